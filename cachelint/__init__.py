@@ -1,0 +1,1 @@
+"""A static prompt-cache linter."""

@@ -1,0 +1,1 @@
+"""Tokens, prices and one model of each provider's cache."""

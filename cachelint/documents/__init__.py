@@ -1,0 +1,1 @@
+"""Prompt files: JSON, JSONL, YAML, TOML, notebooks and templates, with positions."""

@@ -1,0 +1,1 @@
+"""Runs the analysis; merges, prices, suppresses and baselines its findings."""

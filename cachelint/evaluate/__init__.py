@@ -1,0 +1,1 @@
+"""Symbolic values of expressions, on demand, across functions and files."""

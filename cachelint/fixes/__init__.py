@@ -1,0 +1,1 @@
+"""LibCST transformers that repair findings."""

@@ -1,0 +1,1 @@
+"""Plain types that the other packages share."""

@@ -1,0 +1,115 @@
+"""One request in provider-neutral form. Python, prompt files and recorded traffic all arrive here."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from cachelint.knowledge.targets import Target
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.findings import Edit, Resolved
+from cachelint.model.places import Place, Step
+
+
+class Section(StrEnum):
+    TOOLS = "tools"
+    SYSTEM = "system"  # also the system and developer messages that open a message list
+    MESSAGES = "messages"
+
+
+class Cause(NamedTuple):
+    """Why a piece changes. `place` is the expression to edit."""
+
+    change: Change
+    cadence: Cadence
+    place: Place
+    label: str
+    trace: tuple[Step, ...] = ()
+    assumption: str | None = None
+    edit: Edit | None = None
+
+
+class Marker(NamedTuple):
+    """A breakpoint that the request asks for."""
+
+    place: Place
+    field: str = "cache_control"  # or cachePoint, prompt_cache_breakpoint
+    ttl: str | None = None  # as written; None for the provider's default
+    automatic: bool = False  # the top-level option, which lands on the last block
+    repeats: bool = False  # stands for one marker on each element of a list with no bound
+    certain: bool = True  # False under a guard that is not understood, or where a framework trims the surplus
+    trace: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A run of the prompt with one cadence. The pieces of one content block or tool share `block`."""
+
+    section: Section
+    block: int
+    text: str | None  # None when the text, and so its size, is unknown. Tools are compact JSON
+    message: int = -1  # the index of its message; -1 outside the message list
+    role: str | None = None
+    cadence: Cadence = Cadence.CONSTANT
+    causes: tuple[Cause, ...] = ()
+    marker: Marker | None = None  # a breakpoint right after this piece
+    history: bool = False  # stands for the earlier turns of a conversation, however many there are
+    newest: bool = False  # in the last message
+    media: bool = False  # an image, a document or audio, whose size does not follow from its text
+    label: str = ""  # how the source spells a piece of unknown text
+    place: Place | None = None
+
+
+class Fault(NamedTuple):
+    """A cache option in a form that the provider's own API rejects or ignores."""
+
+    place: Place
+    message: str
+    advice: str
+    rejected: bool = True  # False when it is only ignored, or when the sources disagree
+
+
+class Storage(NamedTuple):
+    """What is known of an explicit cache object, on the request that creates it."""
+
+    ttl_seconds: float | None
+    used: bool
+    deleted: bool
+    single_use: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What one send, reached from one chain of callers and down one set of branches, puts on the wire."""
+
+    place: Place
+    api: str  # anthropic.messages, openai.chat, openai.responses, bedrock.converse, gemini.generate, ...
+    target: Target
+    pieces: tuple[Piece, ...]
+    model_id: str | None = None  # as the code spells it
+    function: str = ""  # the qualified name of the enclosing function
+    sent: bool = True  # False where a prompt is built but its send was not reached: markers are unknown
+    resolved: Resolved = Resolved.FULL
+    lost: tuple[Step, ...] = ()  # where the trail was lost
+    route: tuple[Step, ...] = ()  # the calls that lead to the send, outermost first
+    explicit_mode: bool = False  # only markers are written, on a provider that otherwise places one itself
+    retention: str | None = None  # a lifetime chosen for the whole request, as written
+    markers_unknown: bool = False  # an unresolved step may add markers
+    batch: bool = False
+    repeats: bool = False  # the send is seen to be in a loop, a batch or a conversation
+    gap_seconds: float | None = None  # the least time between calls, where the code shows it
+    gap_place: Place | None = None
+    fan_out: Step | None = None  # where many copies start at once with none going first
+    cache_key: tuple[Cause, ...] = ()  # what changes a field that partitions the cache
+    settings: tuple[Cause, ...] = ()  # what changes the model, or another setting that is part of the cache key
+    dropped: tuple[Step, ...] = ()  # a marker that the project sets, then the place that loses it
+    faults: tuple[Fault, ...] = ()
+    storage: Storage | None = None
+    assumptions: tuple[str, ...] = ()  # what the way to the send rests on
+
+    @property
+    def markers(self) -> list[Marker]:
+        return [piece.marker for piece in self.pieces if piece.marker]
+
+    @property
+    def is_conversation(self) -> bool:
+        return any(piece.history for piece in self.pieces)

@@ -1,0 +1,1 @@
+"""From symbolic arguments to one provider-neutral Request."""

@@ -1,0 +1,1 @@
+"""One Python definition, read with LibCST, as a small data-flow graph."""

@@ -1,0 +1,1 @@
+"""What cachelint knows, as data."""

@@ -1,0 +1,16 @@
+"""The error for anything that the user can put right: a setting, an option, a file."""
+
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """Ends the run with exit status 2. The message names the input and the cause."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error when `word` looks like a slip for a known one."""
+    from difflib import get_close_matches
+
+    by_folded = {name.lower(): name for name in known}
+    close = get_close_matches(word.lower(), by_folded, n=1)
+    return f" Did you mean '{by_folded[close[0]]}'?" if close else ""

@@ -1,0 +1,64 @@
+"""Estimates token counts offline, by tokenizer family."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from string import ascii_letters
+from typing import NamedTuple
+
+from cachelint.knowledge.data import load
+from cachelint.knowledge.models import Model
+from cachelint.model.request import Piece, Request, Section
+
+# An estimate is surely below a limit only if it still is after being multiplied by this.
+UNDERCOUNT = 1.6
+
+_KINDS = bytes(ord("a" if chr(code) in ascii_letters else " " if code <= 32 else ".") for code in range(256))
+_CJK = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+")
+
+
+class Tokenizer(NamedTuple):
+    cjk: float
+    word: float
+    symbol: float
+    request: int
+    message: int
+    tool_prompt: int
+    tool: int
+    schema: float
+
+
+@cache
+def tokenizer_named(name: str) -> Tokenizer:
+    return Tokenizer(**{key.replace("-", "_"): value for key, value in load("tokenizers.json")[name].items()})
+
+
+def count_tokens(text: str, model: Model) -> int:
+    return round(_weigh(text, tokenizer_named(model.tokenizer)))
+
+
+def _weigh(text: str, tokenizer: Tokenizer) -> float:
+    cjk = 0 if text.isascii() else sum(map(len, _CJK.findall(text)))
+    kinds = text.encode("ascii", "replace").translate(_KINDS)
+    words = kinds.count(b" a") + kinds.count(b".a") + kinds.startswith(b"a")
+    return tokenizer.cjk * cjk + tokenizer.word * words + tokenizer.symbol * (kinds.count(b".") - cjk)
+
+
+def known_tokens(request: Request, pieces: Iterable[Piece]) -> int:
+    """The size of the pieces whose text is known, with what the provider adds around them."""
+    return round(sum(piece_tokens(request.target.model, pieces)))
+
+
+def piece_tokens(model: Model, pieces: Iterable[Piece]) -> Iterator[float]:
+    tokenizer = tokenizer_named(model.tokenizer)
+    previous: Piece | None = None
+    for piece in pieces:
+        size = 0.0 if piece.text is None or piece.media else _weigh(piece.text, tokenizer)
+        if piece.section is Section.TOOLS:
+            size = size * tokenizer.schema + tokenizer.tool
+            if previous is None:
+                size += tokenizer.tool_prompt if model.tool_prompt is None else model.tool_prompt
+        elif previous is None or (previous.section, previous.message) != (piece.section, piece.message):
+            size += tokenizer.message
+        previous = piece
+        yield size

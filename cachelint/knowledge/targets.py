@@ -1,0 +1,137 @@
+"""Works out which model a request goes to, and whose cache it meets there."""
+
+import re
+import time
+from collections.abc import Mapping
+from functools import lru_cache
+from types import MappingProxyType
+from typing import NamedTuple
+
+from cachelint.knowledge.data import load
+from cachelint.knowledge.models import (
+    Entry,
+    Model,
+    Overrides,
+    find_entry,
+    find_override,
+    model_from,
+    overridden,
+    stand_in,
+)
+from cachelint.knowledge.providers import Provider, provider_named
+
+__all__ = ["Model", "Provider", "Target", "price_date", "prices_are_stale", "resolve_target", "with_overrides"]
+
+NO_OVERRIDES: Overrides = MappingProxyType({})
+STALE_AFTER_DAYS = 183
+
+
+class Target(NamedTuple):
+    model: Model
+    provider: Provider
+    assumed: bool  # the model was not recognised, and `model` stands in for it
+    gateway: bool  # something on the way may accept forms that the provider does not
+
+
+def price_date() -> str:
+    """The day on which the price table was last checked, in ISO form."""
+    date: str = load("models.json")["date"]
+    return date
+
+
+def prices_are_stale(now: float | None = None) -> bool:
+    cutoff = (time.time() if now is None else now) - STALE_AFTER_DAYS * 86_400
+    return price_date() < time.strftime("%Y-%m-%d", time.gmtime(cutoff))
+
+
+def resolve_target(
+    model_id: str | None,
+    api: str,
+    base_url: str | None = None,
+    *,
+    host: str | None = None,
+    overrides: Overrides = NO_OVERRIDES,
+) -> Target:
+    """The provider follows from the model and the URL. The wire format decides only when both are silent."""
+    override = find_override(model_id, overrides) if model_id else None
+    if model_id and override:
+        return _resolve(model_id, api, base_url, host, override)
+    target = _resolve_listed(model_id, api, base_url, host)
+    # Prices negotiated for a model also hold where it is only assumed.
+    return with_overrides(target, overrides) if target.assumed else target
+
+
+def with_overrides(target: Target, overrides: Overrides) -> Target:
+    """The target with what the user's tables say of its model."""
+    override = find_override(target.model.id, overrides)
+    if not override:
+        return target
+    return target._replace(model=_resolve(target.model.id, "", None, None, override).model)
+
+
+@lru_cache(maxsize=512)
+def _resolve_listed(model_id: str | None, api: str, base_url: str | None, hint: str | None) -> Target:
+    return _resolve(model_id, api, base_url, hint, {})
+
+
+def _resolve(model_id: str | None, api: str, base_url: str | None, hint: str | None, override: Entry) -> Target:
+    wire = load("providers.json")["apis"].get(api, {})
+    hosts = _hosts_on_the_way(model_id or "", base_url, hint, wire)
+    host = hosts[-1] if hosts else {}
+    gateway = any(stop.get("gateway") for stop in hosts)
+
+    entry = find_entry(override.get("like", model_id)) if model_id else None
+    if "serves" in host and (entry is None or entry["provider"] != host["serves"]):
+        entry = stand_in(provider_named(host["serves"]).default_model)
+    elif entry is None:
+        provider_id = override.get("provider") or _likely_provider(model_id, host, wire)
+        entry = stand_in(provider_named(provider_id).default_model, provider_id)
+    assumed = entry.get("assumed", False)
+    if override:
+        entry = overridden(entry, override)
+        if "like" in override or (assumed and "input" in override):
+            entry, assumed = {**entry, "id": model_id}, assumed and "input" not in override
+
+    provider_id = entry["provider"]
+    if "runs" in host and "provider" not in override:
+        provider_id = host["runs"].get(provider_id, "other")
+    return Target(model_from(entry), _as_reached(provider_named(provider_id), wire, gateway), assumed, gateway)
+
+
+def _hosts_on_the_way(model_id: str, base_url: str | None, hint: str | None, wire: Entry) -> list[Entry]:
+    """The hosts that the request is seen to pass, the one that runs the model last."""
+    hosts: Mapping[str, Entry] = load("providers.json")["hosts"]
+    named = hosts.get(hint or wire.get("host", ""))
+    found = [named] if named else []
+    if base_url:
+        address = base_url.lower().rpartition("://")[2].partition("/")[0]
+        by_url = next((host for host in hosts.values() if any(url in address for url in host.get("urls", ()))), None)
+        found = [*found, by_url] if by_url else [hosts["gateway"], *found]
+    prefix = re.split("[/:]", model_id, maxsplit=1)[0]
+    found += [host for host in hosts.values() if prefix != model_id and prefix in host.get("prefixes", ())]
+    if re.match(r"([a-z-]+\.)?(anthropic|amazon)\.", model_id):
+        found.append(hosts["bedrock"])
+    return found
+
+
+def _likely_provider(model_id: str | None, host: Entry, wire: Entry) -> str:
+    """Whose model to assume when its name is missing or says nothing."""
+    by_wire: str | None = wire.get("default")
+    if host.get("gateway"):
+        # Many servers speak OpenAI's format, whatever they run; few speak another's for a model of their own.
+        return str(host.get("default") or (by_wire if model_id is None and by_wire != "openai" else None) or "other")
+    if host.get("hosts-many") and by_wire not in (None, "openai"):
+        return str(by_wire)
+    if host:
+        return str(host["default"])
+    return "other" if by_wire is None or (model_id and by_wire == "openai") else by_wire
+
+
+def _as_reached(provider: Provider, wire: Entry, gateway: bool) -> Provider:
+    """The provider, with the field names of the API through which it is called."""
+    if "usage-field" in wire:
+        provider = provider._replace(usage_field=wire["usage-field"])
+    if "marker-fields" in wire and not gateway:
+        fields = tuple(field for field in provider.marker_fields if field in wire["marker-fields"])
+        provider = provider._replace(marker_fields=fields)
+    return provider

@@ -1,0 +1,73 @@
+"""Turns a request body, or the like bodies of a batch, into one symbolic value."""
+
+import re
+from collections import Counter
+from functools import partial
+from typing import Any
+
+from cachelint.documents.batches import compare, is_fixed_choice
+from cachelint.documents.data import entry_place, located_value, place_within
+from cachelint.documents.placeholders import ALL_PLACEHOLDERS, PLAIN_PLACEHOLDERS, Locate, split_text
+from cachelint.documents.spans import Source, Span
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Place
+from cachelint.model.values import Choice, Const, Items, Origin, Record, Text, Unknown, Value
+
+_TOOL_KEYS = {"tools", "functions", "toolConfig"}
+_MAX_OPTIONS = 4
+_SEARCHED_LENGTH = 100
+_LABELS = {Change.CLOCK: "each row's time", Change.RANDOM: "each row's id", Change.DATA: "each row's own text"}
+
+
+def merged_record(rows: list[Any], span: Span, source: Source, pattern: re.Pattern[str]) -> Record:
+    """`rows` are dicts of one shape, and `span` is the first one's. `pattern` is what to look for in shared text."""
+    fields = {}
+    for key in rows[0]:
+        inner = PLAIN_PLACEHOLDERS if key in _TOOL_KEYS and pattern is ALL_PLACEHOLDERS else pattern
+        fields[key] = _merged([row[key] for row in rows], span.child(key), source, inner)
+    places = {key: entry_place(span.child(key), source.place) for key in fields}
+    return Record(fields, source.place(span.start, span.end), places)
+
+
+def _merged(rows: list[Any], span: Span, source: Source, pattern: re.Pattern[str]) -> Value:
+    first = rows[0]
+    if isinstance(first, dict):
+        return merged_record(rows, span, source, pattern)
+    if isinstance(first, list):
+        columns = enumerate(zip(*rows, strict=True))
+        items = tuple(_merged(list(column), span.child(index), source, pattern) for index, column in columns)
+        return Items(items, "list", source.place(span.start, span.end))
+    if isinstance(first, str):
+        return _merged_text(rows, span, source, pattern)
+    return located_value(first, span, source.place)
+
+
+def _merged_text(texts: list[str], span: Span, source: Source, pattern: re.Pattern[str]) -> Value:
+    place = source.place(span.start, span.end)
+    if len(set(texts)) > 1 and is_fixed_choice(texts):
+        commonest = Counter(texts).most_common(_MAX_OPTIONS)
+        return Choice(tuple(Const(text, place) for text, _ in commonest), place=place)
+    first = texts[0]
+    locate: Locate = partial(_locate, Const(first, place), first, span, source)
+    parts: list[Value] = []
+    for start, end, change in compare(texts):
+        if change:
+            origin = Origin(change, locate(start, end), _LABELS[change], cadence=Cadence.CALL)
+            parts.append(Unknown((origin,), origin.label, origin.place))
+        else:
+            parts += split_text(first, start, end, pattern, locate)
+    if all(type(part) is Const for part in parts):
+        return Const(first, place)
+    return Text(tuple(parts))
+
+
+def _locate(whole: Const, text: str, span: Span, source: Source, start: int, end: int) -> Place:
+    """A short slice is looked up in the file, which is exact even where lines are folded or characters escaped."""
+    wanted = text[start:end]
+    if 0 < len(wanted) <= _SEARCHED_LENGTH:
+        written = source.text[span.start : span.end]
+        if written.count(wanted) == text.count(wanted):
+            following = written.split(wanted, text.count(wanted, 0, start) + 1)[-1]
+            found = span.end - len(following)
+            return source.place(found - len(wanted), found)
+    return place_within(whole, start, end) or source.place(span.start, span.end)

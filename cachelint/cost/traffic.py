@@ -15,7 +15,9 @@ class Traffic(NamedTuple):
     calls_per_day: float | None = None
     gap_seconds: float | None = None
     turns: int | None = None  # calls in one conversation
+    window_turns: int | None = None  # earlier turns that a sliding window keeps
     workers: int | None = None
+    calls_per_process: float | None = None
     fan_out: int | None = None  # requests that start at once
     turn_tokens: int | None = None  # what each turn adds to the history
     input_tokens: int | None = None  # a piece of unknown text that changes
@@ -47,7 +49,9 @@ def traffic_for(table: Mapping[str, Any], path: str, function: str) -> Traffic:
         calls_per_day=merged.get("calls-per-day"),
         gap_seconds=parse_duration(merged["gap"]) if "gap" in merged else None,
         turns=merged.get("turns"),
+        window_turns=merged.get("window-turns"),
         workers=merged.get("workers"),
+        calls_per_process=merged.get("calls-per-process"),
         fan_out=merged.get("fan-out"),
         turn_tokens=merged.get("turn-tokens"),
         input_tokens=merged.get("input-tokens"),

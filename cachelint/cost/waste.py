@@ -1,0 +1,163 @@
+"""Prices a finding: the cost of a request as written, minus its cost once repaired."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cachelint.cost.assumptions import FAN_OUT, Ledger, Rhythm, rhythm_of
+from cachelint.cost.layout import Layout
+from cachelint.cost.prices import (
+    ASSUMED_STORAGE_RATE,
+    DEFAULT_STORAGE_SECONDS,
+    Bill,
+    combined,
+    creation_bill,
+    dollars,
+    storage_bill,
+)
+from cachelint.cost.repairing import hopefully_marked, repaired
+from cachelint.cost.sizing import layout_of
+from cachelint.cost.steady import Outcome, average_call
+from cachelint.cost.traffic import Traffic, format_duration
+from cachelint.model.findings import Waste
+from cachelint.model.repairs import Remedy, Repair
+from cachelint.model.request import Request, Storage
+
+DAYS_PER_MONTH = 30
+
+# These turn caching on. Until then a breaker costs nothing, so its price does not take them for granted.
+_SWITCHES = (Remedy.MARK, Remedy.GROW)
+
+
+class _Saving(NamedTuple):
+    """What a repair saves on an average call."""
+
+    bill: Bill
+    tokens: float
+
+    @property
+    def usd_per_1k_calls(self) -> float:
+        return max(0.0, round(dollars(self.bill) * 1000, 6))
+
+
+def price(request: Request, repair: Repair, all_repairs: Sequence[Repair], traffic: Traffic) -> Waste:
+    """Where two findings spoil the same text each gets the full price, and `totals` counts it once."""
+    ledger = Ledger()
+    repairs = [repair, *(other for other in all_repairs if other != repair)]
+    _note_model(request, traffic, ledger)
+    layout = _as_written(request, repairs, traffic, ledger)
+    rhythm = rhythm_of(request, {span.cadence for span in layout.spans}, traffic, ledger)
+    if repair.remedy is Remedy.REUSE_STORAGE and request.storage:
+        own = whole = _storage_saving(request.storage, layout, rhythm, ledger)
+    else:
+        fan_out = ledger.figure("requests started at once", traffic.fan_out, FAN_OUT) if layout.cold_share else 1
+        own, whole = _savings(layout, repairs, rhythm, fan_out)
+
+    usd = own.usd_per_1k_calls
+    monthly = None
+    if traffic.calls_per_day is not None:
+        monthly = round(usd * ledger.figure("calls per day", traffic.calls_per_day, 0) * DAYS_PER_MONTH / 1000, 6)
+    return Waste(
+        tokens=round(own.tokens) if usd else 0,
+        model=layout.model.id,
+        usd_per_1k_calls=usd,
+        usd_per_month=monthly,
+        working=_working(own.bill) if usd else _why_nothing(layout, rhythm),
+        inputs=tuple(ledger.inputs.values()),
+        request_usd_per_1k_calls=max(usd, whole.usd_per_1k_calls),
+    )
+
+
+def _note_model(request: Request, traffic: Traffic, ledger: Ledger) -> None:
+    model = request.target.model
+    configured = traffic.model is not None and request.model_id in (None, traffic.model)
+    ledger.note("model", model.id, "assumed" if request.target.assumed else "configured" if configured else "read")
+    if model.negotiated:
+        ledger.note("prices", "negotiated", "configured")
+    if not model.minimum_known:
+        ledger.note("minimum tokens", f"{model.minimum:,}", "assumed")
+
+
+def _as_written(request: Request, repairs: Sequence[Repair], traffic: Traffic, ledger: Ledger) -> Layout:
+    layout = layout_of(request, traffic, ledger, [repair.cause for repair in repairs if repair.cause])
+    remedies = {repair.remedy for repair in repairs}
+    if (request.markers_unknown or not request.sent) and not request.markers:
+        ledger.note("breakpoints", "well placed", "assumed")
+        layout = hopefully_marked(layout)
+    if Remedy.ACCEPT in remedies:
+        only_ignored = (request.faults or request.dropped) and not any(fault.rejected for fault in request.faults)
+        layout = layout._replace(rejected=not only_ignored)
+    if Remedy.WARM in remedies:
+        ledger.note("cache before each fan-out", "cold", "assumed")
+        layout = layout._replace(cold_share=1.0)
+    return layout
+
+
+def _savings(layout: Layout, repairs: Sequence[Repair], rhythm: Rhythm, fan_out: float) -> tuple[_Saving, _Saving]:
+    """What the first repair saves, and what all of them save together."""
+
+    def cost(applied: Sequence[Repair]) -> Outcome:
+        return average_call(repaired(layout, applied, rhythm.gap, fan_out), rhythm)
+
+    as_written = cost(())
+    alone = _difference(as_written, cost(repairs[:1]))
+    if len(repairs) == 1:
+        return alone, alone
+    everything = cost(repairs)
+    whole = _difference(as_written, everything)
+    others = [repair for repair in repairs[1:] if repair.remedy not in _SWITCHES]
+    if not others:
+        return alone, whole
+    # Another breaker may hide this one, so it is also priced as the last to be repaired.
+    last = _difference(cost(others), everything if len(others) == len(repairs) - 1 else cost([*others, repairs[0]]))
+    last = min(last, whole, key=lambda saving: saving.usd_per_1k_calls)
+    return max(alone, last, key=lambda saving: saving.usd_per_1k_calls), whole
+
+
+def _difference(before: Outcome, after: Outcome) -> _Saving:
+    regained = [read - before.reads.get(changed, min(before.reads.values())) for changed, read in after.reads.items()]
+    tokens = max(regained) if max(regained) >= 1 else (before.written - after.written or before.written)
+    return _Saving(combined([(1, before.bill), (-1, after.bill)]), tokens)
+
+
+def _storage_saving(storage: Storage, layout: Layout, rhythm: Rhythm, ledger: Ledger) -> _Saving:
+    model, tokens = layout.model, sum(span.tokens for span in layout.spans)
+    kept = storage.ttl_seconds or DEFAULT_STORAGE_SECONDS
+    if storage.deleted:
+        kept = min(kept, rhythm.gap)
+    ledger.note("cache kept", format_duration(kept), "read" if kept == storage.ttl_seconds else "assumed")
+    if model.storage is None:
+        ledger.note("storage per million token-hours", f"${ASSUMED_STORAGE_RATE:.2f}", "assumed")
+    made = creation_bill(tokens, kept, model, layout.provider)
+    if storage.single_use:
+        shared = storage_bill(tokens, rhythm.gap if storage.used else 0, model)
+        return _Saving(combined([(1, made), (-1, shared)]), tokens)
+    surplus = storage_bill(tokens, max(0, kept - DEFAULT_STORAGE_SECONDS), model) if storage.used else made
+    return _Saving(combined([(rhythm.start_share, surplus)]), tokens)
+
+
+def _working(bill: Bill) -> str:
+    terms = sorted(((quantity, rate) for rate, quantity in bill.items() if abs(quantity) > 1e-6), reverse=True)
+    text = " ".join(
+        f"{'+' if quantity > 0 else '-'} {_quantity(abs(quantity))} {rate.kind} x ${_rate(rate.usd_per_million)}"
+        for quantity, rate in terms
+    )
+    return f"({text.removeprefix('+ ')}) per million tokens x 1,000 calls"
+
+
+def _quantity(quantity: float) -> str:
+    return f"{quantity:,.0f}" if quantity >= 10 else f"{quantity:.2g}"
+
+
+def _rate(usd: float) -> str:
+    return f"{usd:.2f}" if abs(usd - round(usd, 2)) < 1e-9 else f"{usd:.4g}"
+
+
+def _why_nothing(layout: Layout, rhythm: Rhythm) -> str:
+    provider = layout.provider
+    if sum(span.tokens * (rhythm.turns if span.history else 1) for span in layout.spans) < layout.model.minimum:
+        return f"nothing yet: the prompt is below the {layout.model.minimum:,} tokens that can be cached"
+    if provider.needs_markers and not layout.has_markers:
+        return "nothing yet: no marker turns caching on"
+    if rhythm.gap >= max(provider.lifetimes.values()):
+        return "nothing: the cache expires between calls anyway"
+    return "the request costs the same once repaired"

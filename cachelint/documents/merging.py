@@ -2,20 +2,17 @@
 
 import re
 from collections import Counter
-from functools import partial
 from typing import Any
 
 from cachelint.documents.batches import compare, is_fixed_choice
-from cachelint.documents.data import entry_place, located_value, place_within
-from cachelint.documents.placeholders import ALL_PLACEHOLDERS, PLAIN_PLACEHOLDERS, Locate, split_text
-from cachelint.documents.spans import Source, Span
+from cachelint.documents.data import entry_place, located_value
+from cachelint.documents.placeholders import ALL_PLACEHOLDERS, PLAIN_PLACEHOLDERS, split_text
+from cachelint.documents.spans import Source, Span, StringPlaces
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.places import Place
 from cachelint.model.values import Choice, Const, Items, Origin, Record, Text, Unknown, Value
 
 _TOOL_KEYS = {"tools", "functions", "toolConfig"}
 _MAX_OPTIONS = 4
-_SEARCHED_LENGTH = 100
 _LABELS = {Change.CLOCK: "each row's time", Change.RANDOM: "each row's id", Change.DATA: "each row's own text"}
 
 
@@ -48,26 +45,14 @@ def _merged_text(texts: list[str], span: Span, source: Source, pattern: re.Patte
         commonest = Counter(texts).most_common(_MAX_OPTIONS)
         return Choice(tuple(Const(text, place) for text, _ in commonest), place=place)
     first = texts[0]
-    locate: Locate = partial(_locate, Const(first, place), first, span, source)
+    places = StringPlaces(first, span, source)
     parts: list[Value] = []
     for start, end, change in compare(texts):
         if change:
-            origin = Origin(change, locate(start, end), _LABELS[change], cadence=Cadence.CALL)
+            origin = Origin(change, places.find(start, end), _LABELS[change], cadence=Cadence.CALL)
             parts.append(Unknown((origin,), origin.label, origin.place))
         else:
-            parts += split_text(first, start, end, pattern, locate)
+            parts += split_text(first, start, end, pattern, places)
     if all(type(part) is Const for part in parts):
         return Const(first, place)
     return Text(tuple(parts))
-
-
-def _locate(whole: Const, text: str, span: Span, source: Source, start: int, end: int) -> Place:
-    """A short slice is looked up in the file, which is exact even where lines are folded or characters escaped."""
-    wanted = text[start:end]
-    if 0 < len(wanted) <= _SEARCHED_LENGTH:
-        written = source.text[span.start : span.end]
-        if written.count(wanted) == text.count(wanted):
-            following = written.split(wanted, text.count(wanted, 0, start) + 1)[-1]
-            found = span.end - len(following)
-            return source.place(found - len(wanted), found)
-    return place_within(whole, start, end) or source.place(span.start, span.end)

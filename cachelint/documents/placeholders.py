@@ -1,10 +1,11 @@
 """Finds what may change in the text of a prompt file: placeholders, and literals that look generated."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from cachelint.documents.spans import StringPlaces
 from cachelint.knowledge.data import load
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
@@ -30,26 +31,24 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _DIRECTIVE = re.compile(r"%-?([A-Za-z])")
 _FINER_THAN_AN_HOUR = set("MSTRXcfrs")
 
-Locate = Callable[[int, int], Place]
-
 
 def has_placeholder(text: str) -> bool:
     return any(found.lastgroup not in ("clock", "random", "comment") for found in ALL_PLACEHOLDERS.finditer(text))
 
 
-def split_text(text: str, start: int, end: int, pattern: re.Pattern[str], locate: Locate) -> Iterator[Value]:
-    """The parts of `text[start:end]`. `locate` gives the place of a slice of `text`."""
+def split_text(text: str, start: int, end: int, pattern: re.Pattern[str], places: StringPlaces) -> Iterator[Value]:
+    """The parts of `text[start:end]`."""
     for found in islice(pattern.finditer(text, start, end), MAX_PLACEHOLDERS):
         generated = found.lastgroup in ("clock", "random")
         if found.lastgroup == "comment" or (generated and _is_example(text, found.start())):
             continue
         if start < found.start():
-            yield Const(text[start : found.start()], locate(start, found.start()))
-        place = locate(*found.span())
+            yield Const(text[start : found.start()], places.estimate(start, found.start()))
+        place = places.find(*found.span())
         yield _literal(found, place) if generated else _placeholder(found, place)
         start = found.end()
     if start < end:
-        yield Const(text[start:end], locate(start, end))
+        yield Const(text[start:end], places.estimate(start, end))
 
 
 def _is_example(text: str, offset: int) -> bool:

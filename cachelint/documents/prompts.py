@@ -25,7 +25,7 @@ _LINE_FORMATS = (".jsonl", ".ndjson")
 
 # Each pattern opens with a literal, which is what makes a search of a large file quick.
 _ROLE = re.compile(r"""role["']?\s*[:=]\s*["']?(?:system|developer|user)\b""")
-_MODEL = re.compile(r"""model(?:Id)?["']?\s*[:=]\s*(?:["']?[A-Za-z][\w./:@]*[-\d]|["']\{|["']?\$)""")
+_MODEL = re.compile(r"""model(?:Id)?["']?\s*[:=]\s*(?:["']?[A-Za-z][\w./:@]{0,80}[-\d]|["']\{|["']?\$)""")
 _SYSTEM_BLOCKS = re.compile(r"""system(?:["']?\s*[:=]\s*[\[-]|\]\])""")
 _INSTRUCTIONS = re.compile(r"""instructions["']?\s*[:=]""")
 _PARTS = re.compile(r"""parts["']?\s*[:=]\s*[\[-]""")

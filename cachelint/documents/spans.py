@@ -49,6 +49,32 @@ class Source:
         return Place(self.path, line, start - starts[line - 1] + 1, end_line, end - starts[end_line - 1] + 1)
 
 
+class StringPlaces:
+    """Places the slices of one string, taken in order, although the file may escape, indent or fold its text."""
+
+    def __init__(self, text: str, span: Span, source: Source) -> None:
+        self._text = text
+        self._source = source
+        self._limit = span.end
+        self._read, self._written = 0, span.start  # one point, as an offset into the string and into the file
+
+    def find(self, start: int, end: int) -> Place:
+        """Exact where the file spells the slice as it reads."""
+        wanted = self._text[start:end]
+        written = self._written
+        for _ in range(self._text.count(wanted, self._read, start) + 1):
+            found = self._source.text.find(wanted, written, self._limit)
+            if found < 0 or not wanted:
+                return self.estimate(start, end)
+            written = found + len(wanted)
+        self._read, self._written = end, written
+        return self._source.place(written - len(wanted), written)
+
+    def estimate(self, start: int, end: int) -> Place:
+        shift = self._written - self._read
+        return self._source.place(min(start + shift, self._limit), min(end + shift, self._limit))
+
+
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 

@@ -21,7 +21,9 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 # tomllib takes quadratic time and memory over a key of very many parts.
-_LONG_KEY = re.compile(rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_NESTING}}}""", re.M)
+_LONG_KEY = re.compile(
+    rf"""(?:^|[{{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_NESTING}}}""", re.M
+)
 _ERROR = re.compile(r"(?P<cause>[A-Za-z ]*).*?(?:\(at line (?P<line>\d+), column \d+\))?$", re.DOTALL)
 _TRIMMED_OPENING = {'"""': re.compile(r"(?:\n|\\\s+)?"), "'''": re.compile(r"\n?")}
 

@@ -15,11 +15,18 @@ UNDERCOUNT = 1.6
 
 _KINDS = bytes(ord("a" if chr(code) in ascii_letters else " " if code <= 32 else ".") for code in range(256))
 _CJK = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+")
+# Other languages in Latin letters split into more tokens than English, and accents give them away.
+_ACCENTED = re.compile("[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f]")
+_ACCENTS_PER_WORD = 0.03
 
 
 class Tokenizer(NamedTuple):
+    """Tokens for each thing counted. rules/schemas/tokenizers.json describes the fields."""
+
     cjk: float
+    letter: float
     word: float
+    other_word: float
     symbol: float
     request: int
     message: int
@@ -38,10 +45,13 @@ def count_tokens(text: str, model: Model) -> int:
 
 
 def _weigh(text: str, tokenizer: Tokenizer) -> float:
-    cjk = 0 if text.isascii() else sum(map(len, _CJK.findall(text)))
-    kinds = text.encode("ascii", "replace").translate(_KINDS)
+    kinds = text.encode("ascii", "ignore").translate(_KINDS)
+    foreign = len(text) - len(kinds)
+    cjk = sum(map(len, _CJK.findall(text))) if foreign else 0
     words = kinds.count(b" a") + kinds.count(b".a") + kinds.startswith(b"a")
-    return tokenizer.cjk * cjk + tokenizer.word * words + tokenizer.symbol * (kinds.count(b".") - cjk)
+    accented = foreign > cjk and len(_ACCENTED.findall(text)) > _ACCENTS_PER_WORD * words
+    in_ascii = (tokenizer.other_word if accented else tokenizer.word) * words + tokenizer.symbol * kinds.count(b".")
+    return in_ascii + tokenizer.cjk * cjk + tokenizer.letter * (foreign - cjk)
 
 
 def known_tokens(request: Request, pieces: Iterable[Piece]) -> int:

@@ -1,6 +1,6 @@
 """How each provider's cache works, from rules/providers.json."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -32,6 +32,7 @@ class Provider(NamedTuple):
     step: int  # a hit is rounded down to a multiple of this
     lookback: int | None  # how many blocks back from a breakpoint an entry is found
     batch: float
+    keyed_by: Mapping[str, Sequence[str]]  # request fields whose change loses a section and all behind it
     once_marked: str | None  # the mechanics that a marker switches to
 
     def ttl_or_default(self, ttl: str | None) -> str | None:
@@ -72,6 +73,7 @@ def provider_named(provider_id: str) -> Provider:
         step=entry.get("step", 1),
         lookback=entry.get("lookback"),
         batch=entry.get("batch", 1.0),
+        keyed_by=entry.get("keyed-by", {}),
         once_marked=entry.get("once-marked"),
     )
 

@@ -1,1 +1,3 @@
 """A static prompt-cache linter."""
+
+DISTRIBUTION = "cachelint-static"

@@ -9,7 +9,7 @@ from cachelint.model.places import Problem
 from cachelint.project.errors import UserError
 from cachelint.project.git import checkout_of, run_git
 from cachelint.project.patterns import Matcher, matcher, setting_matcher
-from cachelint.project.settings import PYPROJECT, Config, config_file_in
+from cachelint.project.settings import OWN_FILE, PYPROJECT, Config, config_file_in
 
 TEXT_SUFFIXES = (
     *(".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".mustache", ".hbs", ".liquid"),
@@ -30,7 +30,7 @@ _TEST_FOLDERS = frozenset(
 _BUILD_FOLDERS = ("build", "dist")
 _FOREIGN_FOLDER_SIGNS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _LOCK_FILES = frozenset({"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pylock.toml"})
-_ROOT_SIGNS = (PYPROJECT, "setup.py", "setup.cfg", ".git")
+_ROOT_SIGNS = (OWN_FILE, PYPROJECT, "setup.py", "setup.cfg", ".git")
 
 
 class Found(NamedTuple):
@@ -38,12 +38,12 @@ class Found(NamedTuple):
     problems: list[Problem]
 
 
-def find_root(paths: Sequence[str]) -> str:
+def find_root(paths: Sequence[str], read_settings: bool = True) -> str:
     """The folder that is analysed as a whole. `paths` are real, absolute paths; none means the working directory."""
     here = os.getcwd()
     start = os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in paths] or [here])
     candidates = list(_folders_up_from(start))
-    for folder in candidates:
+    for folder in candidates if read_settings else ():
         if config_file_in(folder):
             return folder
     for folder in candidates:

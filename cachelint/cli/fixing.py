@@ -1,0 +1,51 @@
+"""`--fix` and `--diff`."""
+
+import os
+import sys
+from collections.abc import Callable
+
+import click
+
+from cachelint.engine.review import Review
+from cachelint.fixes.planning import plan_fixes
+from cachelint.fixes.writing import patch, write_fix
+from cachelint.model.places import BadFile
+from cachelint.project.workspace import Workspace
+from cachelint.report.record import Locator
+from cachelint.report.safety import clean, printable
+from cachelint.report.terminal import Terminal
+from cachelint.report.wording import counted
+
+Reviewer = Callable[[Workspace], Review]
+
+_LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def write_fixes(review: Review, review_of: Reviewer, unsafe: bool) -> int:
+    """Returns how many findings were fixed."""
+    fixed = 0
+    for fix in plan_fixes(review, review_of, unsafe):
+        try:
+            write_fix(review.workspace.root, fix)
+            fixed += fix.findings
+        except BadFile as error:
+            click.echo(f"Warning: {_name(review, fix.path)} was not fixed: {error}", err=True)
+    return fixed
+
+
+def print_patch(review: Review, review_of: Reviewer, unsafe: bool, terminal: Terminal) -> bool:
+    """Returns whether there is anything to fix."""
+    fixes = plan_fixes(review, review_of, unsafe)
+    lines = [line for fix in fixes for line in patch(fix, _name(review, fix.path))]
+    if terminal.colour or sys.stdout.isatty():
+        for row in (row for line in lines for row in line.decode(errors="replace").splitlines()):
+            click.echo(terminal.paint(clean(row), _LINE_COLOURS.get(row[:1])), color=True)
+    else:
+        click.echo(b"".join(lines), nl=False)  # a masked patch would not apply
+    findings = counted(sum(fix.findings for fix in fixes), "finding")
+    click.echo(f"Would fix {findings} in {counted(len(fixes), 'file')}.", err=True)
+    return bool(fixes)
+
+
+def _name(review: Review, path: str) -> str:
+    return printable(Locator(review.workspace.root, os.getcwd(), review.texts).path(path))

@@ -1,0 +1,40 @@
+"""`cachelint show`."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cachelint.cli.options import ProjectOptions, project_options, terminal_for
+
+if TYPE_CHECKING:
+    from cachelint.model.request import Request
+
+
+@click.command()
+@project_options
+def show(**values: Any) -> None:
+    """Draw each request: its pieces, their sizes, how often they change, its breakpoints, and where reuse ends.
+
+    With PATHs, draw the requests that are sent from them or hold text from them.
+    """
+    from cachelint.cli.opening import open_workspace
+    from cachelint.engine.analysis import layouts
+    from cachelint.project.workspace import Texts
+    from cachelint.report.record import Locator
+    from cachelint.report.show import render
+
+    options = ProjectOptions.take_from(values)
+    workspace = open_workspace(options)
+    requests = layouts(workspace.root, workspace.files, workspace.config.settings, cache_dir=workspace.cache_dir)
+    wanted = [request for request in requests if any(map(workspace.is_named, _paths_of(request)))]
+    locator = Locator(workspace.root, os.getcwd(), Texts(workspace))
+    picture = render(sorted(wanted, key=lambda request: request.place), locator, terminal_for(options.color))
+    click.echo(picture, nl=False, color=True)
+
+
+def _paths_of(request: "Request") -> set[str]:
+    places = [request.place, *(step.place for step in request.route)]
+    for piece in request.pieces:
+        places += [cause.place for cause in piece.causes] + ([piece.place] if piece.place else [])
+    return {place.path for place in places}

@@ -27,6 +27,9 @@ def open_workspace(options: ProjectOptions, stdin_filename: str | None = None) -
         named = [""]
 
     files, problems = discover(root, config, named)
+    if cache_dir and options.cache_dir:  # it may have been put inside the project
+        cached = relative(root, os.path.realpath(cache_dir)) + "/"
+        files = [path for path in files if not path.startswith(cached)]
     overrides = {}
     if stdin_filename:
         content = sys.stdin.buffer.read()

@@ -1,5 +1,6 @@
 """From an analysis of the whole project to the findings that this run reports."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from cachelint.model.places import Problem
 from cachelint.project.workspace import Texts, Workspace
 
 Progress = Callable[[int, int], None]
+
+_SHORT_HASH = 12
 
 
 class Comparison(NamedTuple):
@@ -103,9 +106,10 @@ def only_new_since(current: Review, ref: str, selection: Selection, progress: Pr
     # A finding that was only silenced still costs what it did, so it counts on both sides.
     before = [*past.findings, *past.suppressed]
     after = [*current.findings, *current.baselined, *current.suppressed]
+    label = ref[:_SHORT_HASH] if re.fullmatch("[0-9a-f]{40,}", ref) else ref
     old_problems = {(renamed.get(problem.path, problem.path), problem.message) for problem in past.problems}
     return current._replace(
         findings=[f for f in current.findings if f.severity > severities.get(current.fingerprints[f], -1)],
         problems=[problem for problem in current.problems if problem[:2] not in old_problems],
-        comparison=Comparison(ref, before, after, [f for f in before if names[f] not in remaining]),
+        comparison=Comparison(label, before, after, [f for f in before if names[f] not in remaining]),
     )

@@ -63,19 +63,19 @@ def _read_table(path: str) -> dict[str, Any] | None:
     shown = os.path.relpath(path)
     shared_with_other_tools = os.path.basename(path) == PYPROJECT
     try:
-        with open(path, "rb") as file:
-            data = file.read()
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read()
     except OSError as error:
         raise UserError(f"{shown}: {error.strerror}") from error
-    if shared_with_other_tools and b"cachelint" not in data:
+    except UnicodeDecodeError as error:
+        raise UserError(f"{shown}: TOML must be saved as UTF-8, and byte {error.start} is not") from error
+    if shared_with_other_tools and "cachelint" not in text:
         return None
 
     import tomllib
 
     try:
-        document = tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{shown}: TOML must be saved as UTF-8, and byte {error.start} is not") from error
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise UserError(f"{shown}: not valid TOML: {error}") from error
     tools = document.get("tool")

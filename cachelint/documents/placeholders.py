@@ -66,19 +66,23 @@ def _literal(found: re.Match[str], place: Place) -> Value:
 def _placeholder(found: re.Match[str], place: Place) -> Value:
     expression = found[found.lastgroup or 0]
     label = f"${{{expression}}}" if found.lastgroup == "braced" else found[0]  # a default may be a credential
+    return Unknown(judged_by_name(expression, place, label), label, place)
+
+
+def judged_by_name(expression: str, place: Place, label: str = "") -> tuple[Origin, ...]:
+    """The cause of change, if any, that the names in an unfilled placeholder suggest."""
     kinds = [kind for name in re.findall(r"\w+", _QUOTED.sub("", expression)) if (kind := _kind_of(name))]
     if not kinds:
-        return Unknown((), label, place)
+        return ()
     # `now.date()` changes as seldom as its slowest part.
     kind = min(kinds, key=lambda kind: Cadence[kind["cadence"].upper()])
     cadence = Cadence[kind["cadence"].upper()]
     directives = set(_DIRECTIVE.findall(expression))
     if directives and kind["change"] == Change.CLOCK:
         cadence = Cadence.CALL if directives & _FINER_THAN_AN_HOUR else Cadence.SLOW
+    label = label or expression
     assumption = f"judged by its name: {label} is taken to be {kind['meaning']}"
-    return Unknown(
-        (Origin(Change(kind["change"]), place, label, cadence=cadence, assumption=assumption),), label, place
-    )
+    return (Origin(Change(kind["change"]), place, label, cadence=cadence, assumption=assumption),)
 
 
 def _kind_of(name: str) -> Any:

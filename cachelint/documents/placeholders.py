@@ -71,6 +71,11 @@ def _placeholder(found: re.Match[str], place: Place) -> Value:
 
 def judged_by_name(expression: str, place: Place, label: str = "") -> tuple[Origin, ...]:
     """The cause of change, if any, that the names in an unfilled placeholder suggest."""
+    return Unknown(judged_by_name(expression, label, place), label, place)
+
+
+def judged_by_name(expression: str, label: str, place: Place) -> tuple[Origin, ...]:
+    """What a placeholder that nothing binds is taken to be."""
     kinds = [kind for name in re.findall(r"\w+", _QUOTED.sub("", expression)) if (kind := _kind_of(name))]
     if not kinds:
         return ()
@@ -80,7 +85,6 @@ def judged_by_name(expression: str, place: Place, label: str = "") -> tuple[Orig
     directives = set(_DIRECTIVE.findall(expression))
     if directives and kind["change"] == Change.CLOCK:
         cadence = Cadence.CALL if directives & _FINER_THAN_AN_HOUR else Cadence.SLOW
-    label = label or expression
     assumption = f"judged by its name: {label} is taken to be {kind['meaning']}"
     return (Origin(Change(kind["change"]), place, label, cadence=cadence, assumption=assumption),)
 

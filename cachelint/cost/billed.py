@@ -25,7 +25,7 @@ def read_response(response: object) -> Billed:
         holder = next((response[key] for key in known["holders"] if isinstance(response.get(key), dict)), None)
         inner = next((response[key] for key in known["envelopes"] if isinstance(response.get(key), dict)), None)
         if holder is not None or inner is None:
-            model = next((name for path in known["models"] if isinstance(name := _at(response, path), str)), None)
+            model = next((name for path in known["models"] if isinstance(name := field_at(response, path), str)), None)
             return _billed(response if holder is None else holder, model, known["formats"])
         response = inner
     return Billed(None, None)
@@ -45,7 +45,7 @@ def _read_as(form: Mapping[str, Any], fields: Mapping[str, Any]) -> Usage:
     listed = form.get("written-list")
     if listed and isinstance(items := fields.get(listed["field"]), list):
         for item in items:
-            written[str(_at(item, listed["ttl"]))] = _count(item, [listed["tokens"]])
+            written[str(field_at(item, listed["ttl"]))] = _count(item, [listed["tokens"]])
     written[None] = _count(fields, form.get("written", ())) - sum(written.values())
     written = {ttl: tokens for ttl, tokens in written.items() if tokens > 0}
 
@@ -60,7 +60,7 @@ def _read_as(form: Mapping[str, Any], fields: Mapping[str, Any]) -> Usage:
 def _count(fields: object, paths: Iterable[str]) -> float:
     """The first count above zero."""
     for path in paths:
-        value = _at(fields, path)
+        value = field_at(fields, path)
         if isinstance(value, str) and value.isdecimal():
             value = int(value)  # as protobuf writes 64-bit numbers in JSON
         if value is not None and (type(value) not in (int, float) or not 0 <= value <= _MOST_TOKENS):
@@ -70,7 +70,7 @@ def _count(fields: object, paths: Iterable[str]) -> float:
     return 0
 
 
-def _at(value: Any, path: str) -> Any:
+def field_at(value: Any, path: str) -> Any:
     for key in path.split("."):
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -77,8 +77,7 @@ def _ways(provider: Provider) -> Iterator[tuple[Provider, str | None, str]]:
         # A shorter lifetime at the same price is never worth a row.
         if ttl == provider.default_ttl or provider.writes[ttl] > provider.writes[provider.default_ttl]:
             yield plain, ttl, ttl or AUTOMATIC
-    if provider.once_marked:
-        marked = provider_named(provider.once_marked)
+    if provider.once_marked and (marked := provider_named(provider.once_marked)).writes != provider.writes:
         yield from ((marked, ttl, ttl) for ttl in marked.ttls)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cachelint.cost.assumptions import Ledger
+from cachelint.cost.assumptions import TURNS, Ledger
 from cachelint.cost.layout import Layout, Span
 from cachelint.cost.tokens import piece_tokens
 from cachelint.cost.traffic import Traffic
@@ -90,6 +90,11 @@ def _sizes(request: Request, cadences: Sequence[Cadence], traffic: Traffic, ledg
         changes = [cause.change for cause in piece.causes]
         if piece.label in traffic.sizes:
             sizes[index] += ledger.figure(f"tokens in {piece.label}", traffic.sizes[piece.label], 0)
+        elif any(cause.grows for cause in piece.causes):
+            turns = ledger.figure("calls per conversation", traffic.turns, TURNS)
+            sizes[index] += (
+                ledger.figure("tokens added by each turn", traffic.turn_tokens, TURN_TOKENS) * (turns - 1) / 2
+            )
         elif changes and piece.section is not Section.TOOLS and all(change in _SHORT_VALUES for change in changes):
             sizes[index] += VALUE_TOKENS
         elif cadences[index] >= Cadence.CONVERSATION and piece.section is not Section.TOOLS:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from string import ascii_letters, ascii_uppercase, digits
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _CJK = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+")
 # Other languages in Latin letters split into more tokens than English, and accents give them away.
 _ACCENTED = re.compile("[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f]")
 _ACCENTS_PER_WORD = 0.03
+_LONGEST_REMEMBERED = 100_000
 
 
 class Tokenizer(NamedTuple):
@@ -51,6 +52,10 @@ def count_tokens(text: str, model: Model) -> int:
 
 
 def _weigh(text: str, tokenizer: Tokenizer) -> float:
+    return (_remembered_weight if len(text) <= _LONGEST_REMEMBERED else _weight)(text, tokenizer)
+
+
+def _weight(text: str, tokenizer: Tokenizer) -> float:
     in_ascii = text.encode("ascii", "ignore")
     kinds, openings = in_ascii.translate(_KINDS), in_ascii.translate(_OPENINGS)
     foreign = len(text) - len(kinds)
@@ -65,6 +70,10 @@ def _weigh(text: str, tokenizer: Tokenizer) -> float:
         + tokenizer.cjk * cjk
         + tokenizer.letter * (foreign - cjk)
     )
+
+
+# The same system text is weighed for every finding and every replayed call.
+_remembered_weight = lru_cache(maxsize=128)(_weight)
 
 
 def known_tokens(request: Request, pieces: Iterable[Piece]) -> int:

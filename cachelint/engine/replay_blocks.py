@@ -14,6 +14,7 @@ from cachelint.knowledge.sdks import body_keys
 from cachelint.model.request import Piece, Request, Section
 
 SETTINGS = "settings"
+MEDIA = "media"  # the role of a block whose text is only a checksum, so that no part of it can be shared
 MEDIA_TOKENS = 1000  # about one photograph or page; the bytes say little about the tokens
 
 _TOOL_CALL = re.compile(r'[{,]"(?:input|arguments|args)":[{"]')
@@ -80,8 +81,9 @@ def _blocks(pieces: list[Piece], model: Model, retention: str | None, media: Ite
         message, calls_in = piece.message, piece.message if calls else calls_in
         name = f"tools[{len(blocks)}]" if piece.section is Section.TOOLS else f"messages[{message}]"
         name = "system" if piece.section is Section.SYSTEM else name
+        role = MEDIA if piece.media else piece.role or "tools"
         tokens += MEDIA_TOKENS * piece.media + framing * calls
-        blocks.append(Block(text, piece.section, piece.role or "tools", name, tokens, bool(piece.marker), ttl, in_run))
+        blocks.append(Block(text, piece.section, role, name, tokens, bool(piece.marker), ttl, in_run))
     return blocks
 
 

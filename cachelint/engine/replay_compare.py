@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cachelint.engine.replay_blocks import Block
+from cachelint.engine.replay_blocks import MEDIA, Block
 from cachelint.engine.replay_prompt import Prompt
 
 # Enough for thousands of interleaved conversations, and far from half a gigabyte at four bytes a character.
@@ -89,14 +89,14 @@ def compare(earlier: Prompt, prompt: Prompt) -> Comparison:
     if not before or not after:
         return Comparison(earlier, same, 0, whole, whole, whole)
 
-    offset = common_prefix(before[0].text, after[0].text) if before[0].role == after[0].role else 0
+    offset = common_prefix(before[0].text, after[0].text) if before[0].role == after[0].role != MEDIA else 0
     matching = whole + after[0].tokens * offset / max(1, len(after[0].text))
     # Blocks that were only moved or pushed along are found by their text; the rest are paired in order.
     old_texts, new_texts = {block.text for block in before}, {block.text for block in after}
     repeated = whole + sum(block.tokens for block in after if block.text in old_texts)
     gone: dict[str, deque[Block]] = {}
     for block in before:
-        if block.text not in new_texts:
+        if block.text not in new_texts and block.role != MEDIA:
             gone.setdefault(block.role, deque()).append(block)
     for block in after:
         if block.tokens and block.text not in old_texts and gone.get(block.role):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cachelint.engine.replay_blocks import SETTINGS, Block
+from cachelint.engine.replay_blocks import MEDIA, SETTINGS, Block
 from cachelint.engine.replay_compare import Comparison, changed_middles, is_reordering
 from cachelint.engine.replay_prompt import Prompt
 
@@ -68,6 +68,8 @@ def _kind(comparison: Comparison, prompt: Prompt, old: Block, new: Block) -> str
         return "added" if old.role == SETTINGS else "removed"
     if old_moved or new_moved:
         return "order" if old_moved and new_moved else "added" if old_moved else "removed"
+    if MEDIA in (old.role, new.role):
+        return MEDIA
     offset = comparison.offset
     value = next((kind for kind in _VALUES if _holds(kind, old.text, offset) and _holds(kind, new.text, offset)), None)
     middles = changed_middles(old.text, new.text)

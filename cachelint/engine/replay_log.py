@@ -57,10 +57,9 @@ def _values(path: str, file: TextIO) -> Iterator[tuple[int, object] | Problem]:
     if "\0" in first:
         return iter([Problem(path, "holds NUL bytes: binary data, or text saved as UTF-16 and not UTF-8")])
     name = path.lower().removesuffix(".gz")
-    opens_a_document = re.match(r"\s*(\[\s*(\{|\]|$)|\{\s*$)", first) or (
-        name.endswith(".json") and not first.rstrip().endswith("}")
-    )
-    if opens_a_document and not name.endswith((".jsonl", ".ndjson")):
+    is_array = re.match(r"\s*\[\s*(\{|$)", first)
+    is_indented = first.strip() == "{" and not name.endswith((".jsonl", ".ndjson"))
+    if is_array or is_indented or (name.endswith(".json") and not first.rstrip().endswith("}")):
         return _documents(path, file, first, number)
     return _lines(path, file, first if first.endswith("\n") else first + file.readline(LONGEST_RECORD), number)
 

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,12 +15,14 @@ from cachelint.cost.traffic import parse_duration
 from cachelint.engine.replay_blocks import SETTINGS, Block, blocks_of, body_field
 from cachelint.engine.replay_log import Record
 from cachelint.knowledge.models import Overrides
+from cachelint.knowledge.sdks import body_keys
 from cachelint.knowledge.targets import Provider, Target, resolve_target
 from cachelint.model.places import Place
-from cachelint.model.request import Request, Section
+from cachelint.model.request import Piece, Request, Section
 from cachelint.requests.recorded import request_from_body
 
 _MODEL_IN_URL = re.compile(r"/(?:model|models|deployments)/([^/?]+?)(?::[a-zA-Z]+)?(?:[/?]|$)")
+_NOWHERE = Place("", 1, 1, 1, 1)  # a record is named by its line, not by places inside it
 _ANSWERING_ROLES = ("assistant", "tool")
 
 
@@ -55,7 +58,7 @@ def target_of(record: Record, request: Request | None, overrides: Overrides, def
 
 def prompt_of(record: Record, clock: float, overrides: Overrides, default_model: str | None) -> Prompt | None:
     body = record.body
-    request = body and request_from_body(body, record.url, Place(record.path, record.line, 1, record.line, 1))
+    request = body and _request_of(body, record.url)
     if not body or not request:
         return None
     target = target_of(record, request, overrides, default_model)
@@ -81,6 +84,22 @@ def prompt_of(record: Record, clock: float, overrides: Overrides, default_model:
         kept_seconds=_kept_seconds(body) if _makes_cache(record, body) else None,
         reads_cache=cache_name if isinstance(cache_name, str) else None,
     )
+
+
+def _request_of(body: Mapping[str, Any], url: str | None) -> Request | None:
+    """Tools take the longest to lay out and are the same on most calls, so they are laid out apart, and once."""
+    tools = {key: body[key] for key in body_keys("tools") if body.get(key)}
+    request = request_from_body({**body, **{key: [] for key in tools}}, url, _NOWHERE)
+    if request is None or not tools:
+        return request
+    alone = json.dumps({**tools, "model": request.model_id, "messages": []})
+    return replace(request, pieces=(*_tool_pieces(alone, url), *request.pieces))
+
+
+@lru_cache(maxsize=32)
+def _tool_pieces(body: str, url: str | None) -> tuple[Piece, ...]:
+    request = request_from_body(json.loads(body), url, _NOWHERE)
+    return request.pieces if request else ()
 
 
 def _makes_cache(record: Record, body: Mapping[str, Any]) -> bool:

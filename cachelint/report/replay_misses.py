@@ -27,6 +27,7 @@ _KINDS = {
     "role": "the role changed",
     "added": "something was added",
     "removed": "something was removed",
+    "media": "an image or a document changed",
     "text": "the text changed",
     "model": "the model changed",
     "setting": "a setting that keys the cache changed",

@@ -159,6 +159,31 @@ def test_interleaved_conversations_each_find_their_own_history(run):
     assert report["traffic"]["turns"] == 4
 
 
+def test_images_are_told_apart(run):
+    def showing(data):
+        image = {"type": "image", "source": {"type": "base64", "data": data}, "cache_control": MARK}
+        return claude(question=[image], marker=None)
+
+    assert reasons(run(showing("AAAA"), showing("AAAA"), showing("BBBB"))) == [None, None, "marker-misplaced"]
+
+
+def test_hidden_prompts_and_schemas_are_counted(run):
+    tool = {"name": "find", "input_schema": {"type": "object"}}
+    schema = {"format": {"type": "json_schema", "schema": {"type": "object"}}}
+    deferred = {**tool, "name": "later", "description": prose(600), "defer_loading": True}
+    options = [{}, {"output_config": schema}, {"tools": [tool]}, {"tools": [tool, deferred]}]
+    options.append({"tools": [tool], "tool_choice": {"type": "any"}})
+    calls = run(*(claude("Be brief.", **more) for more in options))["calls"]
+    bare, with_schema, with_tool, with_deferred, forced = (call["prompt_tokens"] for call in calls)
+    assert bare < with_schema < bare + 260 < with_tool == with_deferred < forced < bare + 800
+
+
+def test_a_write_that_is_never_read_counts_as_waste(run):
+    bodies = (claude(question=prose(1200, topic)[::step], cache_control=MARK) for topic, step in (("a", 1), ("b", -1)))
+    report = run(*bodies)
+    assert report["summary"]["wasted_usd"] == pytest.approx(report["calls"][1]["written_tokens"] * 0.75e-6, rel=0.02)
+
+
 def test_markers_that_are_never_billed(run):
     record = {"request": claude(), "response": {"usage": {"input_tokens": 7000, "output_tokens": 5}}}
     assert reasons(run(record, record)) == [None, "marker-ignored"]

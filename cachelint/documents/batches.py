@@ -11,6 +11,7 @@ from cachelint.model.cadence import Change
 
 _FEW_VALUES = 8
 _MANY_ROWS = 10
+_ODD_SHARE = 0.2  # of rows whose text no other row has
 _PROBE_LENGTH = 48
 _PROBES = (4, 2, 6, 1, 3, 5, 7, 0)  # eighths of the way through a text
 _MAX_SPLITS = 4
@@ -45,7 +46,8 @@ def is_fixed_choice(texts: list[str]) -> bool:
     """Whether each text is sent often enough to have a cache entry of its own."""
     counts = Counter(texts)
     rows_each = len(texts) / len(counts)
-    return rows_each >= _MANY_ROWS or (len(counts) <= _FEW_VALUES and min(counts.values()) > 1)
+    odd_rows = sum(count == 1 for count in counts.values())
+    return rows_each >= _MANY_ROWS or (len(counts) <= _FEW_VALUES and odd_rows <= _ODD_SHARE * len(texts))
 
 
 def compare(texts: list[str]) -> list[Stretch]:

@@ -203,6 +203,11 @@ def test_a_few_values_that_many_rows_share_are_a_choice():
     assert (len(system.options), system.origins) == (2, ())
 
 
+def test_one_odd_row_does_not_make_a_field_data():
+    system = batch_system([f"Draft. {RULES}", *[RULES] * 5])
+    assert system.options[0].value == RULES
+
+
 def test_a_choice_beside_data_in_one_string_is_not_data():
     system = batch_system(f"{('Gaelic', 'English')[n % 2]} {RULES} {port}" for n, port in enumerate(PORTS))
     assert outline(system) == [f"Gaelic {RULES} ", Change.DATA]

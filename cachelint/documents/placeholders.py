@@ -17,14 +17,15 @@ UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _ZONE = r"(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 
 _GENERATED = rf"(?<![0-9A-Za-z])(?:(?P<clock>\d{{4}}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d{_ZONE})|(?P<random>{UUID}))"
-_DOUBLE = r"\{\{-?\s*+\$?(?P<double>[^\W\d][^{}\n]{0,200}?)\s*-?\}\}|\$\{(?P<braced>[^\W\d][\w.]*+)(?::[^{}\n]*+)?\}"
+_DOUBLE = r"\{\{-?(?u:\s*+\$?(?P<double>[^\W\d][^{}\n]{0,200}?)\s*)-?\}\}"
+_DOLLAR = r"\$\{(?P<braced>[^\W\d][\w.]*+)(?::[^{}\n]*+)?\}"
 _SINGLE = r"\{(?P<single>[^\W\d][\w.]*+(?:![rsa])?(?::[%<>^.,\d][^{}\n]*+)?)\}|(?<![\w$])\$(?P<bare>[A-Za-z_]\w*+)"
 _COMMENT = r"(?P<comment>\{\#[^#]*+\#\})"
 
 # What to look for: in text that is sent as it stands, in a tool's definition (where `/users/{id}` is prose), elsewhere.
 LITERALS = re.compile(_GENERATED, re.ASCII)
-PLAIN_PLACEHOLDERS = re.compile(f"{_DOUBLE}|{_GENERATED}", re.ASCII)
-ALL_PLACEHOLDERS = re.compile(f"{_COMMENT}|{_DOUBLE}|{_SINGLE}|{_GENERATED}", re.ASCII)
+PLAIN_PLACEHOLDERS = re.compile(f"{_DOUBLE}|{_DOLLAR}|{_GENERATED}", re.ASCII)
+ALL_PLACEHOLDERS = re.compile(f"{_COMMENT}|{_DOUBLE}|{_DOLLAR}|{_SINGLE}|{_GENERATED}", re.ASCII)
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|:.*""")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -66,11 +67,6 @@ def _literal(found: re.Match[str], place: Place) -> Value:
 def _placeholder(found: re.Match[str], place: Place) -> Value:
     expression = found[found.lastgroup or 0]
     label = f"${{{expression}}}" if found.lastgroup == "braced" else found[0]  # a default may be a credential
-    return Unknown(judged_by_name(expression, place, label), label, place)
-
-
-def judged_by_name(expression: str, place: Place, label: str = "") -> tuple[Origin, ...]:
-    """The cause of change, if any, that the names in an unfilled placeholder suggest."""
     return Unknown(judged_by_name(expression, label, place), label, place)
 
 

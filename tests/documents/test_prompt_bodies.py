@@ -127,6 +127,8 @@ def test_a_broken_file_is_a_problem_only_if_it_looks_like_a_request():
         ("$today", (Change.CLOCK, Cadence.SLOW)),
         ("{request_id}", (Change.RANDOM, Cadence.CALL)),
         ("{{steps_left}}", (Change.COUNTER, Cadence.CALL)),
+        ("{{\xa0now\xa0}}", (Change.CLOCK, Cadence.CALL)),
+        ("{{ 港口 }}", None),
         ("{time_zone}", None),
         ("{opening_time}", None),
         ("{{ port | default('now') }}", None),

@@ -26,6 +26,8 @@ class Cause(NamedTuple):
     trace: tuple[Step, ...] = ()
     assumption: str | None = None
     edit: Edit | None = None
+    grows: bool = False  # the text only gains at its end, so what it held before could be reused
+    selects: bool = False  # it only picks one of a few fixed values
 
 
 class Marker(NamedTuple):
@@ -38,6 +40,10 @@ class Marker(NamedTuple):
     repeats: bool = False  # stands for one marker on each element of a list with no bound
     certain: bool = True  # False under a guard that is not understood, or where a framework trims the surplus
     trace: tuple[Step, ...] = ()
+    spelled_at: Place | None = None  # the dict that holds its type and TTL
+    block: Place | None = None  # the dict that it is set on
+    ttl_known: bool = True
+    conditional: bool = False  # under a test whose outcome is not known
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +100,9 @@ class Request:
     explicit_mode: bool = False  # only markers are written, on a provider that otherwise places one itself
     retention: str | None = None  # a lifetime chosen for the whole request, as written
     markers_unknown: bool = False  # an unresolved step may add markers
+    may_have_more: bool = False  # part of the structure is unknown, such as a `**` mapping that may hold tools
+    how_to_mark: str = ""  # where a framework has its own switch for caching
+    tools_place: Place | None = None  # the expression that the send is given as its tools
     batch: bool = False
     repeats: bool = False  # the send is seen to be in a loop, a batch or a conversation
     gap_seconds: float | None = None  # the least time between calls, where the code shows it

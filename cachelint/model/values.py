@@ -5,17 +5,30 @@ shares its untouched parts with the old one, which is how branches and loops are
 """
 
 from collections.abc import Callable, Hashable, Mapping
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from types import MappingProxyType
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit
 from cachelint.model.places import Place, Step
 
 
-class Moment(Protocol):
-    """The activation of a function or of a loop's body in which a value was made."""
+class Tag(StrEnum):
+    """What an origin means beyond its kind of change."""
+
+    NONE = ""
+    LITERAL = "literal"  # text in a prompt file that looks generated
+    PASS = "pass"  # differs between the passes of a loop, and so matters only if the send is in that loop
+    STORED = "stored"  # written to an attribute or a global, and so matters only if the writer runs between sends
+    RETRIEVED = "retrieved"  # a search was made with it
+    CONTROL = "control"  # it only picks one of a few fixed values
+    POSITION = "position"  # a test that may hold for only a few elements of a list
+    OLD = "old"  # the elements of a list but for its last few
+    REVISIT = "revisit"  # elements that stand elsewhere in the list too, here in edited form
+    MARKED = "marked"  # text that was read out of a block with a marker
+    SHUFFLE = "shuffle"  # only the order is random, so sorting cures it
+    REPLY = "reply"  # comes from a model
 
 
 class Origin(NamedTuple):
@@ -28,13 +41,13 @@ class Origin(NamedTuple):
     change: Change | None
     place: Place
     label: str
-    moment: Moment | None = None
+    moment: Any = None  # the evaluator's frame in which it was made
     cadence: Cadence | None = None  # the fastest it can change; None leaves that to where it was made
     path: tuple[str, ...] = ()
     via: tuple[Step, ...] = ()
     assumption: str | None = None
     edit: Edit | None = None
-    tag: str = ""
+    tag: str = Tag.NONE
 
 
 class Value:
@@ -51,15 +64,31 @@ class Const(Value):
         self.place = place
 
 
-class Unknown(Value):
+Origins = tuple[Origin, ...] | Callable[[], tuple[Origin, ...]]
+
+
+class Dependent(Value):
+    """A value whose origins are traced only if something asks for them. Most tests need only its truth."""
+
+    __slots__ = ("_origins",)
+    _origins: Origins
+
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        found = self._origins
+        if not isinstance(found, tuple):
+            self._origins = ()
+            found = self._origins = found()
+        return found
+
+
+class Unknown(Dependent):
     """A value of unknown content and size. `lost` is set where the analysis gave up, rather than the code."""
 
-    __slots__ = ("label", "lost", "origins", "place")
+    __slots__ = ("label", "lost", "place")
 
-    def __init__(
-        self, origins: tuple[Origin, ...] = (), label: str = "", place: Place | None = None, lost: bool = False
-    ) -> None:
-        self.origins = origins
+    def __init__(self, origins: Origins = (), label: str = "", place: Place | None = None, lost: bool = False) -> None:
+        self._origins = origins
         self.label = label
         self.place = place
         self.lost = lost
@@ -91,13 +120,12 @@ class Count(IntEnum):
     ONCE = 0
     FEW = 1  # repeated, within a bound
     MANY = 2  # repeated, with no bound in sight
-    GROWING = 3  # repeated, and more from one call to the next
 
 
 class Group(Value):
     """A run of items or of text that share a count, causes of change, or a step of the trace."""
 
-    __slots__ = ("count", "items", "origins", "step")
+    __slots__ = ("count", "items", "limit", "origins", "step")
 
     def __init__(
         self,
@@ -105,28 +133,31 @@ class Group(Value):
         count: Count = Count.ONCE,
         origins: tuple[Origin, ...] = (),
         step: Step | None = None,
+        limit: int | None = None,
     ) -> None:
+        self.limit = limit  # the bound of FEW, where it is known
         self.items = items
         self.count = count
         self.origins = origins
         self.step = step
 
 
-class Choice(Value):
+class Choice(Dependent):
     """One of several values. Choices with the same `key` were made by the same test, and go the same way."""
 
-    __slots__ = ("key", "options", "origins", "place")
+    __slots__ = ("key", "options", "place", "size")
 
     def __init__(
         self,
         options: tuple[Value, ...],
         key: Hashable = None,
-        origins: tuple[Origin, ...] = (),
+        origins: Origins = (),
         place: Place | None = None,
     ) -> None:
         self.options = options
+        self.size: int = sum([option.size if type(option) is Choice else 1 for option in options])
         self.key = key
-        self.origins = origins
+        self._origins = origins
         self.place = place
 
 
@@ -148,9 +179,12 @@ class Lazy(Value):
 
 
 class Record(Value):
-    """A dict. `rest` holds mappings of unknown keys that were merged in; `places` says where each key was set."""
+    """A dict. `rest` holds mappings of unknown keys that were merged in; `places` says where each key was set.
 
-    __slots__ = ("fields", "origins", "place", "places", "rest")
+    `same` is shared by all edited forms of one object, and not by its copies.
+    """
+
+    __slots__ = ("fields", "origins", "place", "places", "rest", "same")
 
     def __init__(
         self,
@@ -159,7 +193,9 @@ class Record(Value):
         places: Mapping[str, Place] = MappingProxyType({}),
         rest: tuple[Value, ...] = (),
         origins: tuple[Origin, ...] = (),
+        same: object = None,
     ) -> None:
+        self.same = same or object()
         self.fields = fields
         self.place = place
         self.places = places

@@ -1,0 +1,46 @@
+"""What a check reports, before it is priced."""
+
+from typing import NamedTuple
+
+from cachelint.model.findings import Edit, Severity
+from cachelint.model.places import Place, Step
+from cachelint.model.repairs import Repair
+from cachelint.model.request import Cause, Request
+
+
+class Defect(NamedTuple):
+    severity: Severity
+    message: str
+    place: Place
+    trace: tuple[Step, ...]  # up to the calls that lead to the send
+    advice: str
+    repair: Repair
+    assumptions: tuple[str, ...] = ()
+    edit: Edit | None = None
+    piece: int | None = None  # defects of one piece have one cause, and only one of them is reported
+
+
+def of_cause(
+    cause: Cause, severity: Severity, message: str, advice: str, repair: Repair, piece: int | None = None
+) -> Defect:
+    assumptions = (cause.assumption,) if cause.assumption else ()
+    return Defect(severity, message, cause.place, cause.trace, advice, repair, assumptions, cause.edit, piece)
+
+
+def error_if(is_sure: bool) -> Severity:
+    """The engine lowers an error to a warning if it rests on any assumption."""
+    return Severity.ERROR if is_sure else Severity.WARNING
+
+
+def model_assumption(request: Request) -> tuple[str, ...]:
+    return (f"the model is {request.target.model.id}, or caches as it does",) if request.target.assumed else ()
+
+
+def marker_steps(request: Request) -> tuple[Step, ...]:
+    steps: list[Step] = []
+    for marker in request.markers:
+        note = (
+            "a marker on each element" if marker.repeats else "the top-level marker" if marker.automatic else "a marker"
+        )
+        steps += [*marker.trace, Step(marker.place, note)]
+    return tuple(dict.fromkeys(steps))

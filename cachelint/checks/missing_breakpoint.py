@@ -1,0 +1,64 @@
+"""CL203: nothing turns caching on, where the provider needs that."""
+
+from collections.abc import Iterator
+
+from cachelint.checks.defects import Defect, error_if, model_assumption
+from cachelint.checks.spoilage import first_breaker
+from cachelint.cost.tokens import known_tokens
+from cachelint.model.cadence import Cadence
+from cachelint.model.findings import Edit, EditKind, Severity
+from cachelint.model.repairs import Remedy, Repair
+from cachelint.model.request import Request
+
+
+def check(request: Request) -> Iterator[Defect]:
+    provider = request.target.provider
+    if not request.sent or request.markers or request.markers_unknown or request.faults or request.dropped:
+        return
+    if not provider.hits_end_at_breakpoints or (request.gap_seconds or 0) > max(provider.ttls.values(), default=0):
+        return
+    reusable = request.pieces[: first_breaker(request)]
+    tokens = known_tokens(request, reusable)
+    is_long = tokens >= request.target.model.minimum
+    is_conversation = any(piece.history for piece in reusable)
+    is_one_off = not request.repeats and not request.function and request.place.path.endswith((".py", ".ipynb"))
+    if is_one_off or not (is_long or is_conversation):
+        return
+    what = "a growing conversation" if is_conversation else f"a fixed prefix of about {tokens:,} tokens"
+    if provider.needs_markers or request.explicit_mode:
+        message = f"{what} is sent to {provider.title} with no breakpoint, so none of it is cached"
+        severity = error_if(request.repeats and is_long and not provider.best_effort)
+    elif not request.is_conversation and not request.target.assumed and _has_new_tail(request):
+        message = f"{what} has no breakpoint, and {provider.title} writes only at the message behind it, which is new each time"
+        severity = Severity.WARNING
+    else:
+        return
+    edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation" if is_conversation else "system")
+    is_direct = request.api == "anthropic.messages" and provider.id != "anthropic-bedrock"
+    advice = request.how_to_mark or _advice(request, is_conversation)
+    yield Defect(
+        severity,
+        message,
+        request.place,
+        (),
+        advice,
+        Repair(Remedy.MARK),
+        model_assumption(request),
+        edit if is_direct else None,
+    )
+
+
+def _has_new_tail(request: Request) -> bool:
+    return any(piece.newest and piece.cadence == Cadence.CALL for piece in request.pieces)
+
+
+def _advice(request: Request, is_conversation: bool) -> str:
+    field = request.target.provider.marker_fields[0] if request.target.provider.marker_fields else "cache_control"
+    if field == "prompt_cache_breakpoint":
+        return 'Put `"prompt_cache_breakpoint": {"mode": "explicit"}` on the last fixed part, and use explicit mode.'
+    where = "the system prompt and the newest message" if is_conversation else "the fixed text"
+    if request.api == "bedrock.converse":
+        return f'Add `{{"cachePoint": {{"type": "default"}}}}` after {where}.'
+    if is_conversation and request.api == "anthropic.messages" and not request.target.provider.best_effort:
+        return 'Pass `cache_control={"type": "ephemeral"}` with the request, which marks the newest message.'
+    return f'Put `"cache_control": {{"type": "ephemeral"}}` on the last block of {where}.'

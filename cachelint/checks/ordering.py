@@ -1,0 +1,36 @@
+"""What the two rules on order share."""
+
+from collections.abc import Iterator
+
+from cachelint.checks.defects import Defect, error_if, of_cause
+from cachelint.checks.spoilage import causes_of, how_often, is_caching, is_prefix, spoiled_by
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.findings import Severity
+from cachelint.model.repairs import Remedy, Repair
+from cachelint.model.request import Request, Section
+
+_SOURCES = {
+    Change.SET_ORDER: ("a set", "Sort it: `sorted(...)`."),
+    Change.COMPLETION_ORDER: ("tasks as they finish", "Collect the results in a fixed order, or sort them."),
+    Change.LISTING_ORDER: ("a directory listing", "Sort the listing."),
+}
+
+
+def unordered(request: Request, in_tools: bool, subject: str) -> Iterator[Defect]:
+    for at, piece, cause in causes_of(request, _SOURCES):
+        spoiled = spoiled_by(request, at, cause)
+        if (piece.section == Section.TOOLS) != in_tools or not (is_prefix(piece) or spoiled.matters(request)):
+            continue
+        if spoiled.is_sheltered and request.markers and not in_tools:
+            continue
+        source, advice = _SOURCES[cause.change]
+        severity = error_if(cause.cadence == Cadence.CALL and is_caching(request) and spoiled.matters(request))
+        message = (
+            f"{subject} takes its order from {source}, `{cause.label}`, which can differ {how_often(cause.cadence)}"
+        )
+        if cause.change == Change.LISTING_ORDER:
+            severity, message = (
+                Severity.NOTE,
+                f"{subject} takes its order from {source}, which differs between machines",
+            )
+        yield of_cause(cause, severity, message, advice, Repair(Remedy.STEADY, cause), at)

@@ -1,0 +1,107 @@
+"""What a changing piece spoils, given how the provider matches a prefix."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from cachelint.cost.tokens import known_tokens
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.request import Cause, Piece, Request, Section
+
+NEAR = 0.8  # of the minimum
+SHORT = 150  # tokens that are not worth a finding
+
+
+class Spoiled(NamedTuple):
+    tokens: int  # of known, steady text
+    history: bool
+    is_sheltered: bool  # behind a breakpoint, with nothing ahead of it or behind it to lose
+
+    def matters(self, request: Request) -> bool:
+        return self.history or self.tokens >= NEAR * request.target.model.minimum
+
+    def describe(self) -> str:
+        text = f"about {_rounded(self.tokens):,} tokens of reusable text" if self.tokens >= SHORT else ""
+        return " and ".join(filter(None, [text, "the conversation" if self.history else ""])) or "the prefix"
+
+
+def _rounded(tokens: int) -> int:
+    return int(float(f"{tokens:.2g}"))
+
+
+def causes_of(request: Request, changes: Collection[Change]) -> Iterator[tuple[int, Piece, Cause]]:
+    """For each piece, its fastest cause of these kinds. A cause is given once, where it first stands."""
+    seen = set()
+    for at, piece in enumerate(request.pieces):
+        found = [cause for cause in piece.causes if cause.change in changes]
+        if found and (cause := max(found, key=lambda cause: cause.cadence)).trace[:1] not in seen:
+            seen.add(cause.trace[:1])
+            yield at, piece, cause
+
+
+def is_prefix(piece: Piece) -> bool:
+    return piece.section != Section.MESSAGES
+
+
+def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
+    pieces, provider = request.pieces, request.target.provider
+    marked = [index for index, piece in enumerate(pieces) if piece.marker]
+    first_turn = next((index for index, piece in enumerate(pieces) if piece.history), None)
+    grows = any(later.grows for piece in pieces[at + 1 :] for later in piece.causes) and not is_prefix(pieces[at])
+    is_ahead = first_turn is not None and at < first_turn
+    history = cause.cadence == Cadence.CALL and (is_ahead or (grows and first_turn is None))
+    start = max((index + 1 for index in marked if index < at), default=0)
+    ends_at_markers = provider.hits_end_at_breakpoints or not provider.known
+    is_behind_markers = ends_at_markers and bool(marked) and marked[-1] < at
+    if is_behind_markers and not is_ahead:
+        return Spoiled(0, False, is_prefix(pieces[at]) or not grows)
+    own = [piece for piece in pieces[at:] if cause in piece.causes or piece.cadence == Cadence.CONSTANT]
+    after = known_tokens(request, [piece for piece in own if piece.text])
+    if first_turn is not None and not is_ahead:
+        return Spoiled(0, False, True)
+    before = 0
+    if ends_at_markers and not pieces[at].newest and (marked or not provider.needs_markers):
+        steady = [piece for piece in pieces[start:at] if piece.text and piece.cadence == Cadence.CONSTANT]
+        before = known_tokens(request, steady) if provider.known or is_prefix(pieces[at]) else 0
+    has_shared_part = start > 0 if ends_at_markers else _is_long(request, pieces[:at])
+    return Spoiled(after + before, history, has_shared_part and not history and after + before < SHORT)
+
+
+def _is_long(request: Request, pieces: tuple[Piece, ...]) -> bool:
+    has_unknown = any(piece.text is None and not piece.causes for piece in pieces)
+    return has_unknown or known_tokens(request, pieces) >= NEAR * request.target.model.minimum
+
+
+def is_caching(request: Request) -> bool:
+    return request.sent and (bool(request.markers) or not request.target.provider.needs_markers)
+
+
+def first_breaker(request: Request) -> int:
+    """The index of the first piece that is new on each call."""
+    return next((at for at, piece in enumerate(request.pieces) if piece.cadence == Cadence.CALL), len(request.pieces))
+
+
+def where_to_move(request: Request, what: str) -> str:
+    """Advice on where a changing value can stand, which differs between providers."""
+    provider = request.target.provider
+    if request.is_conversation:
+        return f"Put {what} in the newest user message. Anywhere in the system prompt, it spoils the history behind it."
+    if provider.hits_end_at_breakpoints:
+        return (
+            f"Put {what} in the user message, or in a block of its own after the last breakpoint. "
+            f"On {provider.title} the end of the same block is no better than its start."
+        )
+    if provider.known:
+        return f"Put {what} after all the fixed text: in the user message, or at the very end of the system prompt."
+    return f"Put {what} in the newest user message, after all the fixed text."
+
+
+def how_often(cadence: Cadence) -> str:
+    return {
+        Cadence.CALL: "on every call",
+        Cadence.CONVERSATION: "with each conversation",
+        Cadence.PROCESS: "with each process",
+    }.get(cadence, "now and then")
+
+
+def part_name(piece: Piece) -> str:
+    return {Section.TOOLS: "a tool definition", Section.SYSTEM: "the system prompt"}.get(piece.section, "a message")

@@ -1,0 +1,36 @@
+"""CL204: markers are in use, but none follows the growing conversation."""
+
+from collections.abc import Iterator
+
+from cachelint.checks.defects import Defect, marker_steps, model_assumption
+from cachelint.checks.spoilage import first_breaker
+from cachelint.checks.too_many_breakpoints import is_over_limit
+from cachelint.model.findings import Edit, EditKind, Severity
+from cachelint.model.repairs import Remedy, Repair
+from cachelint.model.request import Request
+
+
+def check(request: Request) -> Iterator[Defect]:
+    provider = request.target.provider
+    first_turn = next((at for at, piece in enumerate(request.pieces) if piece.history), None)
+    if first_turn is None or not request.sent or not request.markers or request.markers_unknown or request.faults:
+        return
+    if any(piece.marker for piece in request.pieces[first_turn:]) or is_over_limit(request):
+        return
+    # Behind a piece that changes on every call, a marker on the history would only add writes.
+    if (provider.needs_markers or request.explicit_mode) and first_breaker(request) > first_turn:
+        message = "no breakpoint follows the conversation, so all of it is billed in full on every turn"
+        advice = request.how_to_mark or "On each call, also mark the last block of a copy of the newest message."
+        is_direct = request.api == "anthropic.messages" and not provider.best_effort and len(request.markers) < 4
+        edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation") if is_direct else None
+        repair = Repair(Remedy.MARK)
+        yield Defect(
+            Severity.WARNING,
+            message,
+            request.place,
+            marker_steps(request),
+            advice,
+            repair,
+            model_assumption(request),
+            edit,
+        )

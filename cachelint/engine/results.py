@@ -1,0 +1,66 @@
+"""What one file's anchors gave, and how those results are merged into one Analysis."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from cachelint.knowledge.catalog import PRECEDENCE
+from cachelint.model.findings import Analysis, Finding, Listing, Severity
+from cachelint.model.places import Place, Problem
+
+
+class UnitResult(NamedTuple):
+    path: str
+    findings: tuple[Finding, ...] = ()
+    weak_findings: tuple[Finding, ...] = ()  # of prompts whose send was not reached from here
+    listings: tuple[Listing, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    judged: tuple[Place, ...] = ()  # the causes that were seen on their way to a send
+    loaded: tuple[str, ...] = ()  # the files that the code reads
+    files: tuple[str, ...] = ()  # what the result depends on
+    words: tuple[str, ...] = ()
+
+
+def source_of(finding: Finding) -> Place:
+    """Where a finding's cause is made. Rules on markers and lifetimes have only their own place."""
+    is_traced = finding.code[2] in "13" and finding.trace and finding.code not in ("CL103", "CL104", "CL105")
+    return finding.trace[0].place if is_traced else finding.place
+
+
+def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each cause, however many requests it reaches. The costliest come first."""
+
+    def rank(finding: Finding) -> tuple[object, ...]:
+        is_note = finding.severity == Severity.NOTE
+        return (
+            is_note,
+            PRECEDENCE.index(finding.code),
+            -finding.severity,
+            -finding.waste.usd_per_1k_calls,
+            finding.send,
+            finding.place,
+        )
+
+    told: set[tuple[object, ...]] = set()
+    kept = []
+    for finding in sorted(findings, key=rank):
+        family = "cause" if finding.code[2] in "13" else finding.code
+        keys = {(family, finding.place), (finding.code, finding.place[:2])}
+        if finding.code in ("CL101", "CL301"):
+            keys.add((finding.code, source_of(finding)))
+        if not keys & told:
+            kept.append(finding)
+        told |= keys
+    return sorted(kept, key=lambda one: (-one.waste.usd_per_1k_calls, -one.severity, one.place, one.code))
+
+
+def combined(results: Sequence[UnitResult], problems: Iterable[Problem]) -> Analysis:
+    loaded = {path for result in results for path in result.loaded}
+    # A prompt file that the code loads is judged by what the code does with it.
+    results = [result for result in results if result.path not in loaded or result.path.endswith(".py")]
+    judged = {place for result in results for place in result.judged}
+    findings = [finding for result in results for finding in result.findings]
+    findings += [one for result in results for one in result.weak_findings if source_of(one) not in judged]
+    listings = sorted((listing for result in results for listing in result.listings), key=lambda one: one.place)
+    every = {*problems, *(problem for result in results for problem in result.problems)}
+    in_order = sorted(every, key=lambda problem: (problem.path, problem.line or 0, problem.message))
+    return Analysis(tuple(merged_findings(findings)), tuple(listings), tuple(in_order))

@@ -1,0 +1,98 @@
+"""Analyses one file at a time. A process has one Worker, which keeps the text and the graphs that it has read."""
+
+import re
+from collections.abc import Iterator
+
+from cachelint.documents.prompts import may_hold_requests
+from cachelint.engine.judging import findings_of
+from cachelint.engine.results import UnitResult, merged_findings
+from cachelint.evaluate.evaluator import Evaluator, Knowledge
+from cachelint.knowledge.library import Library
+from cachelint.knowledge.sdks import Sdks
+from cachelint.model.findings import Finding, Listing, Resolved
+from cachelint.model.places import BadFile, Place, Problem
+from cachelint.model.request import Request
+from cachelint.project.index import Index
+from cachelint.project.outline import Outline, open_brackets
+from cachelint.project.settings import Settings
+from cachelint.project.sources import PYTHON_SUFFIXES, Questions, Sources
+from cachelint.requests.anchors import AnchorFinder
+from cachelint.requests.frameworks import Frameworks
+from cachelint.requests.units import file_requests, internal_problem, python_requests
+from cachelint.syntax.parsing import GraphStore, Parser
+
+_BEST_FIRST = (Resolved.FULL, Resolved.PARTIAL, Resolved.NONE)
+
+
+class Worker:
+    def __init__(self, sources: Sources, settings: Settings, store: GraphStore | None) -> None:
+        self.sources = sources
+        self.settings = settings
+        self.index = Index(sources)
+        self.parser = Parser(store)
+        self.knowledge = Knowledge(Library(settings.sources), Sdks(settings.wrappers))
+        self.finder = AnchorFinder(self.knowledge.sdks, Frameworks())
+
+    def has_work(self, path: str) -> bool:
+        text = self.sources.peek(path)
+        if not path.lower().endswith(PYTHON_SUFFIXES):
+            return may_hold_requests(path, text)
+        outline = self.index.outline(path)
+        return bool(self.finder.find(outline)) or _is_unbalanced(outline)
+
+    def requests(self, path: str, evaluator: Evaluator) -> Iterator[list[Request]]:
+        if path.lower().endswith(PYTHON_SUFFIXES):
+            outline = self.index.outline(path)
+            for statement in outline.statements if _is_unbalanced(outline) else ():
+                if open_brackets(outline.code, statement.start, statement.end):
+                    for part in outline.members(statement) if statement.kind == "class" else [statement]:
+                        evaluator.parse(outline, part)
+            yield from python_requests(path, evaluator, self.finder, self.settings)
+            return
+        try:
+            yield from file_requests(path, self.sources.text(path), self.settings)
+        except BadFile as error:
+            evaluator.problems.add(Problem(path, str(error), error.line))
+
+    def new_evaluator(self) -> Evaluator:
+        return Evaluator(self.index, self.parser, self.knowledge)
+
+    def run(self, path: str) -> UnitResult:
+        questions = self.sources.questions = Questions()
+        evaluator = self.new_evaluator()
+        findings: dict[bool, list[Finding]] = {True: [], False: []}
+        listings: dict[Place, Listing] = {}
+        judged: set[Place] = set()
+        for requests in self.requests(path, evaluator):
+            for request in requests:
+                try:
+                    findings[request.sent] += findings_of(request, self.settings)
+                except Exception as error:
+                    evaluator.problems.add(internal_problem(request.place, error))
+                if request.sent:
+                    listings[request.place] = _better(listings.get(request.place), request)
+                    causes = [*(cause for piece in request.pieces for cause in piece.causes), *request.cache_key]
+                    judged.update(place for cause in causes for place in (cause.place, cause.trace[0].place))
+        strong, weak = (tuple(map(self._with_scope, merged_findings(findings[sent]))) for sent in (True, False))
+        return UnitResult(
+            path, strong, weak, tuple(listings.values()), tuple(sorted(evaluator.problems, key=str)), tuple(sorted(judged)),
+            tuple(sorted(evaluator.loaded)), tuple(sorted(questions.files)), tuple(sorted(questions.words)),
+        )  # fmt: skip
+
+    def _with_scope(self, finding: Finding) -> Finding:
+        if not finding.place.path.lower().endswith(PYTHON_SUFFIXES):
+            return finding
+        outline = self.index.outline(finding.place.path)
+        return finding._replace(scope=outline.qualified_name(outline.at(outline.offset(*finding.place[1:3]))))
+
+
+def _is_unbalanced(outline: Outline) -> bool:
+    """A cheap sign of a syntax error in a file that would otherwise never be parsed."""
+    return bool(open_brackets(outline.text, 0, len(outline.text)) and open_brackets(outline.code, 0, len(outline.code)))
+
+
+def _better(known: Listing | None, request: Request) -> Listing:
+    """A send is listed as its best resolved route."""
+    model = re.sub(r"\s+", " ", request.model_id)[:100] if request.model_id else None
+    listing = Listing(request.place, request.api, model, request.resolved, request.lost)
+    return min(filter(None, (known, listing)), key=lambda one: (_BEST_FIRST.index(one.resolved), one.model is None))

@@ -1,0 +1,295 @@
+"""Finds the calls that lead to a function, and builds the frames along one such route."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from cachelint.evaluate.calls import arguments_at, callees, enter, fits, unwrapped
+from cachelint.evaluate.constants import truth
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.hierarchy import are_related, lineage, member, subclasses
+from cachelint.evaluate.loops import running_pass
+from cachelint.evaluate.methods import BUILT_IN_NAMES
+from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
+from cachelint.evaluate.origins import capped
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import Lazy, Unknown, Value
+from cachelint.project.outline import Outline, Statement
+from cachelint.syntax.graph import NO_NODE, Graph, Op
+
+if TYPE_CHECKING:
+    from cachelint.evaluate.evaluator import Evaluator
+
+MAX_CONSTRUCTIONS = 3
+_MAPPERS = ("map", "imap", "imap_unordered")
+
+
+class Definition(NamedTuple):
+    """A function or a plain statement, or a function nested in one, reached through these FUNCTION nodes."""
+
+    outline: Outline
+    statement: Statement
+    nesting: tuple[int, ...] = ()
+
+
+class Spot(NamedTuple):
+    definition: Definition
+    node: int
+
+
+Route = tuple[Spot, ...]  # a node, then the calls that lead to it
+
+
+class Callers:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self._mentions: dict[Function, list[tuple[Outline, int]]] = {}
+        self._sites: dict[Route, Site | None] = {}
+        self._supplied: dict[tuple[Function, str], list[Value]] = {}
+
+    def graph_of(self, definition: Definition) -> Graph | None:
+        parsed = self.evaluator.parse(definition.outline, definition.statement)
+        if parsed is None or (definition.statement.kind == "def" and not parsed[1].children):
+            return None
+        graph = parsed[1].children[0] if definition.statement.kind == "def" else parsed[1]
+        for node in definition.nesting:
+            graph = graph.children[graph.nodes[node].data[0]]
+        return graph
+
+    def spots(self, definition: Definition) -> Iterator[tuple[Spot, Graph]]:
+        """Every node of a definition and of the functions inside it."""
+        graph = self.graph_of(definition)
+        for index, node in enumerate(graph.nodes if graph else ()):
+            assert graph is not None
+            if node.op == Op.FUNCTION:
+                yield from self.spots(definition._replace(nesting=(*definition.nesting, index)))
+            if node.op in _SEARCHED:
+                yield Spot(definition, index), graph
+
+    def calls_naming(self, outline: Outline, end: int) -> Iterator[Spot]:
+        """The calls whose function, or one of whose arguments, is a name that ends at an offset."""
+        statement = outline.at(end - 1)
+        parsed = self.evaluator.parse(outline, statement) if statement and statement.kind != "class" else None
+        if parsed and statement:
+            own = parsed[0].snippet.own_offset(end - 1) + 1
+            found = [
+                (node.end - node.start, spot)
+                for spot, graph in self.spots(Definition(outline, statement))
+                if (node := graph.nodes[spot.node]).op == Op.CALL and node.start < own <= node.end
+            ]
+            if found:
+                yield min(found, key=lambda pair: pair[0])[1]
+
+    def mentions(self, function: Function) -> list[tuple[Outline, int]]:
+        """Where a function's name is used, the likeliest callers first."""
+        if function not in self._mentions:
+            self._mentions[function] = self._find_mentions(function)
+        return self._mentions[function]
+
+    def _find_mentions(self, function: Function) -> list[tuple[Outline, int]]:
+        owner, home = function.owner, function.scope.outline.path
+        names, lead = [function.name], r"\." if owner else r"(?<!\w)"
+        if function.name == "__init__" and owner:
+            names, lead = (
+                [cls.label for cls in (owner, *subclasses(owner)[:3]) if member(cls, "__init__") is function],
+                r"(?<!\w)",
+            )
+        elif function.name.startswith("__"):
+            return []
+        found = []
+        for name in names:
+            follows = r"\(" if function.name == "__init__" else r"\s*[(,)]"
+            pattern = re.compile(rf"{name}(?={follows})(?<={lead}{name})(?<!def {name})(?<!class {name})")
+            found += [(outline, match.end()) for outline, match in self.evaluator.index.search(name, pattern)]
+        found = [(outline, end) for outline, end in found if not outline.is_import(end)]
+        kin = [cls.label for cls in lineage(owner)] if owner and len(found) > 1 else []
+
+        def distance(mention: tuple[Outline, int]) -> tuple[int, int]:
+            outline = mention[0]
+            rank = 0 if outline.path == home else 1 if any(name in outline.text for name in kin) else 2
+            return rank, -len(os.path.commonprefix([outline.path, home]).rpartition("/")[0])
+
+        return sorted(found, key=distance)
+
+    def has_callers(self, frame: object) -> bool:
+        function = frame.function if isinstance(frame, Frame) else None
+        return function is not None and (function.closure is not None or bool(self.mentions(function)))
+
+    def function_of(self, definition: Definition) -> Function | None:
+        if definition.statement.kind != "def":
+            return None
+        found = self.evaluator.definition(definition.outline, definition.statement)
+        return found if isinstance(found, Function) else None
+
+    def leading_to(self, definition: Definition) -> Iterator[Spot]:
+        """The calls that may reach a definition. For a nested function, the node that makes it comes last."""
+        if definition.nesting:
+            graph, outer = self.graph_of(definition), definition._replace(nesting=definition.nesting[:-1])
+            parsed = self.evaluator.parse(definition.outline, definition.statement)
+            if graph and graph.name and parsed:
+                text = parsed[0].snippet.text
+                for match in re.finditer(rf"(?<![\w.])(?<!def ){graph.name}(?=\s*[(,)])", text):
+                    if not graph.start <= match.start() < graph.end:
+                        yield from self.calls_naming(
+                            definition.outline, parsed[0].snippet.source_offset(match.end() - 1) + 1
+                        )
+            yield Spot(outer, definition.nesting[-1])
+        elif function := self.function_of(definition):
+            for outline, end in self.mentions(function):
+                if outline.path != definition.outline.path or outline.at(end) != definition.statement:
+                    yield from self.calls_naming(outline, end)
+
+    def site(self, route: Route) -> Site | None:
+        """The route's first node, in frames that the rest of the route binds. None if it does not lead there."""
+        if route not in self._sites:
+            spot = route[0]
+            frame = self._linked(spot.definition, self.site(route[1:])) if route[1:] else self._entry(spot.definition)
+            self._sites[route] = frame and _within_loops(frame, frame.nodes[spot.node].scope).at(spot.node)
+        return self._sites[route]
+
+    def _entry(self, definition: Definition) -> Frame | None:
+        if definition.nesting:
+            maker = Spot(definition._replace(nesting=definition.nesting[:-1]), definition.nesting[-1])
+            return self._linked(definition, self.site((maker,)))
+        if function := self.function_of(definition):
+            return self.evaluator.entry_frame(function)
+        return self.evaluator.scope_of(definition.outline, definition.statement).frame(definition.statement)
+
+    def _linked(self, definition: Definition, call: Site | None) -> Frame | None:
+        if call is None:
+            return None
+        if call.node.op == Op.FUNCTION:
+            made = call.frame.value(call.index)
+            return _entered(call, made, None, None) if isinstance(made, Function) else None
+        graph = self.graph_of(definition)
+        function = None if definition.nesting else self.function_of(definition)
+        name = function.name if function else graph.name if graph else ""
+        if function and name == "__init__":
+            return self._constructing(function, call)
+        for callee, arguments, at in _candidates(call, name):
+            target, bound, assumption = unwrapped(callee, arguments)
+            if isinstance(target, Function) and (
+                target is function or (target.closure and target.parsed and target.parsed[1] is graph)
+            ):
+                return _entered(call, target, bound, assumption)
+            if (
+                function
+                and function.owner
+                and at.node.op == Op.ATTR
+                and (frame := self._dispatched(function, call, at, arguments))
+            ):
+                return frame
+        return None
+
+    def _constructing(self, constructor: Function, call: Site) -> Frame | None:
+        cls = next(
+            (one for one in callees(call) if isinstance(one, Class) and member(one, "__init__") is constructor), None
+        )
+        return cls and _entered(call, constructor, arguments_at(call).after(Instance(cls, lambda _: None)), None)
+
+    def _dispatched(self, method: Function, call: Site, at: Site, arguments: Arguments) -> Frame | None:
+        """The frame of a method that is called through a base class, or on an object of unknown type."""
+        assert method.owner is not None
+        receivers = options_of(at.operand(0))
+        inexact = [one for one in receivers if isinstance(one, Instance) and one.cls and not one.exact]
+        assumption = None
+        if not any(one.cls and are_related(one.cls, method.owner) for one in inexact):
+            is_open = any(
+                isinstance(one, Unknown)
+                and not isinstance(one, External | Module | Class)
+                and not getattr(one, "cls", None)
+                for one in receivers
+            )
+            is_telling = method.name not in BUILT_IN_NAMES and (
+                arguments.named or arguments.spread or len(method.name) > 6
+            )
+            if not ((is_open or len(receivers) > 3) and is_telling and fits(method, arguments)):
+                return None
+            assumption = f"`{at.label}` is `{method.owner.label}.{method.name}`"
+        given = [] if "staticmethod" in method.decorators else [self.evaluator.some_instance(method.owner, at)]
+        return _entered(call, method, arguments.after(*given), assumption)
+
+    def supplied_to(self, constructor: Function, name: str, position: int | None) -> list[Value]:
+        """What the project passes for one parameter of a constructor."""
+        if (constructor, name) not in self._supplied:
+            found = self._supplied[constructor, name] = []
+            for outline, end in self.mentions(constructor)[:MAX_CONSTRUCTIONS]:
+                if not _may_pass(outline, end, name, position):
+                    continue
+                for spot in self.calls_naming(outline, end):
+                    site = self.site((spot,))
+                    given = site and arguments_at(site).get(None if position is None else position - 1, name)
+                    if given:
+                        found.append(capped(given, Cadence.CONVERSATION))
+        return self._supplied[constructor, name]
+
+
+_SEARCHED = (Op.CALL, Op.DICT, Op.LIST, Op.SET_ATTR, Op.SET_ITEM)
+
+
+def _may_pass(outline: Outline, end: int, name: str, position: int | None) -> bool:
+    """A look at a call's text, to save parsing one that passes other things."""
+    text = outline.code[end : end + 3000]
+    return (
+        name + "=" in text or "**" in text[:300] or (position is not None and not re.match(r"\(\s*(?:\)|\w+=)", text))
+    )
+
+
+def _candidates(call: Site, name: str) -> Iterator[tuple[Value, Arguments, Site]]:
+    """What a call may run under a given name: its function, or a function that it is handed."""
+    function, arguments = call.operand_site(0), arguments_at(call)
+    handed = [
+        position
+        for position in range(1, len(call.node.args))
+        if call.operand_site(position).node.op in (Op.ATTR, Op.FUNCTION, Op.FREE, Op.CARRIED)
+        and _is_named(call.operand_site(position), name)
+    ]
+    for position in handed[:1]:
+        rest = _handed_arguments(call, position, arguments)
+        yield from ((option, rest, call.operand_site(position)) for option in options_of(call.operand(position)))
+    if not handed:
+        yield from ((callee, arguments, function) for callee in callees(call))
+
+
+def _is_named(argument: Site, name: str) -> bool:
+    if argument.node.op == Op.FUNCTION:
+        return argument.frame.graph.children[argument.node.data[0]].name == name
+    return bool(argument.node.data == name)
+
+
+def _handed_arguments(call: Site, position: int, arguments: Arguments) -> Arguments:
+    rest = arguments.without(position)
+    if call.operand_site(0).text.rpartition(".")[2] in _MAPPERS and len(call.node.args) > position + 1:
+        rows = call.operand_site(position + 1)
+        return Arguments([Unknown((rows.origin(Change.DATA, Cadence.CALL),), rows.label, rows.place)])
+    if call.node.data[0][position - 1]:
+        rest = Arguments(getattr(arguments.get(None, "args"), "items", ()), spread=arguments.get(None, "kwargs"))
+    # Whoever runs the function may pass it more.
+    return Arguments(rest.positional, rest.named, rest.spread, [Lazy(Unknown)], rest.places)
+
+
+def _entered(call: Site, function: Function, arguments: Arguments | None, assumption: str | None) -> Frame | None:
+    if arguments and arguments.positional and isinstance(receiver := arguments.positional[0], Instance):
+        arguments = arguments.without(1).after(
+            call.evaluator.aged(receiver) if function.name != "__init__" else receiver
+        )
+    frame = enter(call, function, arguments, "route", assumption)
+    if frame:
+        frame.depth = 0
+    return frame
+
+
+def _within_loops(frame: Frame, scope: int) -> Frame:
+    return frame if scope == NO_NODE else running_pass(_within_loops(frame, frame.nodes[scope].scope), scope)
+
+
+def is_reached(call: Site) -> bool:
+    """False if the values on this route rule the call out."""
+    return (
+        call.node.op != Op.CALL
+        or call.node.data[1] == NO_NODE
+        or truth(call.frame.value(call.node.data[1])) is not False
+    )

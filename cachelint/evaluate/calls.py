@@ -1,0 +1,253 @@
+"""Works out what a call calls, and enters functions of the project."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.hierarchy import member
+from cachelint.evaluate.instances import attribute, fields_of, instantiate
+from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
+from cachelint.evaluate.mappings import merged
+from cachelint.evaluate.merging import each_option, is_spliced, join
+from cachelint.evaluate.methods import BUILT_IN_NAMES, call_method
+from cachelint.evaluate.objects import (
+    MISSING,
+    Arguments,
+    Bound,
+    Class,
+    External,
+    Function,
+    Instance,
+    Module,
+    Opaque,
+    Super,
+    options_of,
+)
+from cachelint.evaluate.origins import capped, derived, guessed
+from cachelint.evaluate.parameters import typed
+from cachelint.evaluate.sequences import items_of
+from cachelint.evaluate.templates import TemplateCall, template_call
+from cachelint.model.cadence import Cadence
+from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Unknown, Value
+from cachelint.syntax.graph import RESULT, Op
+
+MAX_DEPTH = 12
+MAX_TARGETS = 4
+MAX_NAMESAKES = 2
+MAX_PREDICATE_LINES = 15
+_MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
+
+
+class Target(NamedTuple):
+    function: Function
+    arguments: Arguments
+    assumption: str | None
+
+
+def arguments_from(frame: Frame, nodes: Sequence[int], keywords: Sequence[str]) -> Arguments:
+    positional: list[Value] = []
+    starred: list[Value] = []
+    named, places, spreads = {}, {}, []
+    for node, keyword in zip(nodes, keywords, strict=True):
+        if keyword == "**":
+            spreads.append(node)
+        elif keyword == "*":
+            for item in items_of(frame.value(node), frame.at(node)):
+                (starred if starred or is_spliced(item) else positional).append(item)
+        elif keyword:
+            named[keyword], places[keyword] = frame.lazy(node), frame.at(node).place
+        else:
+            (starred if starred else positional).append(frame.lazy(node))
+
+    def spread() -> Value:
+        record = Record({})
+        for node in spreads:
+            record = merged(record, frame.value(node))
+        return record
+
+    return Arguments(positional, named, Lazy(spread) if spreads else None, starred, places)
+
+
+def arguments_at(site: Site) -> Arguments:
+    key = ("arguments", site.index)
+    if key not in site.frame.children:
+        site.frame.children[key] = arguments_from(site.frame, site.node.args[1:], site.node.data[0])
+    found: Arguments = site.frame.children[key]
+    return found
+
+
+def call_node(site: Site) -> Value:
+    function, arguments = site.operand_site(0), arguments_at(site)
+    if function.node.op != Op.ATTR:
+        return call(site.operand(0), arguments, site)
+    return _call_on(function.operand(0), function.node.data, arguments, site)
+
+
+def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Value:
+    if isinstance(receiver, Choice):
+        few = receiver if receiver.size <= MAX_TARGETS else Choice(tuple(options_of(receiver)[:MAX_TARGETS]))
+        return each_option(few, lambda option: _call_on(option, name, arguments, site))
+    if (found := call_method(receiver, name, arguments, site)) is not None:
+        return found
+    if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
+        if name in ("model_dump", "dict", "_asdict", "to_dict"):
+            return fields_of(receiver, site)
+        if name in ("model_copy", "copy", "_replace"):
+            changes = arguments.get(None, "update")
+            return with_fields(receiver, changes if isinstance(changes, Record) else arguments.keywords()) or receiver
+    if isinstance(receiver, Class) and member(receiver, name) is MISSING:
+        if name in ("model_json_schema", "schema"):
+            return Opaque((), site, None, "fixed")
+        if name in ("model_validate", "parse_obj") and (data := arguments.get(0)):
+            return instantiate(receiver, Arguments(spread=data), site)
+    return call(method_on(receiver, name, site), arguments, site)
+
+
+def method_on(receiver: Value, name: str, site: Site) -> Value:
+    """The method that `receiver.name(...)` calls, matched by its name alone if the receiver's type is unknown."""
+    found = attribute(receiver, name, site.operand_site(0))
+    is_typed = isinstance(receiver, External | Module | Class | Super) or getattr(receiver, "cls", None)
+    if type(found) is not Unknown or is_typed or name in BUILT_IN_NAMES or len(name) < 5:
+        return found
+    evaluator = site.evaluator
+    if evaluator.library.retrieval.match(name) or name in evaluator.library.source_methods:
+        return found
+    namesakes = evaluator.methods_named(name)
+    if not namesakes or len(namesakes) > MAX_NAMESAKES:
+        return found
+    methods = []
+    for function in evaluator.functions_at(namesakes):
+        if function.owner and function is not site.frame.function and fits(function, arguments_at(site)):
+            owner = evaluator.some_instance(function.owner, site, receiver)
+            given = Arguments([] if "staticmethod" in function.decorators else [owner])
+            note = f"`{site.operand_site(0).label}` is `{function.owner.label}.{name}`, the only method of that name"
+            methods.append(Bound(function, given, note))
+    return join(methods) if methods else found
+
+
+def fits(method: Function, arguments: Arguments) -> bool:
+    """Whether a method's signature takes these arguments."""
+    header = method.source[: method.scope.outline.header_end(method.statement) - method.statement.header]
+    if "**" not in header and not all(re.search(rf"[(,\s]{name}\b", header) for name in arguments.named):
+        return False
+    return "*" in header or len(arguments.positional) + len(arguments.named) <= header.count(",") + (
+        "self" not in header
+    )
+
+
+def call(callee: Value, arguments: Arguments, site: Site, key: object = None, assumption: str | None = None) -> Value:
+    if isinstance(callee, Function):
+        return _invoke(callee, arguments, site, key, assumption)
+    if isinstance(callee, Bound):
+        return call(callee.function, _with_bound(callee, arguments), site, key, callee.assumption or assumption)
+    if isinstance(callee, External):
+        return call_external(callee, arguments, site)
+    if isinstance(callee, Class):
+        return instantiate(callee, arguments, site)
+    if isinstance(callee, Choice):
+        return join([call(option, arguments, site, key) for option in options_of(callee)[:MAX_TARGETS]])
+    if isinstance(callee, TemplateCall):
+        return template_call(callee, arguments, site)
+    if isinstance(callee, Instance) and callee.cls and member(callee.cls, "__call__") is not MISSING:
+        return call(attribute(callee, "__call__", site), arguments, site, key)
+    return MISSING if not isinstance(callee, Unknown) else _unread(callee, arguments, site)
+
+
+def _with_bound(bound: Bound, arguments: Arguments) -> Arguments:
+    given = bound.arguments
+    if not given.named and not given.spread:
+        return arguments.after(*given.positional)
+    spread = Lazy(lambda: merged(given.keywords(), arguments.keywords()))
+    return Arguments(
+        [*given.positional, *arguments.positional], arguments.named, spread, arguments.starred, arguments.places
+    )
+
+
+def _unread(callee: Unknown, arguments: Arguments, site: Site, name: str | None = None) -> Value:
+    evaluator = site.evaluator
+    spelling = site.operand_site(0).text if site.node.op == Op.CALL else ""
+    name = name or spelling.rpartition(".")[2]
+    if source := evaluator.library.source_methods.get(name):
+        return from_source(source, callee, arguments, site)
+    if evaluator.sdks.send_ending(spelling):
+        return reply(site)
+    is_search = evaluator.library.retrieval.match(name)
+    inputs = [callee, *arguments.values()]
+    return Unknown(guessed(site, inputs, Tag.RETRIEVED if is_search else ""), site.label, site.place, not is_search)
+
+
+def _invoke(function: Function, arguments: Arguments, site: Site, key: object, assumption: str | None) -> Value:
+    evaluator = site.evaluator
+    if evaluator.library.has_own_sources and (source := evaluator.library.source_calls.get(function.dotted_name)):
+        return from_source(source, function, arguments, site)
+    if evaluator.library.retrieval.match(function.name):
+        return _unread(function, arguments, site, function.name)
+    if site.node.op == Op.CALL and site.node.data[2] == "test" and function.source.count("\n") > MAX_PREDICATE_LINES:
+        return Unknown(label=site.label, place=site.place)
+    if evaluator.sends_itself(function):
+        return reply(site)
+    frame = enter(site, function, arguments, key, assumption)
+    if frame is None:
+        return derived(site, *arguments.values(), lost=True)
+    result = frame.value(frame.graph.exits[RESULT]) if RESULT in frame.graph.exits else MISSING
+    if result is MISSING:
+        result = Unknown(label=site.label, place=site.place, lost=True)
+    result = typed(result, site, frame.at(frame.graph.returns)) if frame.graph.returns >= 0 else result
+    if "cached_property" in function.decorators:
+        return capped(result, Cadence.CONVERSATION)
+    if _MEMOISED.search(function.decorators):
+        return (
+            evaluator.aged(result) if isinstance(result, Instance) else capped(result, Cadence.PROCESS, made_in=frame)
+        )
+    if "contextmanager" in function.decorators and isinstance(result, Items) and result.items:
+        return join([option for option in result.items if not is_spliced(option)][:1] or [result])
+    return result
+
+
+def enter(
+    site: Site, function: Function, arguments: Arguments | None, key: object = None, assumption: str | None = None
+) -> Frame | None:
+    """The frame of a call. The call's result and its effects share it."""
+    caller = site.frame
+    receiver = arguments.positional[0] if arguments and arguments.positional else None
+    memo = (site.index, function, key, receiver.same if isinstance(receiver, Instance) else None)
+    if memo in caller.children:
+        known: Frame = caller.children[memo]
+        return known
+    is_recursive = sum(frame.function is function and frame.parent is None for frame in caller.outwards()) > 1
+    frame = None if is_recursive or caller.depth >= MAX_DEPTH else site.evaluator.new_frame(function, site)
+    if frame:
+        frame.arguments, frame.assumption = arguments, assumption
+        frame.caller, frame.call, frame.depth, frame.aged = caller, site.index, caller.depth + 1, caller.aged
+        frame.site = site.evaluator.site_of(caller.site, site.index)
+        caller.children[memo] = frame
+    return frame
+
+
+def callees(site: Site) -> list[Value]:
+    """Everything that a CALL node may call."""
+    function = site.operand_site(0)
+    if function.node.op != Op.ATTR:
+        return options_of(site.operand(0))
+    receivers = [option for option in options_of(function.operand(0)) if isinstance(option, Unknown)]
+    found = [method_on(receiver, function.node.data, site) for receiver in receivers[: 3 * MAX_TARGETS]]
+    return [option for method in found for option in options_of(method)]
+
+
+def unwrapped(callee: Value, arguments: Arguments) -> tuple[Value, Arguments, str | None]:
+    assumption = None
+    while isinstance(callee, Bound):
+        callee, arguments, assumption = callee.function, _with_bound(callee, arguments), callee.assumption or assumption
+    return callee, arguments, assumption
+
+
+def targets(site: Site) -> list[Target]:
+    """The project's functions that a CALL node may call."""
+    key = ("targets", site.index)
+    if key not in site.frame.children:
+        site.frame.children[key] = []
+        found = (unwrapped(callee, arguments_at(site)) for callee in callees(site))
+        site.frame.children[key] = [Target(one, *rest) for one, *rest in found if isinstance(one, Function)]  # type: ignore[arg-type]
+    known: list[Target] = site.frame.children[key]
+    return known[:MAX_TARGETS]

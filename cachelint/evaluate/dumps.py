@@ -1,0 +1,87 @@
+"""`json.dumps` and its kin: the text, and whether anything fixes the order of its keys."""
+
+from cachelint.evaluate.constants import truth
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.objects import Arguments, External, Opaque, Rendered
+from cachelint.evaluate.origins import ORDERS, origins_of
+from cachelint.evaluate.sequences import leaves, map_items, unordered
+from cachelint.evaluate.strings import structure_text
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.findings import Edit, EditKind
+from cachelint.model.places import Step
+from cachelint.model.values import Choice, Group, Items, Lazy, Origin, Record, Text, Unknown, Value, force
+
+MAX_DEPTH = 6
+
+
+def dumped(name: str, arguments: Arguments, site: Site) -> Value:
+    """Without a `name`, the function is one that sorts keys by itself."""
+    source = arguments.get(0, "obj") or Unknown()
+
+    def text() -> Value:
+        if not name or _sorts_keys(arguments, site):
+            return Text(structure_text(_with_sorted_keys(source, 0), site))
+        origin = _key_order(source, site, 0)
+        origins = (origin._replace(edit=Edit(EditKind.SORT_KEYS, site.place, name)),) if origin else ()
+        return Text((Group(structure_text(_with_sorted_keys(source, 0), site), origins=origins),))
+
+    made = Lazy(text)
+    return Rendered(source, made, lambda: origins_of(made), site)
+
+
+def _sorts_keys(arguments: Arguments, site: Site) -> bool:
+    option = arguments.get(None, "sort_keys")
+    if option is not None:
+        return truth(option) is not False
+    flags = arguments.get(None, "option")
+    return arguments.may_hold_more or "SORT_KEYS" in site.text or "SORT_KEYS" in getattr(flags, "label", "")
+
+
+def _with_sorted_keys(value: Value, depth: int) -> Value:
+    value = force(value)
+    if depth > MAX_DEPTH:
+        return value
+    if isinstance(value, Record):
+        fields = {key: _with_sorted_keys(held, depth + 1) for key, held in value.fields.items()}
+        return Record(fields, value.place, value.places, unordered(value.rest))
+    if isinstance(value, Items):
+        return Items(map_items(value.items, lambda item: _with_sorted_keys(item, depth + 1)), value.kind, value.place)
+    return value
+
+
+def _key_order(value: Value, site: Site, depth: int) -> Origin | None:
+    """The cause for the least steady mapping inside a value; None if it holds no mapping."""
+    value = force(value)
+    fixed = site.origin(Change.KEY_ORDER, Cadence.CONSTANT)
+    inner: list[Value] = []
+    if isinstance(value, Record):
+        groups = [origin for part in value.rest if isinstance(part, Group) for origin in part.origins]
+        if order := next((o for o in (*value.origins, *groups) if o.change in ORDERS[:2]), None):
+            return _unfixed(site, "its keys are inserted in an order that varies", order)
+        inner = [*value.fields.values(), *(part for part in value.rest if isinstance(part, Unknown))][:40]
+    elif isinstance(value, Items | Choice):
+        inner = list(leaves(value.items))[:20] if isinstance(value, Items) else list(value.options)
+    elif isinstance(value, Unknown):
+        return _of_unknown(value, site, depth, fixed)
+    found = [origin for item in inner if depth < MAX_DEPTH and (origin := _key_order(item, site, depth + 1))]
+    return max(found, key=lambda origin: origin.cadence or 0, default=fixed if isinstance(value, Record) else None)
+
+
+def _of_unknown(value: Unknown, site: Site, depth: int, fixed: Origin) -> Origin | None:
+    shape = value.shape if isinstance(value, Opaque) else ""
+    if shape == "fixed" or (isinstance(value, External) and value.name.endswith(("schema()", "dump()", "dict()"))):
+        return fixed
+    if value.lost or (shape != "mapping" and (depth or shape)):
+        return fixed if depth == 0 and value.lost else None
+    symbols = [origin for origin in value.origins if origin.change is None and origin.moment is not None]
+    has_callers = any(site.evaluator.callers.has_callers(origin.moment) for origin in symbols)
+    if has_callers or (type(value) is Unknown and not value.origins and shape != "mapping" and value.label == ""):
+        return fixed
+    return _unfixed(
+        site, f"`{value.label}` is a mapping whose key order can differ, since nothing in the project fixes it"
+    )
+
+
+def _unfixed(site: Site, why: str, order: Origin | None = None) -> Origin:
+    via = (Step(order.place, "the keys take their order from this"),) if order else ()
+    return site.origin(Change.KEY_ORDER, Cadence.PROCESS)._replace(assumption=why, via=via)

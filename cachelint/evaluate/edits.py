@@ -1,0 +1,348 @@
+"""Edits in place: stores, the methods of lists and dicts, and what a call does to its arguments."""
+
+import re
+
+from cachelint.evaluate.constants import integer, number
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.loops import unrolling
+from cachelint.evaluate.mappings import TEXT_KEYS, field, key_of, merged, with_field
+from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced, join
+from cachelint.evaluate.objects import Arguments, External, Function, Instance, Opaque, options_of
+from cachelint.evaluate.sequences import (
+    Position,
+    adopt,
+    concatenate,
+    items_of,
+    last_few,
+    leaves,
+    map_items,
+    reverse,
+    set_of,
+    unordered,
+    with_item,
+)
+from cachelint.evaluate.stores import writes
+from cachelint.evaluate.windows import rewrite_origin, trimming_origin
+from cachelint.knowledge.library import marker_fields
+from cachelint.model.cadence import Change
+from cachelint.model.values import (
+    ABSENT,
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Origin,
+    Record,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
+from cachelint.syntax.graph import NO_NODE, Op
+
+_LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
+_MAY_EDIT = re.compile(r"\]\s*[-+|]?=(?!=)|\.(?:append|insert|extend|pop|update|setdefault|sort)\(|\bdel ")
+
+
+def set_attribute(site: Site) -> Value:
+    return _with_attribute(site.operand(0), site.node.data[0], site.frame.lazy(site.node.args[1]), site)
+
+
+def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
+    if isinstance(owner, Instance):
+        return owner.with_attribute(name, value)
+    if isinstance(owner, Choice):
+        return each_option(owner, lambda option: _with_attribute(option, name, value, site))
+    if isinstance(owner, Record):
+        return with_field(owner, Const(name), value, site, rewriting(site, name, site.node.args[1], NO_NODE))
+    if type(owner) not in (Unknown, Opaque, External) or (site.node.data[1] and name != "globals"):
+        return owner
+    return Instance(None, lambda _: None, outside=owner).with_attribute(name, value)
+
+
+def set_item(site: Site) -> Value:
+    return _with_item(site.operand(0), site.operand(1), site.frame.lazy(site.node.args[2]), site)
+
+
+def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
+    in_place, guard = site.node.data
+    if isinstance(owner, Choice):
+        return each_option(owner, lambda option: _with_item(option, key, _for_option(value, owner, option), site))
+    is_index = integer(key) is not None or isinstance(key, Position)
+    if isinstance(owner, Items) or (is_index and type(owner) in (Unknown, Opaque)):
+        if in_place and _is_unchanged(site):
+            return owner
+        items = with_item(items_of(owner, site), integer(key), force(value), site)
+        return Items(items, getattr(owner, "kind", "list"), owner.place if isinstance(owner, Items) else None)
+    if isinstance(owner, Record) or type(owner) in (Unknown, Opaque, External):
+        if in_place and key_of(key) is None:
+            return owner
+        origins = () if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
+        return with_field(as_record(owner), key, value, site, origins)
+    return owner
+
+
+def _for_option(value: Value, owner: Choice, option: Value) -> Value:
+    """Of a value that was made from a choice, the side that belongs to one option."""
+
+    def narrowed() -> Value:
+        made = force(value)
+        is_aligned = isinstance(made, Choice) and made.key is not None and made.key == owner.key
+        return made.options[owner.options.index(option)] if is_aligned and isinstance(made, Choice) else made
+
+    return Lazy(narrowed)
+
+
+def _is_unchanged(site: Site) -> bool:
+    edit = site.operand_site(2)
+    return edit.node.op in (Op.EFFECT, Op.MUTATE, Op.ADOPT) and site.operand(2) is edit.operand(0)
+
+
+def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Origin, ...]:
+    """A cause if this store cuts or replaces the text of a message that has grown old."""
+    if key not in TEXT_KEYS or not _is_abridged(site.frame.at(value)):
+        return ()
+    origin = rewrite_origin(site, guard)
+    return (origin,) if origin else ()
+
+
+def _is_abridged(value: Site) -> bool:
+    if value.node.op in (Op.BINARY, Op.HOLE):
+        return _is_abridged(value.operand_site(0))
+    is_call = value.node.op == Op.CALL and re.match(r"[\w.]*(?:trunc|shorten|trim|clip|abridge)", value.text)
+    return bool(is_call) or value.node.op in (Op.SLICE, Op.TEXT, Op.CONST, Op.FREE)
+
+
+def mutate(site: Site) -> Value:
+    method, keywords, call, _ = site.node.data
+    arguments = site.evaluator.arguments(site.frame, site.node.args[1:], keywords)
+    return _mutated(site.operand(0), method, arguments, site, call)
+
+
+def _mutated(owner: Value, method: str, arguments: Arguments, site: Site, call: int) -> Value:
+    if isinstance(owner, Choice):
+        return each_option(owner, lambda option: _mutated(option, method, arguments, site, call))
+    if isinstance(owner, Instance):
+        return _after_call(owner, site.frame.at(call), 0) if call != NO_NODE and owner.cls else owner
+    is_open = type(owner) in (Unknown, Opaque, External)
+    if isinstance(owner, Items) or (is_open and method in _LIST_METHODS):
+        if getattr(owner, "kind", "") == "set":
+            assert isinstance(owner, Items)
+            return _mutated_set(owner, method, arguments, site)
+        items = _mutated_list(items_of(owner, site), method, arguments, site)
+        return Items(items, "list", getattr(owner, "place", None))
+    if isinstance(owner, Record) or (is_open and method in ("update", "setdefault", "pop")):
+        is_list_pop = is_open and method == "pop" and not isinstance(getattr(arguments.get(0), "value", 0), str)
+        if is_list_pop:
+            return Items(_mutated_list(items_of(owner, site), method, arguments, site))
+        return _mutated_record(as_record(owner), method, arguments, site)
+    return owner
+
+
+def _mutated_set(owner: Items, method: str, arguments: Arguments, site: Site) -> Items:
+    added = arguments.get(0) if method in ("add", "update") else None
+    if added is None:
+        return owner
+    members = set_of(owner.items + ((added,) if method == "add" else items_of(added, site)), site).items
+    return Items((*owner.items, *members[len(owner.items) :]), "set", owner.place)
+
+
+def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> Run:
+    if method == "sort":
+        return unordered(items)
+    if method == "reverse":
+        return reverse(items)
+    if method == "clear":
+        return ()
+    first = arguments.get(0)
+    if method in ("append", "extend") and first is not None:
+        added = (first,) if method == "append" else items_of(first, site.operand_site(1))
+        return _within_cap(concatenate(items, added, site))
+    if method == "appendleft" and first is not None:
+        return (first, *items)
+    if method == "insert" and (element := arguments.get(1)) is not None:
+        return _inserted(items, integer(first), element)
+    if method == "$splice" and (new := arguments.get(2)) is not None and site.node.args[1:3] == (NO_NODE, NO_NODE):
+        return items_of(new, site)
+    if method in ("pop", "popleft", "$delete"):
+        return _removed(items, method, first, arguments, site)
+    return items
+
+
+def _within_cap(items: Run) -> Run:
+    """A deque with `maxlen` starts with an empty group that says so. What is added goes into it."""
+    head = items[0] if items else None
+    if type(head) is Group and head.count == Count.FEW and head.step and len(items) > 1 and head.limit:
+        return (
+            Group(tuple(dict.fromkeys((*head.items, *items[1:])))[-6:], Count.FEW, head.origins, head.step, head.limit),
+        )
+    return items
+
+
+def _inserted(items: Run, index: int | None, element: Value) -> Run:
+    plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+    at = len(items) if index is None else min(index, plain) if index >= 0 else index
+    if at < 0 and any(map(is_spliced, items[at:])):
+        at = len(items)
+    return (*items[:at], element, *items[at:])
+
+
+def _removed(items: Run, method: str, first: Value | None, arguments: Arguments, site: Site) -> Run:
+    index = 0 if method == "popleft" else integer(first) if first else -1
+    if method == "$delete":
+        index = 0 if site.node.args[1] == NO_NODE else integer(first)
+    spliced = next((at for at, item in enumerate(items) if is_spliced(item)), None)
+    if index is not None and 0 <= index <= 2 and spliced is not None:
+        window = trimming_origin(site, site.node.data[3])
+        if method == "$delete" and not window and site.node.args[2] != NO_NODE:
+            keep = number(arguments.get(1))
+            window = site.origin(Change.WINDOW) if keep and -200 < keep < 0 and site.node.data[3] == NO_NODE else None
+        if window:
+            kept = min(index, spliced)
+            return (*items[:kept], last_few(items[kept:], None, window))
+    if method != "$delete" and index is not None and -len(items) <= index < len(items):
+        way = items[: index + 1] if index >= 0 else items[index:]
+        if not any(map(is_spliced, way)):
+            return (*items[:index], *(items[index + 1 :] if index != -1 else ()))
+    return items
+
+
+def _mutated_record(record: Record, method: str, arguments: Arguments, site: Site) -> Value:
+    first = arguments.get(0)
+    if method == "update":
+        return merged(merged(record, first) if first else record, arguments.keywords(site.place))
+    if method == "clear":
+        return Record({}, record.place, same=record.same)
+    name = key_of(first) if first else None
+    if method == "pop" and first and name is not None:
+        site.evaluator.has_cleared_markers |= name in marker_fields()
+        if name in record.fields or record.rest:
+            fields = {**record.fields, name: ABSENT}
+            return Record(fields, record.place, record.places, record.rest, record.origins, record.same)
+    if method == "setdefault" and first:
+        default = arguments.positional[1] if len(arguments.positional) > 1 else Const(None)
+        if name is None:
+            return with_field(record, first, default, site)
+        return with_field(record, first, Lazy(lambda: _kept_or(record, name, default, site)), site)
+    return record
+
+
+def _kept_or(record: Record, name: str, default: Value, site: Site) -> Value:
+    return field(record, name, site, force(default)) if name in record.fields else force(default)
+
+
+def adopt_edits(site: Site) -> Value:
+    return _adopted(site.operand(0), site.operand(1), site)
+
+
+def _adopted(owner: Value, edited: Value, site: Site) -> Value:
+    forms = items_of(edited, site) if isinstance(edited, Items | Choice) else ()
+    if next(leaves(forms), None) is None:
+        return owner
+    if isinstance(owner, Choice):
+        return each_option(owner, lambda option: _adopted(option, edited, site))
+    if isinstance(owner, Record):
+        by_identity = {form.same: form for form in leaves(forms) if isinstance(form, Record)}
+        fields = {key: by_identity.get(getattr(force(old), "same", None), old) for key, old in owner.fields.items()}
+        return Record(fields, owner.place, owner.places, owner.rest, owner.origins, owner.same)
+    if isinstance(owner, Items) or type(owner) in (Unknown, Opaque, External):
+        items = adopt(items_of(owner, site), forms, site)
+        return owner if items == getattr(owner, "items", None) else Items(items, "list", getattr(owner, "place", None))
+    return owner
+
+
+def edited_elements(site: Site) -> Value:
+    loop, before, after = site.node.args
+    return Items(unrolling(site.frame, loop).edited(before, after))
+
+
+def effect(site: Site) -> Value:
+    value = site.operand(0)
+    return _after_call(value, site.operand_site(1), site.node.data)
+
+
+def _after_call(value: Value, call: Site, slot: int | str) -> Value:
+    """What a call leaves in one of its arguments, in its receiver, or in a variable that it captured."""
+    if isinstance(value, Instance):
+        return value.layered(lambda name: _attribute_after_call(value, name, call, slot))
+    if isinstance(slot, str):
+        return _left_in(value, call, slot, None)
+    options = options_of(value)
+    if slot == 0 or not any(isinstance(o, Items | Record) or type(o) in (Unknown, Opaque) for o in options):
+        return value
+    if getattr(value, "shape", "") == "text":
+        return value
+    if call.operand_site(0).text.endswith("shuffle") and (shuffled := call.evaluator.shuffled(value, call)):
+        return shuffled
+    return _left_in(value, call, slot, None)
+
+
+def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int | str) -> Value | None:
+    if slot == 0 and not call.evaluator.may_write(call.operand_site(0).text + "(", instance, name):
+        return instance.lookup(name)
+    after = _left_in(instance, call, slot, name)
+    found = [option.lookup(name) for option in options_of(after) if isinstance(option, Instance)]
+    present = [value for value in found if value is not None]
+    return join(present) if present else instance.lookup(name)
+
+
+def _left_in(value: Value, call: Site, slot: int | str, attribute: str | None) -> Value:
+    evaluator = call.evaluator
+    results = []
+    for function, arguments, assumption in evaluator.targets(call):
+        if not _may_edit(function, call, slot, attribute):
+            results.append(value)
+            continue
+        frame = evaluator.enter(call, function, arguments, assumption=assumption)
+        name = frame and _parameter_at(frame.graph.parameters, call, slot, arguments)
+        left = frame.value(frame.graph.exits[name]) if frame and name and name in frame.graph.exits else value
+        is_same_kind = not isinstance(value, Items | Record) or not isinstance(left, Unknown)
+        results.append(left if is_same_kind else value)
+    return join(results) if results else value
+
+
+def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | None) -> bool:
+    if slot == 0 or isinstance(slot, str):
+        return True
+    is_statement = call.node.data[2] == "statement"
+    if attribute is not None:
+        return writes(function, "." + attribute) or (is_statement and call.frame.depth < 2)
+    if is_statement:
+        return True
+    text = function.scope.outline.text[function.statement.header : function.statement.end]
+    return any(name in text for name in marker_fields()) or _edits_a_parameter(function)
+
+
+def _edits_a_parameter(function: Function) -> bool:
+    header, _, body = function.source.partition(":\n")
+    names = re.findall(r"[(,]\s*(\w+)\s*(?=[:,=)])", header)
+    return _MAY_EDIT.search(body) is not None and any(writes(function, " " + name, False) for name in names)
+
+
+def _parameter_at(parameters: list[tuple[str, int]], call: Site, slot: int | str, arguments: Arguments) -> str | None:
+    if isinstance(slot, str):
+        return slot
+    keywords = call.node.data[0]
+    if slot and keywords[slot - 1]:
+        return None if keywords[slot - 1].startswith("*") else str(keywords[slot - 1])
+    position = slot - 1 + len(arguments.positional) - keywords.count("")
+    return parameters[position][0] if 0 <= position < len(parameters) else None
+
+
+def copied(value: Value, deep: bool, depth: int = 0) -> Value:
+    """A new object with the same content."""
+    value = force(value)
+    if isinstance(value, Choice):
+        return each_option(value, lambda option: copied(option, deep, depth))
+    if isinstance(value, Record):
+        fields = {key: _copy_later(held, depth) for key, held in value.fields.items()} if deep else value.fields
+        return Record(fields, value.place, value.places, value.rest, value.origins)
+    if isinstance(value, Items) and deep and depth < 5:
+        return Items(map_items(value.items, lambda item: copied(item, True, depth + 1)), value.kind, value.place)
+    return value
+
+
+def _copy_later(value: Value, depth: int) -> Value:
+    return value if isinstance(value, Const | Text) else Lazy(lambda: copied(value, True, depth + 1))

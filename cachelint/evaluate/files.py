@@ -1,0 +1,159 @@
+"""Paths, and the files of the project that the code reads."""
+
+import posixpath
+import re
+
+from cachelint.documents.data import read_data
+from cachelint.evaluate.constants import literal, usual_text
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.merging import each_option, parts_of
+from cachelint.evaluate.objects import Arguments, FilePath, Opaque
+from cachelint.evaluate.origins import derived, origins_of
+from cachelint.evaluate.scopes import PROJECT_ROOT
+from cachelint.model.cadence import Change
+from cachelint.model.places import BadFile, Problem
+from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Unknown, Value, force
+from cachelint.project.outline import Lines
+
+_SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
+_LAST_NAME = re.compile(r"(\w+)\W*$")
+
+
+def path_text(value: Value) -> Value:
+    return value.text if isinstance(value, FilePath) else value
+
+
+def joined_path(parts: list[Value], site: Site, spelling: str = "") -> Value:
+    for at, part in enumerate(parts):
+        if isinstance(part, Choice) and part.size <= 4:
+            return each_option(part, lambda one, at=at: joined_path([*parts[:at], one, *parts[at + 1 :]], site))  # type: ignore[misc]
+    run = [piece for part in parts for piece in (Const("/"), *parts_of(path_text(force(part))))][1:]
+    text = Text(tuple(run))
+    known = literal(text)
+    return FilePath(text if known is None else Const(known), lambda: origins_of(text), site, spelling)
+
+
+def parent_of(path: Value, site: Site, levels: int = 1) -> Value:
+    known = literal(path_text(path))
+    if known is None:
+        return FilePath(Unknown(), lambda: origins_of(path), site)
+    for _ in range(min(levels, 20)):
+        known = posixpath.dirname(known.rstrip("/"))
+    return FilePath(Const(known), (), site)
+
+
+def path_attribute(path: FilePath, name: str, site: Site) -> Value:
+    if name == "parent":
+        return parent_of(path, site)
+    if name == "parents":
+        return Items(tuple(parent_of(path, site, levels) for levels in range(1, 7)))
+    known = literal(path.text)
+    if known is not None and name in ("name", "stem", "suffix"):
+        base = posixpath.basename(known)
+        return Const(base if name == "name" else posixpath.splitext(base)[name == "suffix"])
+    return derived(site, path)
+
+
+def path_method(path: FilePath, name: str, arguments: Arguments, site: Site) -> Value | None:
+    spelling = path.spelling or spelled(site.operand_site(0).text.rpartition(".")[0])
+    if name in _SAME_PATH:
+        return FilePath(path.text, lambda: path.origins, site, spelling)
+    if name == "joinpath":
+        return joined_path([path, *map(force, arguments.positional)], site)
+    if name == "with_name" and (first := arguments.get(0)):
+        return joined_path([parent_of(path, site), first], site)
+    if name == "with_suffix" and (known := literal(path.text)) and (suffix := literal(arguments.get(0))):
+        return FilePath(Const(posixpath.splitext(known)[0] + suffix), (), site)
+    if name in ("read_text", "read_bytes", "read"):
+        return read(path, site, spelling)
+    if name in ("exists", "is_file") and locate(path.text, site):
+        return Const(True) if (literal(path.text) or "").startswith(PROJECT_ROOT) else Unknown()
+    return None
+
+
+def spelled(expression: str) -> str:
+    found = _LAST_NAME.search(expression) if not expression.endswith((")", '"', "'")) else None
+    return found[1] if found else ""
+
+
+def locate(text: Value, site: Site, anywhere: bool = False) -> str | None:
+    """The project file that a path means. With `anywhere`, its start may be any folder."""
+    sources, index = site.evaluator.index.sources, site.evaluator.index
+    known = usual_text(text)
+    if known is None:
+        ending = _known_ending(text)
+        known, anywhere = (
+            ending.partition("/")[2],
+            ending.count("/") > 1 or ending.endswith((".j2", ".jinja", ".jinja2")),
+        )
+        if not anywhere:
+            return None
+    if PROJECT_ROOT in known:
+        path = posixpath.normpath(known.rpartition(PROJECT_ROOT)[2].lstrip("/") or ".")
+        return path if path in sources else None
+    folder = site.frame.code.path
+    while folder and not known.startswith(("/", "~")):
+        folder = posixpath.dirname(folder)
+        if (path := posixpath.normpath(posixpath.join(folder, known))) in sources:
+            return path
+    matches = [path for path in index.files_named(posixpath.basename(known)) if f"/{path}".endswith("/" + known)]
+    nearest = max(matches, key=lambda path: len(posixpath.commonprefix([path, site.frame.code.path])), default=None)
+    return nearest if anywhere else None
+
+
+def _known_ending(text: Value) -> str:
+    ending = ""
+    for part in reversed(parts_of(text)):
+        known = literal(part)
+        if known is None:
+            break
+        ending = known + ending
+    return ending
+
+
+def content_of(path: str, site: Site) -> Const:
+    site.evaluator.loaded.add(path)
+    text = site.evaluator.index.sources.text(path)
+    return Const(text, Lines(path, text).place(0, len(text)))
+
+
+def read(path: FilePath, site: Site, spelling: str) -> Value:
+    """A file's text. Read on each turn it is a cause, and a graver one if the program also writes the file."""
+    is_written = _is_written(path, spelling, site)
+    change = site.origin(Change.STATE if is_written else Change.REREAD)
+    found = locate(path.text, site)
+    if found is None:
+
+        def trace() -> tuple[Origin, ...]:
+            return (change, *(origin for origin in path.origins if origin.change in (None, Change.DATA)))
+
+        return Opaque(trace, site, None, "text")
+    return Text((Group((content_of(found, site),), origins=(change,)),))
+
+
+def _is_written(path: FilePath, spelling: str, site: Site) -> bool:
+    file_name = posixpath.basename(_known_ending(path.text))
+    names = [rf"\b{re.escape(spelling)}"] if len(spelling) > 1 and not spelling.islower() else []
+    names += [rf"\.{re.escape(spelling)}"] if spelling and f".{spelling}" in site.text else []
+    names += [rf"{re.escape(file_name)}[\"']\)?"] if "." in file_name else []
+    if not names:
+        return False
+    name = f"(?:{'|'.join(names)})"
+    writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
+    return re.search(writing, site.frame.code.lines.text) is not None
+
+
+def parsed(source: Value, kind: str, site: Site) -> Value:
+    """The data in a JSON, YAML or TOML file of the project."""
+    if isinstance(source, Choice):
+        return each_option(source, lambda option: parsed(option, kind, site))
+    content = read(source, site, "") if isinstance(source, FilePath) else source
+    whole = content
+    while isinstance(whole, Text | Group) and len(run := getattr(whole, "parts", None) or getattr(whole, "items")) == 1:  # noqa: B009
+        whole = run[0]
+    if isinstance(whole, Const) and whole.place and whole.place.path in site.evaluator.loaded:
+        try:
+            return read_data(whole.place.path, str(whole.value), kind)  # type: ignore[arg-type]
+        except BadFile as error:
+            site.evaluator.problems.add(Problem(whole.place.path, str(error), error.line))
+    return Opaque(lambda: origins_of(content), site, None, "fixed")

@@ -1,0 +1,184 @@
+"""Activations of functions and of loop bodies, in which graph nodes get their values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Place, Step
+from cachelint.model.values import UNKNOWN, Lazy, Origin, Unknown, Value
+from cachelint.project.outline import Lines, Outline, Snippet, Statement
+from cachelint.syntax.graph import NO_NODE, Graph, Node
+
+if TYPE_CHECKING:
+    from cachelint.evaluate.evaluator import Evaluator
+    from cachelint.evaluate.objects import Arguments, Function
+
+MAX_LABEL = 60
+EXHAUSTED = Unknown(label="the analysis reached its limit", lost=True)
+
+
+class Code:
+    """The text that a graph's offsets point into."""
+
+    def __init__(self, lines: Lines, snippet: Snippet, statement: Statement | None = None) -> None:
+        self.lines = lines
+        self.snippet = snippet
+        self.statement = statement
+        self.path = lines.path
+        self._places: dict[tuple[int, int], Place] = {}
+
+    def place(self, start: int, end: int) -> Place:
+        place = self._places.get((start, end))
+        if place is None:
+            offset = self.snippet.source_offset
+            place = self._places[start, end] = self.lines.place(offset(start), offset(max(end - 1, start)) + 1)
+        return place
+
+    @property
+    def outline(self) -> Outline:
+        assert isinstance(self.lines, Outline)
+        return self.lines
+
+
+class Frame:
+    """`site` names the place in the call tree: the passes of one loop share it."""
+
+    __slots__ = (
+        "aged",
+        "arguments",
+        "assumption",
+        "call",
+        "caller",
+        "carried",
+        "children",
+        "code",
+        "depth",
+        "element",
+        "evaluator",
+        "free",
+        "function",
+        "graph",
+        "memo",
+        "nodes",
+        "parent",
+        "scope",
+        "site",
+        "span",
+    )
+
+    def __init__(self, evaluator: Evaluator, code: Code, graph: Graph, free: Callable[[str], Value]) -> None:
+        self.evaluator = evaluator
+        self.code = code
+        self.graph = graph
+        self.nodes = graph.nodes
+        self.free = free
+        self.memo: dict[int, Value] = {}
+        self.children: dict[Any, Any] = {}
+        self.function: Function | None = None
+        self.arguments: Arguments | None = None  # None where no caller is known
+        self.caller: Frame | None = None
+        self.call = NO_NODE
+        self.parent: Frame | None = None  # of a loop's body
+        self.scope = NO_NODE
+        self.element: Value = UNKNOWN
+        self.carried: Callable[[int], Value] | None = None
+        self.aged = False  # within a pass over the older elements of a list
+        self.span = Cadence.CALL  # how often, at most, this code runs
+        self.assumption: str | None = None
+        self.depth = 0
+        self.site = 0
+
+    def value(self, index: int) -> Value:
+        if index == NO_NODE:
+            return UNKNOWN
+        node = self.nodes[index]
+        frame = self
+        while frame.scope != node[1]:
+            if frame.parent is None:
+                return UNKNOWN
+            frame = frame.parent
+        value = frame.memo.get(index)
+        if value is None:
+            evaluator = self.evaluator
+            evaluator.steps -= 1
+            if evaluator.steps < 0:
+                return EXHAUSTED
+            frame.memo[index] = UNKNOWN
+            value = evaluator.operations[node[0]](Site(frame, node, index))
+            if evaluator.steps < 0:
+                del frame.memo[index]
+            else:
+                frame.memo[index] = value
+        return value
+
+    def lazy(self, index: int) -> Value:
+        return self.memo.get(index) or Lazy(lambda: self.value(index))
+
+    def at(self, index: int) -> Site:
+        return Site(self, self.nodes[index], index)
+
+    def owner(self, scope: int) -> Frame:
+        """This frame, or the one around it, that runs the given loop's body."""
+        frame = self
+        while frame.scope != scope and frame.parent:
+            frame = frame.parent
+        return frame
+
+    def loop_pass(self, loop: int, element: Value, carried: Callable[[int], Value]) -> Frame:
+        frame = Frame(self.evaluator, self.code, self.graph, self.free)
+        frame.function, frame.depth, frame.aged = self.function, self.depth, self.aged
+        frame.parent, frame.scope, frame.element, frame.carried = self, loop, element, carried
+        frame.site = self.evaluator.site_of(self.site, loop)
+        return frame
+
+    def outwards(self) -> Iterator[Frame]:
+        """This frame, then the loops and calls around it."""
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.parent or frame.caller
+
+
+class Site:
+    """One node in one frame."""
+
+    __slots__ = ("frame", "index", "node")
+
+    def __init__(self, frame: Frame, node: Node, index: int) -> None:
+        self.frame = frame
+        self.node = node
+        self.index = index
+
+    @property
+    def evaluator(self) -> Evaluator:
+        return self.frame.evaluator
+
+    @property
+    def place(self) -> Place:
+        return self.frame.code.place(self.node[2], self.node[3])
+
+    @property
+    def text(self) -> str:
+        return self.frame.code.snippet.text[self.node[2] : self.node[3]]
+
+    @property
+    def label(self) -> str:
+        start = self.node[2]
+        text = self.frame.code.snippet.text[start : min(self.node[3], start + 3 * MAX_LABEL)]
+        if "\n" in text:
+            text = " ".join(text.split())
+        return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 3] + "..."
+
+    def operand(self, position: int) -> Value:
+        return self.frame.value(self.node[4][position])
+
+    def operand_site(self, position: int) -> Site:
+        return self.frame.at(self.node[4][position])
+
+    def step(self, note: str) -> Step:
+        return Step(self.place, note)
+
+    def origin(self, change: Change | None, cadence: Cadence | None = None, tag: str = "") -> Origin:
+        return Origin(change, self.place, self.label, self.frame, cadence, tag=tag)

@@ -1,0 +1,113 @@
+"""Classes, their bases and their subclasses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from cachelint.evaluate.objects import MISSING, Class, External, Function, options_of
+from cachelint.model.values import Value
+from cachelint.syntax.graph import Op
+
+if TYPE_CHECKING:
+    from cachelint.evaluate.scopes import Scope
+
+T = TypeVar("T")
+MAX_SUBCLASSES = 40
+_NO_BODY = re.compile(r"\)[^:()]*(?:\[.*\])?:[\s~#]*(?:pass|\.\.\.|raise\b[^\n]*(?:\n[\s~#)]*)*)?[\s#]*\Z")
+_PLAIN_BASES = ("object", "abc.", "typing.Generic", "typing.Protocol")
+_FIELD = re.compile(r"\s*(\w+)\s*:(?!\s*(?:\w+\.)?ClassVar)")
+
+
+def per_class(compute: Callable[[Class], list[T]]) -> Callable[[Class], list[T]]:
+    @wraps(compute)
+    def remembered(cls: Class) -> list[T]:
+        if compute not in cls.cache:
+            cls.cache[compute] = []
+            cls.cache[compute] = compute(cls)
+        return cast(list[T], cls.cache[compute])
+
+    return remembered
+
+
+def body_of(cls: Class) -> Scope:
+    return cls.outer.evaluator.class_scope(cls)
+
+
+@per_class
+def bases_of(cls: Class) -> list[Value]:
+    header = cls.outline.code[cls.statement.header : cls.outline.header_end(cls.statement)]
+    frame = cls.outer.frame(cls.statement) if "(" in header else None
+    if frame is None or cls.statement.name not in frame.graph.exits:
+        return []
+    nodes = frame.nodes
+    bases = [nodes[i].args[0] if nodes[i].op == Op.INDEX else i for i in nodes[frame.graph.exits[cls.label]].args]
+    return [option for base in bases for option in options_of(frame.value(base))[:1]]
+
+
+@per_class
+def lineage(cls: Class) -> list[Class]:
+    """The class and its bases in the project, in the order in which attributes are looked up."""
+    found = [cls, *(a for base in bases_of(cls) if isinstance(base, Class) for a in lineage(base))]
+    return list(reversed(dict.fromkeys(reversed(found))))
+
+
+@per_class
+def outside_bases(cls: Class) -> list[External]:
+    bases = [base for ancestor in lineage(cls) for base in bases_of(ancestor) if isinstance(base, External)]
+    return [base for base in bases if not base.name.startswith(_PLAIN_BASES)]
+
+
+@per_class
+def methods_of(cls: Class) -> list[Function]:
+    return [function for ancestor in reversed(lineage(cls)) for function in body_of(ancestor).functions]
+
+
+@per_class
+def field_names(cls: Class) -> list[str]:
+    """The annotated names of a class and its bases, as a dataclass or a model takes them."""
+    names = [
+        found[1]
+        for ancestor in reversed(lineage(cls))
+        for statement in body_of(ancestor).statements
+        if statement.kind == "other" and (found := _FIELD.match(ancestor.outline.code, statement.start))
+    ]
+    return list(dict.fromkeys(names))
+
+
+@per_class
+def subclasses(cls: Class) -> list[Class]:
+    evaluator = cls.outer.evaluator
+    pattern = re.compile(rf"class \w+(?:\[[^\]]*\])?\([^():]*\b{re.escape(cls.label)}\b")
+    found: list[Class] = []
+    for outline, match in evaluator.index.search(cls.label, pattern):
+        statement = outline.at(match.start() + 1)
+        if len(found) < MAX_SUBCLASSES and statement and statement.kind == "class":
+            child = evaluator.definition(outline, statement)
+            if isinstance(child, Class) and cls in bases_of(child):
+                found += [child, *subclasses(child)]
+    return found
+
+
+def member(cls: Class, name: str, after: Class | None = None) -> Value:
+    if after is None and body_of(cls).has(name) and (own := body_of(cls).lookup(name)) is not MISSING:
+        return own
+    ancestors = lineage(cls)
+    for ancestor in ancestors[ancestors.index(after) + 1 :] if after in ancestors else ancestors:
+        if (found := body_of(ancestor).lookup(name)) is not MISSING:
+            return found
+    return MISSING
+
+
+def is_abstract(function: Function) -> bool:
+    return "abstractmethod" in function.decorators or _NO_BODY.search(function.source) is not None
+
+
+def inherits(cls: Class, *endings: str) -> bool:
+    return any(base.name.endswith(endings) for base in outside_bases(cls))
+
+
+def are_related(one: Class, other: Class) -> bool:
+    return one in lineage(other) or other in lineage(one)

@@ -1,0 +1,232 @@
+"""Makes objects, and reads their attributes."""
+
+import re
+
+from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, slowed, stopped
+from cachelint.evaluate.constants import is_none, literal
+from cachelint.evaluate.files import path_attribute
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import (
+    body_of,
+    field_names,
+    inherits,
+    is_abstract,
+    member,
+    methods_of,
+    outside_bases,
+    subclasses,
+)
+from cachelint.evaluate.mappings import field
+from cachelint.evaluate.merging import each_option, is_string, join
+from cachelint.evaluate.objects import (
+    MISSING,
+    Arguments,
+    Bound,
+    Class,
+    External,
+    FilePath,
+    Function,
+    Instance,
+    Module,
+    Opaque,
+    Super,
+    Template,
+)
+from cachelint.evaluate.origins import capped, derived, part_of
+from cachelint.evaluate.scopes import module_attribute
+from cachelint.evaluate.stores import CONSTRUCTORS
+from cachelint.model.cadence import Cadence
+from cachelint.model.values import ABSENT, Choice, Lazy, Record, Unknown, Value
+
+MAX_OVERRIDES = 3
+_FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
+
+
+def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Value | None = None) -> Value:
+    """An object of the class. Without arguments, nothing is known of how it was made."""
+    if arguments is not None:
+        if inherits(cls, ".TypedDict"):
+            return arguments.keywords(site.place)
+        if inherits(cls, "Enum"):
+            return arguments.get(0) or derived(site)
+        if cls.label.endswith("Template") and "{{" in _opening_text(first := arguments.get(0)) and first:
+            return Template(first, True)
+        if bases := outside_bases(cls):
+            outside = External(bases[0].name + "()", None, arguments, site)
+    bare = Instance(cls, lambda name: _field(cls, name, arguments, site, outside), outside=outside)
+    built = bare
+    for name in CONSTRUCTORS:
+        built = _constructed(built, cls, name, arguments if name == "__init__" else Arguments(), site)
+    return built
+
+
+def _opening_text(value: Value | None) -> str:
+    parts = getattr(value, "parts", (value,))
+    return (literal(parts[0]) or "") if parts else ""
+
+
+def _constructed(before: Instance, cls: Class, name: str, arguments: Arguments | None, site: Site) -> Instance:
+    def run() -> Value:
+        constructor = member(cls, name)
+        if not isinstance(constructor, Function):
+            return before
+        if arguments is None:
+            frame = site.evaluator.root_frame(constructor, before)
+        else:
+            frame = site.evaluator.enter(site, constructor, arguments.after(before), before)
+        return frame.value(frame.graph.exits["self"]) if frame and "self" in frame.graph.exits else before
+
+    after = Lazy(run)
+
+    def lookup(attribute: str) -> Value | None:
+        if attribute not in _assigned_attributes(cls):
+            return before.lookup(attribute)
+        made = after.get()
+        return made.lookup(attribute) if isinstance(made, Instance) else before.lookup(attribute)
+
+    return before.layered(lookup)
+
+
+def _assigned_attributes(cls: Class) -> set[str]:
+    if "assigned" not in cls.cache:
+        code = "".join(method.source for method in methods_of(cls))
+        cls.cache["assigned"] = set(re.findall(r"self\.(\w+)\b(?!\()", code))
+    found = cls.cache["assigned"]
+    assert isinstance(found, set)
+    return found
+
+
+def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outside: Value | None) -> Value | None:
+    """A field of a dataclass or a model: what was passed for it, or its default."""
+    names = field_names(cls)
+    if name not in names:
+        return None
+    has_own_constructor = isinstance(member(cls, "__init__"), Function) and not outside_bases(cls)
+    given = None if arguments is None or has_own_constructor else arguments.get(names.index(name), name)
+    if given is not None and given is not ABSENT:
+        return given
+    declared = member(cls, name)
+    if isinstance(declared, Function):
+        return None
+    default = _default(declared, site)
+    if has_own_constructor or (arguments is not None and not arguments.may_hold_more):
+        return default
+    if isinstance(default, Instance) or hasattr(default, "items") or isinstance(default, Record):
+        return default if isinstance(default, Instance) else _open_container(default, name, site, outside)
+    part = part_of(outside, name) if isinstance(outside, Unknown) else Unknown()
+    return Opaque(lambda: part.origins + getattr(default, "origins", ()), site, default, getattr(default, "shape", ""))
+
+
+def _open_container(default: Value, name: str, site: Site, outside: Value | None) -> Value:
+    """A list or dict field of an object that was made elsewhere, and may have been given anything."""
+    part = part_of(outside, name) if isinstance(outside, Unknown) else Unknown()
+    part.label, part.place = name, getattr(default, "place", None)
+    return default if getattr(default, "items", None) or getattr(default, "fields", None) else part
+
+
+def _default(declared: Value, site: Site) -> Value:
+    if not (isinstance(declared, External) and declared.arguments and _FIELD_MAKERS.search(declared.name)):
+        return declared
+    factory = declared.arguments.get(None, "default_factory", "factory")
+    if factory and declared.site:
+        return capped(site.evaluator.call(factory, Arguments(), _made_for(declared.site, site)), Cadence.CONVERSATION)
+    return declared.arguments.get(0, "default") or Unknown(label=declared.label, place=declared.place)
+
+
+def _made_for(declaration: Site, construction: Site) -> Site:
+    """The declaration's node, as if it were run where the object is made."""
+    frame = declaration.frame.loop_pass(declaration.frame.scope, MISSING, lambda _: MISSING)
+    frame.parent, frame.caller, frame.call = None, construction.frame, construction.index
+    return Site(frame, declaration.node, declaration.index)
+
+
+def attribute(owner: Value, name: str, site: Site) -> Value:
+    evaluator = site.evaluator
+    if isinstance(owner, Instance):
+        return _of_instance(owner, name, site)
+    if isinstance(owner, External):
+        return evaluator.external(f"{owner.name}.{name}", owner, site)
+    if isinstance(owner, Choice):
+        return each_option(owner, lambda option: attribute(option, name, site))
+    if isinstance(owner, Record):
+        found = field(owner, name, site)
+        return Unknown(label=site.label, place=site.place) if found is MISSING else found
+    if isinstance(owner, Module | Class | Super):
+        found = _of_namespace(owner, name, site)
+        return derived(site, lost=True) if found is MISSING else found
+    if is_none(owner):
+        return MISSING
+    if isinstance(owner, FilePath):
+        return path_attribute(owner, name, site)
+    if isinstance(owner, Function) and name in ("__name__", "__doc__"):
+        return evaluator.describe(owner, name)
+    if isinstance(owner, Unknown):
+        part = part_of(owner, name, site)
+        return slowed(part) if name in COARSE_PARTS else stopped(part) if name in STEADY_PARTS else part
+    return owner if name == "value" and is_string(owner) else derived(site, owner)
+
+
+def _of_namespace(owner: Module | Class | Super, name: str, site: Site) -> Value:
+    if isinstance(owner, Module):
+        return module_attribute(site.evaluator, owner, name)
+    if isinstance(owner, Class):
+        found = member(owner, name)
+        is_bound = isinstance(found, Function) and "classmethod" in found.decorators
+        return Bound(found, Arguments([owner])) if is_bound else _inherited(owner, name, found, site)
+    receiver = owner.receiver
+    cls = receiver.cls if isinstance(receiver, Instance) and receiver.cls else owner.after
+    return _inherited(cls, name, _bound(member(cls, name, owner.after), receiver, cls, site), site, "()")
+
+
+def _inherited(cls: Class, name: str, found: Value, site: Site, call: str = "") -> Value:
+    bases = outside_bases(cls) if found is MISSING else []
+    return External(f"{bases[0].name}{call}.{name}", None, None, site) if bases else found
+
+
+def _of_instance(owner: Instance, name: str, site: Site) -> Value:
+    cls = owner.cls
+    own = body_of(cls).lookup(name) if cls and body_of(cls).has(name) else None
+    if not isinstance(own, Function) and (found := owner.lookup(name)) is not None:
+        return found
+    if cls:
+        if name == "__class__":
+            return cls
+        found = member(cls, name)
+        if not owner.exact and (found is MISSING or isinstance(found, Function) or is_none(found)):
+            found = _with_overrides(owner, cls, name, found, site)
+        else:
+            found = _bound(_default(found, site), owner, cls, site)
+        if found is not MISSING:
+            return found
+        if not isinstance(owner.outside, External) and outside_bases(cls):
+            return _inherited(cls, name, found, site, "()")
+    return attribute(owner.outside, name, site) if owner.outside else derived(site, lost=True)
+
+
+def _with_overrides(owner: Instance, cls: Class, name: str, found: Value, site: Site) -> Value:
+    """A member of an object that may be of a subclass."""
+    is_stub = found is MISSING or is_none(found) or (isinstance(found, Function) and is_abstract(found))
+    options = [] if is_stub else [_bound(found, owner, cls, site)]
+    if not name.startswith("__") and (is_stub or len(site.evaluator.methods_named(name)) > 1):
+        overriding = [child for child in subclasses(cls) if body_of(child).has(name)]
+        for child in overriding[:MAX_OVERRIDES] if is_stub or len(overriding) <= MAX_OVERRIDES else ():
+            receiver = site.evaluator.narrowed(owner, child, site)
+            options.append(_bound(body_of(child).lookup(name), receiver, child, site))
+    return join(options)
+
+
+def _bound(found: Value, receiver: Value, cls: Class, site: Site) -> Value:
+    if not isinstance(found, Function) or "staticmethod" in found.decorators:
+        return found
+    method = Bound(found, Arguments([cls if "classmethod" in found.decorators else receiver]))
+    return site.evaluator.call(method, Arguments(), site) if "property" in found.decorators else method
+
+
+def fields_of(instance: Instance, site: Site) -> Record:
+    """The dict that `asdict` or `model_dump` gives."""
+    names = field_names(instance.cls) if instance.cls else []
+
+    def read(name: str) -> Value:
+        return Lazy(lambda: attribute(instance, name, site))
+
+    return Record({name: read(name) for name in names}, site.place)

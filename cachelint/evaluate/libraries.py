@@ -1,0 +1,248 @@
+"""What calls into libraries return, by the behaviours and sources that rules/library.json names."""
+
+import re
+from collections.abc import Callable
+
+from cachelint.evaluate.builtins import argument_site, call_builtin
+from cachelint.evaluate.clocks import formatted
+from cachelint.evaluate.constants import is_none, literal, number, usual_text
+from cachelint.evaluate.dumps import dumped
+from cachelint.evaluate.edits import copied
+from cachelint.evaluate.files import joined_path, parent_of, parsed, read, spelled
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.instances import fields_of
+from cachelint.evaluate.mappings import as_mapping, from_pairs, merged
+from cachelint.evaluate.objects import (
+    Arguments,
+    Bound,
+    External,
+    FilePath,
+    Instance,
+    Module,
+    Opaque,
+    Rendered,
+    Template,
+)
+from cachelint.evaluate.origins import derived, guessed, origins_of
+from cachelint.evaluate.scopes import PROJECT_ROOT
+from cachelint.evaluate.sequences import items_of, leaves, map_items
+from cachelint.evaluate.strings import substituted
+from cachelint.evaluate.windows import LARGE_CAP
+from cachelint.knowledge.library import Entry
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
+
+Behaviour = Callable[[Arguments, Site], Value | None]
+_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+_SEEDED = re.compile(r"\bseed\(\s*[^\s)]")
+
+
+def call_external(callee: External, arguments: Arguments, site: Site) -> Value:
+    library, name = site.evaluator.library, callee.name
+    if "." not in name and (found := call_builtin(name, arguments, site)):
+        return found
+    kind = library.behaviours.get(name)
+    if kind == "dump":
+        return dumped(name, arguments, site)
+    if kind and (found := _BEHAVIOURS[kind](arguments, site)):
+        return found
+    method = name.rpartition(".")[2]
+    if source := library.source_calls.get(name) or library.source_methods.get(method):
+        return from_source(source, callee, arguments, site)
+    if record := library.records.get(name):
+        return _record(record, arguments, site)
+    if site.evaluator.is_send(name):
+        return reply(site)
+    tag = Tag.RETRIEVED if library.retrieval.match(method) else ""
+    passed_on = guessed(site, [callee, *arguments.values()], tag)
+    if name.startswith(("hashlib.", "base64.", "datetime.", "time.", "math.", "zlib.")):
+        passed_on = lambda: origins_of(callee, *arguments.values())  # noqa: E731
+    return External(name + "()", callee, arguments, site, passed_on)
+
+
+def reply(site: Site) -> Value:
+    """What a model answers. It does not depend on the prompt in any way that could be followed."""
+    return Unknown((site.origin(None, tag=Tag.REPLY),), site.label, site.place)
+
+
+def source_origin(source: Entry, site: Site) -> Origin:
+    cadence = Cadence[source["cadence"].upper()] if "cadence" in source else None
+    return site.origin(Change(source["change"]), cadence)._replace(assumption=source.get("assumption"))
+
+
+def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) -> Value:
+    origin = source_origin(source, site)
+    first = arguments.get(0)
+    if "unless-given" in source and (given := arguments.get(source["unless-given"])):
+        value: Value = derived(site, given)
+    elif source.get("seedable") and is_seeded(callee, site):
+        return derived(site, *arguments.values())
+    elif origin.change == Change.COMPLETION_ORDER and first:
+        return Items((Group(items_of(first, site), Count.ONCE, (origin._replace(cadence=None),)),))
+    elif origin.change == Change.LISTING_ORDER:
+        return Items((Group((FilePath(Unknown(), (), site),), Count.MANY, (origin,)),))
+    elif origin.change == Change.RANDOM and isinstance(first, Items):
+        return _drawn(first, origin, getattr(callee, "name", ""), site)
+    else:
+        value = Opaque((origin,), site, first if origin.change == Change.RANDOM else None)
+    return formatted(value, usual_text(first)) if "format" in source else value
+
+
+def _drawn(pool: Items, origin: Origin, name: str, site: Site) -> Value:
+    if name.endswith("choice") and not any(isinstance(item, Group) for item in pool.items):
+        # One of a few fixed texts: each of them is reused.
+        return Unknown(
+            (origin._replace(cadence=Cadence.SLOW),) if len(pool.items) <= 3 else (origin,), site.label, site.place
+        )
+    if name.endswith("choice"):
+        return Unknown((origin,), site.label, site.place)
+    return Items((Group(tuple(leaves(pool.items)), Count.ONCE, (origin,)),))
+
+
+def is_seeded(callee: Value, site: Site) -> bool:
+    """A generator that is seeded where it is used gives the same values each time."""
+    generator = callee.parent if isinstance(callee, External) else None
+    if generator and generator.arguments and generator.site:
+        seed = generator.arguments.get(0, "seed", "x")
+        return seed is not None and not origins_of(seed) and generator.site.frame.site == site.frame.site
+    is_once = site.frame.function is None and site.frame.parent is None
+    return _SEEDED.search(site.frame.code.lines.text if is_once else site.frame.code.snippet.text) is not None
+
+
+def _record(entry: Entry, arguments: Arguments, site: Site) -> Value:
+    given = arguments.keywords(site.place)
+    fields: dict[str, Value] = {key: Const(text) for key, text in entry.get("fields", {}).items()}
+    fields |= dict(zip(entry.get("positional", ()), arguments.positional, strict=False))
+    return Record(fields | dict(given.fields), site.place, given.places, given.rest)
+
+
+def _dict(arguments: Arguments, site: Site) -> Value:
+    first = arguments.get(0)
+    if isinstance(first, Unknown) and not arguments.named and not arguments.spread:
+        return Opaque(lambda: origins_of(first), site, None, getattr(first, "shape", "") or "mapping")
+    made = merged(as_mapping(first) if first else Record({}), arguments.keywords())
+    return Record(made.fields, site.place, made.places, made.rest, made.origins)
+
+
+def _keys_to_dict(arguments: Arguments, site: Site) -> Value:
+    keys = items_of(arguments.get(0) or NONE, argument_site(site))
+    return from_pairs(map_items(keys, lambda key: Items((key, arguments.get(1) or NONE), "tuple")))
+
+
+def _deque(arguments: Arguments, site: Site) -> Value:
+    items, cap = items_of(arguments.get(0) or NONE, site), arguments.get(1, "maxlen")
+    size = number(cap)
+    if is_none(cap) or (size or 0) >= LARGE_CAP:
+        return Items(items, "list", site.place)
+    window = site.origin(Change.WINDOW)._replace(assumption=None if size else f"`maxlen` is below {LARGE_CAP}")
+    return Items(
+        (Group(tuple(leaves(items)), Count.FEW, (window,), site.step("the deque is made here"), int(size or 4)),)
+    )
+
+
+def _fields(arguments: Arguments, site: Site) -> Value:
+    first = arguments.get(0) or Unknown()
+    if isinstance(first, Instance) and first.cls:
+        return fields_of(first, site)
+    return Opaque(lambda: origins_of(first), site, None, "fixed")
+
+
+def with_fields(first: Value | None, changes: Record) -> Value | None:
+    if not isinstance(first, Instance):
+        return None
+    return first.layered(lambda name: changes.get(name) or first.lookup(name))
+
+
+def _namespace(arguments: Arguments, site: Site) -> Value:
+    return Instance(None, lambda name: arguments.get(None, name), outside=Unknown())
+
+
+def _duration(arguments: Arguments, site: Site) -> Value:
+    parts = [(number(arguments.get(None, unit)) or 0) * seconds for unit, seconds in _SECONDS.items()]
+    return Opaque((), site, Const(sum(parts)), "duration")
+
+
+def _open(arguments: Arguments, site: Site) -> Value:
+    path = joined_path([arguments.get(0, "file") or Unknown()], site)
+    if isinstance(path, FilePath):
+        path.spelling = spelled(argument_site(site).text)
+    return path
+
+
+def _package_files(arguments: Arguments, site: Site) -> Value | None:
+    package = arguments.get(0)
+    name = literal(package)
+    path = package.path if isinstance(package, Module) else None
+    path = path or (site.evaluator.index.module_path(name, "") if name else None)
+    return parent_of(Const(PROJECT_ROOT + path + ("x" if path.endswith("/") else "")), site) if path else None
+
+
+def _package_text(arguments: Arguments, site: Site) -> Value | None:
+    folder = _package_files(arguments, site)
+    path = joined_path([folder, arguments.get(1) or Unknown()], site) if folder else None
+    return read(path, site, "") if isinstance(path, FilePath) else None
+
+
+def _loader(kind: str) -> Behaviour:
+    def load(arguments: Arguments, site: Site) -> Value | None:
+        source = arguments.get(0)
+        if isinstance(source, Rendered):
+            return copied(source.source, True)
+        return parsed(source, kind, site) if source else None
+
+    return load
+
+
+def _substitute(arguments: Arguments, site: Site) -> Value | None:
+    """`re.sub`. The project's pattern is run only if it is plain text, so it cannot take long."""
+    pattern, new, text = literal(arguments.get(0)), arguments.get(1), arguments.get(2, "string")
+    if pattern and new and text and not re.search(r"(?<!\\)[.*+?|()\[\]^$]|\\\w", pattern):
+        plain = re.compile(re.escape(re.sub(r"\\(.)", r"\1", pattern)))
+        return substituted(text, plain, lambda _: new, site)
+    return text
+
+
+def _environment(arguments: Arguments, site: Site) -> Value:
+    return Opaque((), site, arguments.get(1, "default"))
+
+
+def _run_first(arguments: Arguments, site: Site) -> Value | None:
+    function = arguments.get(0)
+    return site.evaluator.call(function, arguments.without(1), site) if function else None
+
+
+def _with_first(make: Callable[[Value, Arguments, Site], Value | None]) -> Behaviour:
+    return lambda arguments, site: make(first, arguments, site) if (first := arguments.get(0, "source")) else None
+
+
+_BEHAVIOURS: dict[str, Behaviour] = {
+    "dump-sorted": lambda arguments, site: dumped("", arguments, site),
+    "load-json": _loader("json"),
+    "load-yaml": _loader("yaml"),
+    "load-toml": _loader("toml"),
+    "same": lambda arguments, _: arguments.get(0),
+    "cast": lambda arguments, _: arguments.get(1),
+    "copy": _with_first(lambda first, *_: copied(first, False)),
+    "deep-copy": _with_first(lambda first, *_: copied(first, True)),
+    "environment": _environment,
+    "partial": _with_first(lambda first, arguments, _: Bound(first, arguments.without(1))),
+    "run-first": _run_first,
+    "gather": lambda arguments, site: Items(arguments.all_positional()),
+    "chain": lambda arguments, site: Items(tuple(i for one in arguments.positional for i in items_of(one, site))),
+    "deque": _deque,
+    "dict": _dict,
+    "empty-dict": lambda _, site: Record({}, site.place),
+    "keys-to-dict": _keys_to_dict,
+    "fields": _fields,
+    "replace-fields": lambda arguments, _: with_fields(arguments.get(0), arguments.keywords()),
+    "namespace": _namespace,
+    "duration": _duration,
+    "path": lambda arguments, site: joined_path([force(part) for part in arguments.positional] or [Const(".")], site),
+    "parent": _with_first(lambda first, _, site: parent_of(first, site)),
+    "open": _open,
+    "package-files": _package_files,
+    "package-text": _package_text,
+    "dollar-template": _with_first(lambda first, *_: Template(first, False)),
+    "jinja-template": _with_first(lambda first, *_: Template(first, True)),
+    "substitute": _substitute,
+}

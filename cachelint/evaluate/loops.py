@@ -1,0 +1,257 @@
+"""Loops. A list of known length is unrolled; any other is passed through once and widened."""
+
+from collections.abc import Callable
+from functools import cache
+
+from cachelint.evaluate.constants import integer, truth
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.merging import Fork, Growth, Run, finish, fork_of, is_spliced, join, prime, widen
+from cachelint.evaluate.objects import Instance
+from cachelint.evaluate.origins import has_tag, origins_of
+from cachelint.evaluate.sequences import any_item, items_of, leaves
+from cachelint.model.cadence import Change
+from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Tag, Unknown, Value, force
+from cachelint.syntax.graph import NO_NODE, LoopData
+
+MAX_UNROLLED = 40
+MAX_PASSES = 120
+State = Callable[[int], Value]  # the value of each CARRIED node between two passes
+
+
+class Unrolling:
+    """The passes of one loop in one frame. Each variable is folded over them only when it is asked for."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.frame = site.frame
+        self.data = LoopData(*site.node.data)
+        self.passes = 0
+        self.pass_of: dict[tuple[int, ...], Frame] = {}
+        self.items = _iterated(site)
+        self.end = self._run(self.items, self.start, (), False)
+
+    def start(self, carried: int) -> Value:
+        return self.frame.value(self.frame.nodes[carried].args[0])
+
+    def _run(self, items: Run, state: State, path: tuple[int, ...], repeated: bool, aged: bool = False) -> State:
+        for at, item in enumerate(items):
+            if self.passes > MAX_PASSES:
+                break
+            if type(item) is Group:
+                state = self._through_group(item, state, (*path, at), repeated, aged)
+            elif type(item) is Choice and item.size <= 4 and (is_spliced(item) or self._differ_in_role(item)):
+                state = self._through_choice(item, state, (*path, at), repeated, aged)
+            else:
+                state = self._through_pass(item, state, (*path, at), repeated, aged)
+        return state
+
+    @staticmethod
+    def _differ_in_role(choice: Choice) -> bool:
+        return any("role" in getattr(option, "fields", ()) for option in choice.options)
+
+    def _through_pass(self, item: Value, before: State, path: tuple[int, ...], repeated: bool, aged: bool) -> State:
+        self.passes += 1
+        element = _of_this_pass(force(item), self.site) if repeated else force(item)
+        frame = self.pass_of[path] = self.frame.loop_pass(self.site.index, element, before)
+        frame.aged |= aged
+        may_have_stopped = self.data.breaks and not repeated and self.passes > 1
+
+        @cache
+        def after(carried: int) -> Value:
+            stopped = truth(before(NO_NODE)) if may_have_stopped else False
+            if stopped:
+                return before(carried)
+            value = frame.value(self.site.node.args[1] if carried == NO_NODE else frame.nodes[carried].args[2])
+            if stopped is None:
+                doubt = (self.site.origin(None, tag=Tag.POSITION),)
+                return join([before(carried), value], Fork((frame, path), doubt, self.site.place))
+            return value
+
+        return lambda carried: after(carried) if self.data.breaks or carried != NO_NODE else Const(False)
+
+    def _through_choice(
+        self, choice: Choice, before: State, path: tuple[int, ...], repeated: bool, aged: bool
+    ) -> State:
+        ends = [self._run((option,), before, (*path, at), repeated, aged) for at, option in enumerate(choice.options)]
+        return cache(lambda carried: join([end(carried) for end in ends], fork_of(choice)))
+
+    def _through_group(self, group: Group, before: State, path: tuple[int, ...], repeated: bool, aged: bool) -> State:
+        aged |= has_tag(group.origins, Tag.OLD)
+        if group.count == Count.ONCE and not group.origins:
+            return self._run(group.items, before, path, repeated, aged)
+        is_repeated = group.count != Count.ONCE
+        entry = self.blurred(before) if is_repeated else before
+        end = self._run(group.items, entry, path, repeated or is_repeated, aged)
+        count = Count.FEW if is_repeated and self.data.breaks else group.count
+        growth = Growth(count, group.origins, group.limit)
+
+        @cache
+        def after(carried: int) -> Value:
+            if carried == NO_NODE:
+                return Unknown() if is_repeated and self.data.breaks else end(carried)
+            old, new = before(carried), end(carried)
+            return old if new is entry(carried) else widen(old, new, growth)
+
+        return after
+
+    def blurred(self, state: State) -> State:
+        """Numbers and flags that the loop changes may be anything in a given pass."""
+
+        @cache
+        def blur(carried: int) -> Value:
+            value = state(carried)
+            if type(value) is Const and not isinstance(value.value, str) and carried != NO_NODE:
+                return Unknown((self.site.origin(None, tag=Tag.POSITION),), self.frame.nodes[carried].data)
+            return value
+
+        return blur
+
+    def edited(self, before: int, after: int) -> Run:
+        """The elements that the passes edited, in the groups that they came from."""
+
+        def run(items: Run, path: tuple[int, ...]) -> Run:
+            return tuple(found for at, item in enumerate(items) if (found := one(item, (*path, at))))
+
+        def one(item: Value, path: tuple[int, ...]) -> Value | None:
+            if frame := self.pass_of.get(path):
+                old, new = frame.value(before), frame.value(after)
+                stopped = truth(frame.carried(NO_NODE)) if frame.carried and self.data.breaks else False
+                if stopped is None:
+                    new = join([old, new], Fork(None, (self.site.origin(None, tag=Tag.POSITION),)))
+                return None if new is old or stopped else new
+            if type(item) is Group:
+                count = Count.FEW if item.count == Count.MANY and self.data.breaks else item.count
+                return Group(run(item.items, path), count, (), None, item.limit)
+            options = item.options if type(item) is Choice else ()
+            return Group(tuple(found for at, o in enumerate(options) for found in run((o,), (*path, at))))
+
+        return run(self.items, ())
+
+
+def _iterated(loop: Site) -> Run:
+    if loop.node.args[0] == NO_NODE:
+        return (Group((Unknown(),), Count.FEW),)
+    items = items_of(loop.operand(0), loop.operand_site(0))
+    if len(items) > MAX_UNROLLED:
+        return (*items[:MAX_UNROLLED], Group(items[MAX_UNROLLED : MAX_UNROLLED + 2], Count.FEW))
+    return items
+
+
+def _of_this_pass(element: Value, loop: Site) -> Value:
+    if type(element) is not Unknown:
+        return element
+    here = Origin(None, loop.place, "", tag=Tag.PASS)
+    return Unknown(lambda: (*element.origins, here), element.label, element.place, element.lost)
+
+
+def unrolling(frame: Frame, loop: int) -> Unrolling:
+    owner = frame.owner(frame.nodes[loop].scope)
+    if ("loop", loop) not in owner.children:
+        owner.children["loop", loop] = Unrolling(owner.at(loop))
+    found: Unrolling = owner.children["loop", loop]
+    return found
+
+
+def carried(site: Site) -> Value:
+    frame = site.frame
+    if site.node.args[2] == NO_NODE or frame.carried is None:
+        return frame.value(site.node.args[0])
+    return frame.carried(site.index)
+
+
+def after_loop(site: Site) -> Value:
+    index = site.node.args[0]
+    node = site.frame.nodes[index]
+    before = site.frame.value(node.args[0])
+
+    def after() -> Value:
+        return unrolling(site.frame, node.scope).end(index)
+
+    if isinstance(before, Instance) and site.node.data:
+        return before.layered(lambda name: _attribute_after(before, name, site, after))
+    return after()
+
+
+def _attribute_after(before: Instance, name: str, loop: Site, after: Callable[[], Value]) -> Value | None:
+    if not loop.evaluator.may_write(loop.text, before, name):
+        return before.lookup(name)
+    made = after()
+    return made.lookup(name) if isinstance(made, Instance) else before.lookup(name)
+
+
+def running_pass(frame: Frame, loop: int) -> Frame:
+    """A pass of a loop that has been running for a while: the frame of a send inside it."""
+    if ("running", loop) in frame.children:
+        known: Frame = frame.children["running", loop]
+        return known
+    site = frame.at(loop)
+
+    def start(index: int) -> Value:
+        return frame.value(frame.nodes[index].args[0])
+
+    def step(state: State) -> State:
+        inner = new_pass(state)
+        return lambda index: inner.value(back) if (back := frame.nodes[index].args[1]) != NO_NODE else state(index)
+
+    def new_pass(state: State) -> Frame:
+        inner = frame.loop_pass(loop, Unknown(), state)
+        inner.element = _running_element(site, inner)
+        return inner
+
+    def growth(index: int) -> Growth:
+        node = frame.nodes[index]
+        changed = frame.at(node.args[1]) if node.args[1] != NO_NODE else site
+        return Growth(Count.MANY, (Origin(Change.STATE, changed.place, node.data, steady, tag=Tag.PASS),))
+
+    growth_of = cache(growth)
+    once = step(start)
+    primed = cache(lambda index: prime(start(index), once(index), growth_of(index)))
+    twice = step(primed)
+
+    @cache
+    def settled(index: int) -> Value:
+        value = primed(index)
+        if not isinstance(value, Items):
+            return value
+        return finish(start(index), once(index), value, twice(index), growth_of(index))
+
+    steady = frame.children["running", loop] = new_pass(start if site.node.data[0] else settled)
+    return steady
+
+
+def _running_element(loop: Site, frame: Frame) -> Value:
+    """The loop's variable, which differs from one send to the next."""
+    if loop.node.args[0] == NO_NODE:
+        return Unknown()
+    iterable = loop.operand_site(0)
+
+    def element() -> Value:
+        items = items_of(loop.operand(0), iterable)
+        if loop.node.data[0] or (len(items) < 3 and not any(map(is_spliced, items))):
+            return any_item(items)
+        first = force(next(leaves(items), Unknown()))
+        is_count = integer(first) is not None or any(o.change == Change.COUNTER for o in getattr(first, "origins", ()))
+        change = Change.COUNTER if is_count else Change.DATA
+        origin = Origin(change, iterable.place, iterable.label, frame, tag=Tag.PASS)
+        return _varying(any_item(items), origin, iterable)
+
+    return Lazy(element)
+
+
+def _varying(value: Value, origin: Origin, site: Site) -> Value:
+    if isinstance(value, Items) and value.kind == "tuple":
+        return Items(tuple(_varying(force(item), origin, site) for item in value.items), "tuple")
+    if isinstance(value, Choice) and all(isinstance(option, Items) for option in value.options):
+        return _varying(value.options[-1], origin, site)
+    if isinstance(value, Instance) and value.cls and not value.exact:
+        return site.evaluator.some_instance(value.cls, site, Unknown((origin,), site.label, site.place))
+    if isinstance(value, Choice) and not all(type(option) is Const for option in value.options):
+        return value
+    if type(value) in (Const, Choice) or (isinstance(value, Unknown) and type(value).__name__ in _PLAIN):
+        is_count = has_tag(getattr(value, "origins", ()), Tag.POSITION) or integer(value) is not None
+        own = origin._replace(change=Change.COUNTER) if is_count else origin
+        return Unknown(lambda: (own, *(o for o in origins_of(value) if o.change is None)), site.label, site.place)
+    return value
+
+
+_PLAIN = ("Unknown", "Opaque", "Position", "External", "FilePath")

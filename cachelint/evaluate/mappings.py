@@ -1,0 +1,183 @@
+"""Reading and editing dicts."""
+
+from cachelint.evaluate.constants import is_none, literal
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.merging import Fork, Run, as_record, each_option, fork_of, is_string, join, join_records
+from cachelint.evaluate.objects import MISSING, Opaque, options_of
+from cachelint.evaluate.origins import controlling, derived, origins_of, part_of
+from cachelint.knowledge.library import marker_fields
+from cachelint.model.values import (
+    ABSENT,
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Origin,
+    Record,
+    Tag,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
+
+TEXT_KEYS = ("text", "content", "output")
+
+
+def key_of(value: Value) -> str | None:
+    if type(value) is Const:
+        return value.value if isinstance(value.value, str) else repr(value.value)
+    return literal(value)
+
+
+def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Value:
+    found = record.get(key)
+    if found is None or found is ABSENT:
+        return _from_rest(record, key, site, default) if found is None and record.rest else default
+    if type(found) is Choice and ABSENT in options_of(found):
+        return _or_default(found, default)
+    if key in TEXT_KEYS and (is_string(found) or type(found) is Unknown):
+        for name in marker_fields():
+            if name in record.fields and record.get(name) is not ABSENT and (place := record.places.get(name)):
+                marked = Origin(None, place, name, via=(site.step("only the text is taken"),), tag=Tag.MARKED)
+                return Text((Group((found,), origins=(marked,)),))
+    return found
+
+
+def _or_default(value: Value, default: Value) -> Value:
+    if type(value) is Choice:
+        return each_option(value, lambda option: _or_default(option, default))
+    return force(default) if value is ABSENT else value
+
+
+def _from_rest(record: Record, key: str, site: Site, default: Value) -> Value:
+    unknown = next((part for part in reversed(record.rest) if isinstance(part, Unknown)), None)
+    if unknown:
+        return unknown_field(unknown, key, site, default)
+    values = _rest_values(record.rest)
+    return join([*values, force(default)]) if values else Unknown(label=site.label, place=site.place)
+
+
+def unknown_field(whole: Unknown, key: str, site: Site, default: Value) -> Value:
+    part = part_of(whole, key, site)
+    return part if default is MISSING else Opaque(lambda: part.origins, site, default)
+
+
+def _rest_values(rest: Run) -> list[Value]:
+    values: list[Value] = []
+    for part in rest:
+        if isinstance(part, Items):
+            values.append(force(part.items[1]))
+        elif isinstance(part, Group | Choice):
+            values += _rest_values(part.items if isinstance(part, Group) else part.options)
+    return values[:6]
+
+
+def any_field(record: Record, key: Value, site: Site, default: Value = MISSING) -> Value:
+    """`record[key]` for a key that is not one constant: one of a few values, chosen by the key."""
+    names = [key_of(option) for option in options_of(key)]
+    if None not in names:
+        found = [field(record, str(name), site, default) for name in names]
+    else:
+        found = [force(value) for value in list(record.fields.values())[:12]] + _rest_values(record.rest)
+        found += [part_of(part, "*", site) for part in record.rest if isinstance(part, Unknown)]
+        found.append(force(default))
+    chosen = join(
+        [one for one in found if one is not ABSENT], Fork(None, lambda: controlling(origins_of(key)), site.place)
+    )
+    return derived(site, key) if chosen is MISSING else chosen
+
+
+def with_field(record: Record, key: Value, value: Value, site: Site, origins: tuple[Origin, ...] = ()) -> Record:
+    name = key_of(key)
+    origins = record.origins + origins
+    if name is None:
+        rest = (*record.rest, Items((key, value), "tuple"))
+        return Record(record.fields, record.place, record.places, rest, origins, record.same)
+    fields, places = {**record.fields, name: value}, {**record.places, name: site.place}
+    return Record(fields, record.place, places, record.rest, origins, record.same)
+
+
+def merged(record: Record, other: Value) -> Record:
+    """The record after `record.update(other)`."""
+    other = as_mapping(force(other))
+    fields = dict(record.fields)
+    for key, value in other.fields.items():
+        old = fields.get(key)
+        fields[key] = value if old is None or type(value) is Const else _overlaid(value, old)
+    places = {**record.places, **other.places}
+    return Record(fields, record.place, places, record.rest + other.rest, record.origins + other.origins, record.same)
+
+
+def _overlaid(value: Value, old: Value) -> Value:
+    return Lazy(lambda: _or_default(force(value), old))
+
+
+def as_mapping(value: Value) -> Record:
+    """One record for a value, with the keys of all its options."""
+    if isinstance(value, Record):
+        return value
+    if isinstance(value, Items):
+        return from_pairs(value.items)
+    if not isinstance(value, Choice):
+        return Record({}) if is_none(value) else as_record(value)
+    fork = fork_of(value)
+    first, *others = (as_mapping(option) for option in value.options)
+    for other in others:
+        rest = first.rest + tuple(part for part in other.rest if part not in first.rest)
+        first = join_records(first, other, lambda a, b: join([a, b], fork if len(others) == 1 else Fork()), rest)
+    return first
+
+
+def from_pairs(pairs: Run) -> Record:
+    fields: dict[str, Value] = {}
+    rest: list[Value] = []
+    origins: tuple[Origin, ...] = ()
+    for pair in pairs:
+        if isinstance(pair, Group) and pair.count == Count.ONCE:
+            inner = from_pairs(pair.items)
+            fields |= inner.fields
+            rest += [Group(inner.rest, Count.ONCE, pair.origins)] if inner.rest else []
+            origins += inner.origins + (pair.origins if inner.fields else ())
+        elif isinstance(pair, Items) and len(pair.items) == 2 and (name := key_of(force(pair.items[0]))) is not None:
+            fields[name] = pair.items[1]
+        elif isinstance(pair, Choice) and len(kept := [o for o in pair.options if getattr(o, "items", 1)]) == 1:
+            inner = from_pairs((kept[0],))
+            fields |= {name: _optional(value, pair, kept[0]) for name, value in inner.fields.items()}
+            rest += inner.rest
+        elif not isinstance(pair, Items) or len(pair.items) == 2:
+            rest.append(pair)
+    return Record(fields, rest=tuple(rest), origins=origins)
+
+
+def _optional(value: Value, choice: Choice, kept: Value) -> Value:
+    return Lazy(lambda: join([force(value) if o is kept else ABSENT for o in choice.options], fork_of(choice)))
+
+
+def entries(record: Record) -> Run:
+    """The pairs of `record.items()`."""
+    pairs: Run = tuple(
+        Items((Const(key), value), "tuple") for key, value in record.fields.items() if value is not ABSENT
+    )
+    if record.origins and len(pairs) > 1:
+        pairs = (Group(pairs, Count.ONCE, record.origins),)
+    return pairs + tuple(map(_rest_entries, record.rest))
+
+
+def _rest_entries(part: Value) -> Value:
+    if isinstance(part, Unknown):
+        return Group((Items((part_of(part, "*"), part_of(part, "*")), "tuple"),), Count.MANY)
+    return part
+
+
+def has_marker(value: Value, depth: int = 0) -> bool:
+    """Whether a message, a block or a list of them may hold a marker."""
+    value = force(value)
+    if isinstance(value, Record):
+        if any(name in value.fields and not is_none(value.get(name)) for name in marker_fields()):
+            return True
+        return depth < 4 and "content" in value.fields and has_marker(value.fields["content"], depth + 1)
+    inner = value.items if isinstance(value, Items | Group) else value.options if isinstance(value, Choice) else ()
+    return depth < 6 and any(has_marker(item, depth + 1) for item in inner[:50])

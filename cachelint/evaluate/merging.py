@@ -1,0 +1,285 @@
+"""Joins the values of two branches, and widens a value over the passes of a loop."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from cachelint.evaluate.objects import MISSING, Instance, options_of
+from cachelint.evaluate.origins import origins_of, part_of
+from cachelint.model.cadence import Change
+from cachelint.model.places import Place
+from cachelint.model.values import (
+    ABSENT,
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Origin,
+    Origins,
+    Record,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
+
+MAX_OPTIONS = 12
+_IDENTIFYING_KEYS = ("role", "type", "name")
+Run = tuple[Value, ...]
+
+
+class Fork(NamedTuple):
+    """The test that chooses between values."""
+
+    key: Hashable = None
+    origins: Origins = ()
+    place: Place | None = None
+
+
+ANY = Fork()
+
+
+def is_same(one: Value, other: Value) -> bool:
+    if one is other:
+        return True
+    if type(one) is Const and type(other) is Const and ABSENT not in (one, other):
+        return one.value == other.value and type(one.value) is type(other.value)
+    return False
+
+
+def is_string(value: Value) -> bool:
+    return isinstance(value, Text) or (type(value) is Const and isinstance(value.value, str))
+
+
+def parts_of(value: Value) -> Run:
+    if isinstance(value, Text):
+        return value.parts
+    return () if type(value) is Const and value.value == "" else (value,)
+
+
+def join(values: Sequence[Value], fork: Fork = ANY) -> Value:
+    """One value that stands for any of these. What they share stays outside the choice."""
+    values = [value for value in values if value is not MISSING]
+    if not values:
+        return MISSING
+    first = values[0]
+    if all(is_same(value, first) for value in values):
+        return first
+    if len(values) == 2 and (merged := _join_two(first, values[1], fork)):
+        return merged
+    choice = Choice(tuple(values), *fork)
+    if choice.size <= MAX_OPTIONS and (fork.key is not None or choice.size == 2):
+        return choice
+    distinct: list[Value] = []
+    for leaf in options_of(choice):
+        if len(distinct) < MAX_OPTIONS and not any(is_same(leaf, kept) for kept in distinct):
+            distinct.append(leaf)
+    return Choice(tuple(distinct), None, fork.origins, fork.place)
+
+
+def each_option(choice: Choice, operation: Callable[[Value], Value]) -> Value:
+    return join([operation(option) for option in choice.options], fork_of(choice))
+
+
+def fork_of(choice: Choice) -> Fork:
+    return Fork(choice.key, lambda: choice.origins, choice.place)
+
+
+def _join_two(one: Value, other: Value, fork: Fork) -> Value | None:
+    if isinstance(one, Items) and isinstance(other, Items):
+        if one.kind != other.kind:
+            return None
+        return Items(_join_runs(one.items, other.items, fork, True), one.kind, one.place)
+    if is_string(one) and is_string(other) and (isinstance(one, Text) or isinstance(other, Text)):
+        return Text(_join_runs(parts_of(one), parts_of(other), fork, False))
+    if isinstance(one, Instance) and isinstance(other, Instance) and one.same is other.same:
+        return one.layered(lambda name: join_optional([one.lookup(name), other.lookup(name)], fork))
+    if isinstance(one, Record) and other is one.same:
+        other = as_record(other)
+    elif isinstance(other, Record) and one is other.same:
+        one = as_record(one)
+    if isinstance(one, Record) and isinstance(other, Record) and _are_alike(one, other):
+        return join_records(one, other, lambda a, b: join([a, b], fork), _join_runs(one.rest, other.rest, fork, False))
+    return None
+
+
+def join_optional(values: Sequence[Value | None], fork: Fork = ANY) -> Value | None:
+    present = [value for value in values if value is not None]
+    return join(present, fork) if present else None
+
+
+def as_record(value: Value) -> Record:
+    return value if isinstance(value, Record) else Record({}, getattr(value, "place", None), {}, (value,), (), value)
+
+
+def _are_alike(one: Record, other: Record) -> bool:
+    if one.same is other.same:
+        return True
+    for key in _IDENTIFYING_KEYS:
+        mine, theirs = one.get(key), other.get(key)
+        if (mine or theirs) and not (mine and theirs and is_same(mine, theirs)):
+            return False
+    return bool(one.fields.keys() & other.fields.keys()) or not (one.fields and other.fields)
+
+
+def join_records(one: Record, other: Record, merge: Callable[[Value, Value], Value], rest: Run) -> Record:
+    def field(record: Record, key: str) -> Value:
+        unknown = next((part for part in record.rest if isinstance(part, Unknown)), None)
+        return record.get(key) or (part_of(unknown, key) if unknown else ABSENT)
+
+    def merged(key: str) -> Value:
+        mine = one.fields.get(key)
+        if mine is not None and mine is other.fields.get(key):
+            return mine
+        return Lazy(lambda: merge(field(one, key), field(other, key)))
+
+    fields = {key: merged(key) for key in {**one.fields, **other.fields}}
+    origins = one.origins + tuple(origin for origin in other.origins if origin not in one.origins)
+    return Record(fields, one.place, {**one.places, **other.places}, rest, origins, one.same)
+
+
+def _common(one: Run, other: Run) -> tuple[int, int]:
+    """How many items the runs share at their starts, and then at their ends."""
+    most = min(len(one), len(other))
+    head = tail = 0
+    while head < most and is_same(one[head], other[head]):
+        head += 1
+    while tail < most - head and is_same(one[-1 - tail], other[-1 - tail]):
+        tail += 1
+    return head, tail
+
+
+def _join_runs(one: Run, other: Run, fork: Fork, pairwise: bool) -> Run:
+    head, tail = _common(one, other)
+    mine, theirs = one[head : len(one) - tail], other[head : len(other) - tail]
+    middle: list[Value] = []
+    while pairwise and mine and theirs and (pair := _join_pair(mine[0], theirs[0], fork, len(mine) == len(theirs))):
+        middle.append(pair)
+        mine, theirs = mine[1:], theirs[1:]
+    if mine or theirs:
+        middle.append(Choice((Group(mine), Group(theirs)), *fork))
+    return (*one[:head], *middle, *one[len(one) - tail :])
+
+
+def _join_pair(one: Value, other: Value, fork: Fork, aligned: bool) -> Value | None:
+    """Two items at one position, if they can be told to be two forms of the same."""
+    if one is other:
+        return one
+    if isinstance(one, Group) and isinstance(other, Group):
+        if (one.count, one.origins) != (other.count, other.origins):
+            return None
+        return Group(_join_runs(one.items, other.items, fork, True), one.count, one.origins, one.step, one.limit)
+    if is_spliced(one) or is_spliced(other):
+        return None
+    return join([force(one), force(other)], fork) if aligned or identity(one) is identity(other) else None
+
+
+def identity(value: Value) -> object:
+    return value.same if isinstance(value, Record | Instance) else value
+
+
+def is_spliced(item: Value) -> bool:
+    """Whether an item of a list stands for any number of items, rather than for one."""
+    return type(item) is Group or (type(item) is Choice and any(map(is_spliced, item.options)))
+
+
+class Growth(NamedTuple):
+    """How the passes of a loop, or the calls of a method, repeat."""
+
+    count: Count
+    origins: tuple[Origin, ...]
+    limit: int | None = None
+
+    def group(self, items: Run) -> Run:
+        return (Group(items, self.count, self.origins, None, self.limit),) if items else ()
+
+
+def widen(before: Value, after: Value, growth: Growth) -> Value:
+    """The value once what led from `before` to `after` has happened any number of times."""
+    if is_same(before, after) or before is MISSING:
+        return after
+    if isinstance(after, Choice) and isinstance(before, Items | Text | Record):
+        grown = [option for option in options_of(after) if type(option) is type(before) and option is not before]
+        after = join(grown) if grown else after
+    if isinstance(before, Instance) and isinstance(after, Instance) and before.same is after.same:
+        return before.layered(lambda name: _widen_optional(before.lookup(name), after.lookup(name), growth))
+    if isinstance(after, Items) and isinstance(before, Items):
+        return Items(_widen_run(before.items, after.items, growth), after.kind, after.place)
+    if isinstance(after, Items) and isinstance(before, Unknown) and after.items and is_spliced(after.items[0]):
+        return Items((after.items[0], *growth.group(after.items[1:])), after.kind, after.place)
+    if isinstance(after, Record) and (isinstance(before, Record) or after.same is before):
+        return _widen_record(as_record(before), after, growth)
+    if isinstance(after, Text) and (is_string(before) or after.parts[:1] == (before,)):
+        old = parts_of(before)
+        if sum(_common(old, after.parts)) == len(old):
+            return Text(_widen_run(old, after.parts, growth))
+    return after if growth.count == Count.ONCE else _toggled(before, after, growth)
+
+
+def _widen_optional(before: Value | None, after: Value | None, growth: Growth) -> Value | None:
+    return widen(before, after, growth) if before and after else after or before
+
+
+def _widen_record(before: Record, after: Record, growth: Growth) -> Record:
+    def field(old: Value, new: Value) -> Value:
+        return new if old is ABSENT else widen(old, new, growth)
+
+    widened = join_records(before, after, field, _widen_run(before.rest, after.rest, growth))
+    if len(after.fields) > len(before.fields):
+        widened.origins += tuple(origin for origin in growth.origins if origin.change != Change.STATE)
+    return widened
+
+
+def _widen_run(before: Run, after: Run, growth: Growth) -> Run:
+    added = len(after) - len(before)
+    head, tail = _common(before, after)
+    if added < 0:
+        return after
+    at = head if tail and head + tail == len(before) else len(before)
+    kept = tuple(
+        widen(old, new, growth) if type(new) is Record and identity(old) is identity(new) else new
+        for old, new in zip(before[:at], after, strict=False)
+    )
+    return (*kept, *growth.group(after[at : at + added]), *after[at + added :])
+
+
+def _toggled(before: Value, after: Value, growth: Growth) -> Value:
+    """A value that is replaced. It is a state of the loop only if it takes fixed values in turn."""
+    if isinstance(before, Const) and isinstance(before.value, int | float) and not isinstance(before.value, bool):
+        counting = tuple(o._replace(change=Change.COUNTER) for o in growth.origins if o.change == Change.STATE)
+        place = getattr(after, "place", None)
+        label = getattr(after, "label", "")
+        counting = tuple(o._replace(place=place or o.place, label=label or o.label) for o in counting)
+        return Unknown(lambda: counting + origins_of(after), label, place)
+    leaves = [leaf for leaf in options_of(after) if not is_same(leaf, before)]
+    if all(type(leaf) is Const for leaf in (before, *leaves)) and leaves:
+        states = tuple(origin for origin in growth.origins if origin.change == Change.STATE)
+        return Choice((before, *leaves[:MAX_OPTIONS]), None, states)
+    return join([before, *leaves])
+
+
+def settle(start: Value, step: Callable[[Value], Value], growth: Growth) -> Value:
+    """Like `widen`, with a second step for lists, to see what a turn does to what the turn before it added."""
+    once = step(start)
+    primed = prime(start, once, growth)
+    return finish(start, once, primed, step(primed), growth) if isinstance(primed, Items) else primed
+
+
+def prime(start: Value, once: Value, growth: Growth) -> Value:
+    """The widened value, with a list's newest items standing by themselves at its end."""
+    widened = widen(start, once, growth)
+    if isinstance(widened, Items) and widened.items and type(last := widened.items[-1]) is Group:
+        if last.origins is growth.origins and widened.kind != "set":
+            return Items((*widened.items, Group(last.items, Count.ONCE, growth.origins)), widened.kind, widened.place)
+    return widened
+
+
+def finish(start: Value, once: Value, primed: Value, twice: Value, growth: Growth) -> Value:
+    if not (isinstance(primed, Items) and isinstance(twice, Items)):
+        return primed
+    known = len(primed.items) - 1
+    if known < 1 or len(twice.items) <= known + 1 or type(previous := twice.items[known]) is not Group:
+        return primed if isinstance(start, Items) and start.items and twice is once else twice
+    newest = Group(twice.items[known + 1 :], Count.ONCE, growth.origins)
+    return Items((*twice.items[:known], *growth.group(previous.items), newest), twice.kind, twice.place)

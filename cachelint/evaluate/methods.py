@@ -1,0 +1,181 @@
+"""What the methods of strings, lists, dicts and unknown objects return."""
+
+from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, slowed, stopped
+from cachelint.evaluate.constants import integer, is_none, literal, usual_text
+from cachelint.evaluate.edits import copied
+from cachelint.evaluate.files import path_method
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.mappings import any_field, as_mapping, entries, field, key_of, merged, unknown_field
+from cachelint.evaluate.merging import as_record, is_string
+from cachelint.evaluate.objects import MISSING, Arguments, External, FilePath, Opaque, Rendered, Template, Test
+from cachelint.evaluate.operators import boolean
+from cachelint.evaluate.origins import derived, guessed, origins_of, part_of
+from cachelint.evaluate.sequences import item_at, items_of, map_items, set_of
+from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, text_of
+from cachelint.evaluate.templates import environment_method, rendered
+from cachelint.model.values import NONE, Const, Count, Group, Items, Record, Unknown, Value, force
+
+_KEEP_TEXT = frozenset("strip lstrip rstrip encode decode expandtabs ljust rjust center getvalue".split())
+_PURE_TEXT = frozenset("lower upper title capitalize casefold removeprefix removesuffix".split())
+_TESTS = frozenset("startswith endswith isdigit isspace isalpha isalnum exists is_file is_dir".split())
+_SET_ALGEBRA = frozenset("union intersection difference symmetric_difference".split())
+_KEEP_CADENCE = frozenset(
+    """isoformat timestamp astimezone time timetz total_seconds hexdigest digest hex ctime split rsplit partition
+    rpartition splitlines zfill json read text fetchall fetchone all to_iso8601_string result""".split()
+)
+_OWN_ORDER = frozenset("model_dump model_json_schema schema dict to_dict _asdict json_schema as_dict".split())
+# A project's method is never matched by one of these names alone.
+BUILT_IN_NAMES = (
+    _KEEP_TEXT | _PURE_TEXT | _TESTS | _SET_ALGEBRA | _KEEP_CADENCE | _OWN_ORDER | COARSE_PARTS
+    | frozenset(
+        """get items keys values copy pop append extend insert remove clear sort add update setdefault index count join
+        format replace find write close open run start stop send post put delete call execute create load save
+        strftime group match""".split()
+    )
+)  # fmt: skip
+
+
+def call_method(owner: Value, name: str, arguments: Arguments, site: Site) -> Value | None:
+    """None leaves the call to be resolved in another way."""
+    if is_none(owner):
+        return MISSING
+    if is_string(owner) or isinstance(owner, Rendered):
+        return owner if name in _KEEP_TEXT and isinstance(owner, Rendered) else _of_text(owner, name, arguments, site)
+    if isinstance(owner, Record):
+        return _of_record(owner, name, arguments, site)
+    if isinstance(owner, Items):
+        return _of_items(owner, name, arguments, site)
+    if isinstance(owner, Template):
+        return _of_template(owner, name, arguments, site)
+    if isinstance(owner, FilePath):
+        return path_method(owner, name, arguments, site)
+    if found := environment_method(owner, name, arguments, site):
+        return found
+    if type(owner) in (Unknown, Opaque, Test) or (isinstance(owner, External) and _is_data(owner, name)):
+        assert isinstance(owner, Unknown)
+        return _of_unknown(owner, name, arguments, site)
+    return derived(site, owner) if type(owner) is Const else None
+
+
+def _is_data(owner: External, name: str) -> bool:
+    is_result = "()" in owner.name or owner.name.endswith((".json", ".args", ".form"))
+    return is_result and name in ("get", "items", "keys", "values", "strftime", "format", *_KEEP_TEXT, *_OWN_ORDER)
+
+
+def _of_text(owner: Value, name: str, arguments: Arguments, site: Site) -> Value:
+    owner = text_of(owner, site)
+    first = arguments.get(0) if name != "format" else None
+    if name == "join" and first:
+        return joined(owner, first, site, site.operand_site(1) if len(site.node.args) > 1 else site)
+    if name == "format" or (name == "format_map" and first):
+        return brace_formatted(owner, Arguments(spread=first) if first else arguments, site)
+    if name == "replace" and first and len(arguments.positional) > 1:
+        return replaced(owner, first, arguments.positional[1], site)
+    text = literal(owner)
+    if text is not None and len(text) < 300 and (folded := _folded(text, name, arguments, site)):
+        return folded
+    if name in _KEEP_TEXT or name in _PURE_TEXT:
+        return owner
+    if name in ("split", "splitlines"):
+        return Items((Group((owner,), Count.FEW),))
+    return Test(lambda: origins_of(owner)) if name in _TESTS else derived(site, owner)
+
+
+def _folded(text: str, name: str, arguments: Arguments, site: Site) -> Value | None:
+    """The result of a method on a short known string, such as a model's name or a path."""
+    if (
+        name not in _PURE_TEXT
+        and name not in _TESTS
+        and name not in ("strip", "rstrip", "lstrip", "split", "partition")
+    ):
+        return None
+    plain: list[object] = []
+    for position in range(len(arguments.positional)):
+        given = arguments.get(position)
+        members = [literal(item) for item in given.items] if isinstance(given, Items) else None
+        plain.append(
+            tuple(members) if members is not None else getattr(given, "value", literal(given) or NotImplemented)
+        )
+    try:
+        result = getattr(text, name)(*plain)
+    except (AttributeError, TypeError, ValueError):
+        return None
+    if isinstance(result, list | tuple):
+        return Items(tuple(Const(part, site.place) for part in result))
+    return boolean(result) if isinstance(result, bool) else Const(result, site.place)
+
+
+def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> Value:
+    if name in ("get", "pop", "setdefault") and (key := arguments.get(0)):
+        default = arguments.positional[1] if len(arguments.positional) > 1 else NONE
+        known = key_of(key)
+        found = any_field(record, key, site, default) if known is None else field(record, known, site, default)
+        return force(found)
+    if name == "items":
+        return Items(entries(record))
+    if name in ("keys", "values"):
+        at = int(name == "values")
+        return Items(map_items(entries(record), lambda pair: item_at(pair, at, site)), "list" if at else "keys")
+    if name in ("copy", "model_copy") or name in _OWN_ORDER:
+        update = arguments.get(None, "update")
+        return merged(as_record(copied(record, False)), update) if update else copied(record, False)
+    return derived(site, record)
+
+
+def _of_items(items: Items, name: str, arguments: Arguments, site: Site) -> Value:
+    if name in ("pop", "popleft"):
+        return item_at(items, 0 if name == "popleft" else integer(arguments.get(0) or Const(-1)) or 0, site)
+    if name in _SET_ALGEBRA:
+        others = [item for other in arguments.positional for item in items_of(other, site)] if "uni" in name else []
+        return set_of((*items.items, *others), site)
+    return items if name == "copy" else Unknown(label=site.label, place=site.place)
+
+
+def _of_template(template: Template, name: str, arguments: Arguments, site: Site) -> Value:
+    first = arguments.get(0)
+    values = merged(as_mapping(first) if first else Record({}), arguments.keywords())
+    if template.is_jinja:
+        return rendered(template, values, site) if "render" in name else derived(site, template.text)
+    return dollar_formatted(template.text, values, site)
+
+
+def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> Value | None:
+    if name in _KEEP_TEXT or name in _PURE_TEXT or name == "copy":
+        return owner
+    if name in ("get", "pop", "setdefault") and (key := arguments.get(0)):
+        default = arguments.positional[1] if len(arguments.positional) > 1 else MISSING
+        return unknown_field(owner, key_of(key) or "*", site, default)
+    if name in ("items", "keys", "values"):
+        return _of_record(as_record(owner), name, arguments, site)
+    if name in _SET_ALGEBRA:
+        return set_of(items_of(owner, site), site)
+    if name in _TESTS:
+        return Test(lambda: tuple(origin for origin in owner.origins if origin.change or origin.moment))
+    if name in ("format", "format_map", "render") and not any(origin.change for origin in owner.origins):
+        default = getattr(owner, "default", None)
+        if default is not None and usual_text(default) and name == "format":
+            return brace_formatted(default, arguments, site)
+        return Unknown(guessed(site, [owner, *arguments.values()]), site.label, site.place, owner.lost)
+    return _of_clock(owner, name, arguments, site)
+
+
+def _of_clock(owner: Unknown, name: str, arguments: Arguments, site: Site) -> Value | None:
+    """Methods that keep a value's cadence, or coarsen it if the value is a clock."""
+    same = derived(site, owner, lost=owner.lost)
+    if name in ("strftime", "format"):
+        return formatted(same, usual_text(arguments.get(0, "format")))
+    if name in COARSE_PARTS or (name == "isoformat" and literal(arguments.get(1, "timespec")) == "hours"):
+        return slowed(same)
+    if name in STEADY_PARTS:
+        return stopped(same)
+    if name == "replace":
+        return (
+            slowed(same)
+            if {"minute", "second"} <= arguments.named.keys()
+            else derived(site, owner, *arguments.values())
+        )
+    if name == "split" and literal(arguments.get(0)) in ("T", " "):
+        return Items((slowed(same), Group((same,), Count.FEW)))
+    if name in _OWN_ORDER:
+        return Opaque(lambda: owner.origins, site, None, "fixed")
+    return part_of(owner, name, site) if name in _KEEP_CADENCE else None

@@ -1,0 +1,308 @@
+"""Operators, comparisons and subscripts."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from cachelint.evaluate.clocks import slowed
+from cachelint.evaluate.constants import integer, is_none, literal, number, truth
+from cachelint.evaluate.files import joined_path
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.mappings import any_field, as_mapping, field, key_of, merged
+from cachelint.evaluate.merging import Fork, each_option, is_spliced, is_string, join
+from cachelint.evaluate.objects import (
+    MISSING,
+    Class,
+    External,
+    FilePath,
+    Instance,
+    Opaque,
+    Rendered,
+    Test,
+    options_of,
+)
+from cachelint.evaluate.origins import derived, origins_of, part_of, without_order
+from cachelint.evaluate.sequences import Position, any_item, concatenate, item_at, items_of, reverse, set_of, sliced
+from cachelint.evaluate.strings import concatenated, percent_formatted, repeated, text_of
+from cachelint.model.cadence import Change
+from cachelint.model.values import ABSENT, FALSE, TRUE, Choice, Const, Items, Lazy, Record, Tag, Text, Unknown, Value
+from cachelint.syntax.graph import NO_NODE, Op
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_HOUR = 3600
+_DATE_LENGTH = len("2000-01-01T00")
+
+
+def boolean(outcome: bool) -> Const:
+    return TRUE if outcome else FALSE
+
+
+def fork_at(site: Site, test: int, condition: Value) -> Fork:
+    return Fork((site.frame.owner(site.frame.nodes[test].scope), test), lambda: _deciding(condition), site.place)
+
+
+def _deciding(condition: Value) -> tuple[Any, ...]:
+    if isinstance(condition, Unknown):
+        return condition.origins
+    return condition.origins if isinstance(condition, Choice) else ()
+
+
+def holds(site: Site, test: int) -> bool | None:
+    return True if test == NO_NODE else truth(site.frame.value(test))
+
+
+def branch(site: Site) -> Value:
+    frame = site.frame
+    test, then, otherwise = site.node.args
+
+    def choose(one: Callable[[], Value | None], other: Callable[[], Value | None]) -> Value | None:
+        condition = frame.value(test)
+        outcome = truth(condition)
+        if outcome is not None:
+            return one() if outcome else other()
+        sides = [side for side in (one(), other()) if side is not None]
+        return join(sides, fork_at(site, test, condition)) if sides else None
+
+    if site.node.data and isinstance(first := frame.value(then), Instance):
+        # Most branches leave most attributes alone, and then their tests need not be read.
+        def lookup(name: str) -> Value | None:
+            second = frame.value(otherwise)
+            one, other = first.lookup(name), second.lookup(name) if isinstance(second, Instance) else None
+            return one if one is other else choose(lambda: one, lambda: other)
+
+        return first.layered(lookup)
+    if site.node.data and frame.value(then) is frame.value(otherwise):
+        return frame.value(then)
+    return choose(lambda: frame.value(then), lambda: frame.value(otherwise)) or MISSING
+
+
+def both(site: Site) -> Value:
+    left = site.operand(0)
+    outcome = truth(left)
+    if outcome is not None:
+        return site.operand(1) if outcome else left
+    right = site.operand(1)
+    return right if truth(right) is False else _combined(site, left, right)
+
+
+def either(site: Site) -> Value:
+    left = site.operand(0)
+    outcome = truth(left)
+    if outcome is not None:
+        return left if outcome else site.operand(1)
+    right = site.operand(1)
+    if site.operand_site(0).node.op in (Op.COMPARE, Op.NOT, Op.AND) or isinstance(left, Test):
+        return right if truth(right) else _combined(site, left, right)
+    kept = [option for option in options_of(left) if truth(option) is not False]
+    if truth(right) is False and not isinstance(right, Const):
+        return join(kept)
+    if type(left) is Unknown and type(right) is Const:
+        return Opaque(lambda: origins_of(left), site, right)
+    return join([join(kept), right], Fork((site.frame, site.index), (), site.place))
+
+
+def _combined(site: Site, *tests: Value) -> Value:
+    return Test(lambda: tuple(origin for test in tests for origin in _deciding(test)), site.label, site.place)
+
+
+def negation(site: Site) -> Value:
+    operand = site.operand(0)
+    outcome = truth(operand)
+    return _combined(site, operand) if outcome is None else boolean(not outcome)
+
+
+def compare(site: Site) -> Value:
+    left, right, sign = site.operand(0), site.operand(1), site.node.data
+    outcomes = {_compared(a, b, sign) for a in options_of(left)[:8] for b in options_of(right)[:8]}
+    if len(outcomes) == 1 and (outcome := outcomes.pop()) is not None:
+        return boolean(outcome)
+    sides = (left, right)
+    if any(is_none(side) for side in sides) or (sign in ("in", "not in") and isinstance(right, Record)):
+        return Test()
+    by_name = sign not in _ORDERINGS and any(map(_is_names, sides))
+
+    def trace() -> tuple[Any, ...]:
+        found = without_order(o for side in sides for o in (_deciding(side) or origins_of(side)))
+        if by_name:
+            return tuple(origin for origin in found if origin.change or origin.tag != Tag.PASS)
+        return (*found, site.origin(None, tag=Tag.POSITION))
+
+    return Test(trace, site.label, site.place)
+
+
+def _is_names(value: Value) -> bool:
+    return is_string(value) or (isinstance(value, Items) and bool(value.items) and all(map(is_string, value.items)))
+
+
+def _compared(left: Value, right: Value, sign: str) -> bool | None:
+    if sign in ("!=", "is not", "not in"):
+        outcome = _compared(left, right, {"!=": "==", "is not": "is", "not in": "in"}[sign])
+        return None if outcome is None else not outcome
+    if sign == "in":
+        return _contains(right, left)
+    if sign in _ORDERINGS:
+        one, other = getattr(left, "value", None), getattr(right, "value", None)
+        are_numbers = isinstance(one, int | float) and isinstance(other, int | float)
+        return _ORDERINGS[sign](one, other) if are_numbers else None
+    if type(left) is Const and type(right) is Const:
+        return left.value == right.value
+    for one, other in ((left, right), (right, left)):
+        if type(one) is Const and (isinstance(other, Items | Record | Class) or _is_made(other)):
+            return False
+        if type(one) is Const and isinstance(other, Text):
+            text = literal(other)
+            return False if not isinstance(one.value, str) else None if text is None else text == one.value
+    return None
+
+
+def _is_made(value: Value) -> bool:
+    return isinstance(value, Instance) and value.exact and value.cls is not None
+
+
+def _contains(whole: Value, part: Value) -> bool | None:
+    key = key_of(part)
+    if key is None:
+        return False if isinstance(whole, Items) and not whole.items else None
+    if isinstance(whole, Record):
+        if key not in whole.fields:
+            return None if whole.rest else False
+        absent = [option is ABSENT for option in options_of(whole.get(key) or ABSENT)]
+        return False if all(absent) else None if any(absent) else True
+    if isinstance(whole, Items):
+        keys = [None if is_spliced(item) else key_of(item) for item in whole.items]
+        return True if key in keys else None if None in keys else False
+    text = literal(whole)
+    return None if text is None else key in text
+
+
+def binary(site: Site) -> Value:
+    return _applied(site.operand(0), site.operand(1), site.node.data.rstrip("="), site)
+
+
+def _applied(left: Value, right: Value, sign: str, site: Site) -> Value:
+    if type(left) is Const and type(right) is Const and not (is_string(left) or is_string(right)):
+        return _computed(left.value, right.value, sign, site)
+    if sign == "+":
+        return _added(left, right, site)
+    if sign == "%" and is_string(left):
+        return percent_formatted(left, right, site)
+    if sign == "*" and is_string(left) and (times := integer(right)) is not None:
+        return repeated(left, times, site)
+    if sign == "/" and (isinstance(left, FilePath) or is_string(right)):
+        return joined_path([left, right], site)
+    if sign == "|" and (isinstance(left, Record) or isinstance(right, Record)):
+        union = merged(as_mapping(left), right)
+        return union if site.node.data == "|=" else Record(union.fields, site.place, union.places, union.rest)
+    if sign == "|" and (piped := site.evaluator.piped(left, right, site)):
+        return piped
+    sets = [side for side in (left, right) if any(getattr(o, "kind", "") in ("set", "keys") for o in options_of(side))]
+    if sets and sign in "|&-^":
+        members = items_of(left if sign == "-" else sets[0], site)
+        return set_of(members + (items_of(right if sets[0] is left else left, site) if sign in "|^" else ()), site)
+    return _calculated(left, right, sign, site)
+
+
+def _calculated(left: Value, right: Value, sign: str, site: Site) -> Value:
+    result = derived(site, left, right)
+    if sign == "//" and (number(right) or 0) >= _HOUR:
+        return slowed(result)
+
+    def usually() -> Value:
+        one, other = number(left), number(right)
+        return Unknown() if one is None or other is None else _computed(one, other, sign, site)
+
+    is_negated = sign == "-" and integer(left) == 0
+    return Opaque(lambda: result.origins, site, Lazy(usually), "negative" if is_negated else "")
+
+
+def _computed(left: Any, right: Any, sign: str, site: Site) -> Value:
+    try:
+        result = float(left) ** right if sign == "**" else _ARITHMETIC[sign](left, right)
+        if abs(result) < 1e15:
+            return Const(result, site.place)
+    except (ArithmeticError, KeyError, TypeError):
+        pass
+    return Unknown(label=site.label, place=site.place)
+
+
+def _added(left: Value, right: Value, site: Site) -> Value:
+    options = [*options_of(left), *options_of(right)]
+    if any(isinstance(option, Items) for option in options):
+        items = concatenate(items_of(left, site), items_of(right, site), site)
+        return Items(items, getattr(left, "kind", "list"), site.place)
+    if any(is_string(o) or isinstance(o, Rendered) or getattr(o, "shape", "") == "text" for o in options):
+        is_count = integer(left) is not None or integer(right) is not None
+        return derived(site, left, right) if is_count else concatenated(left, right, site)
+    return _calculated(left, right, "+", site)
+
+
+def index(site: Site) -> Value:
+    found = subscript(site.operand(0), site.operand(1), site)
+    return Unknown(label=site.label, place=site.place) if found is MISSING else found
+
+
+def subscript(owner: Value, key: Value, site: Site) -> Value:
+    if isinstance(owner, Choice):
+        return each_option(owner, lambda option: subscript(option, key, site))
+    name, position = key_of(key), integer(key)
+    if isinstance(owner, Record):
+        return any_field(owner, key, site) if name is None else field(owner, name, site)
+    if isinstance(owner, Items):
+        if position is not None:
+            return item_at(owner, position, site)
+        return key.element if isinstance(key, Position) else any_item(owner.items)
+    if isinstance(owner, Class) or (isinstance(owner, External) and owner.name.rpartition(".")[2][:1].isupper()):
+        return owner
+    if isinstance(owner, Instance) and name is not None and (found := owner.lookup(name)):
+        return found
+    if is_none(owner):
+        return MISSING
+    if isinstance(owner, Unknown) and name is not None:
+        return part_of(owner, name, site)
+    if isinstance(owner, Unknown) and isinstance(key, Position):
+        return key.element
+    return part_of(owner, "*", site) if isinstance(owner, Unknown) else derived(site, owner)
+
+
+def slice_(site: Site) -> Value:
+    lower, upper, step = (site.operand(at) if site.node.args[at] != NO_NODE else None for at in (1, 2, 3))
+    return _sliced(site.operand(0), lower, upper, step, site)
+
+
+def _sliced(owner: Value, lower: Value | None, upper: Value | None, step: Value | None, site: Site) -> Value:
+    if isinstance(owner, Choice):
+        return each_option(owner, lambda option: _sliced(option, lower, upper, step, site))
+    if is_none(owner):
+        return MISSING
+    if (text := literal(owner)) is not None and all(b is None or integer(b) is not None for b in (lower, upper)):
+        return Const(text[integer(lower) : integer(upper)], getattr(owner, "place", None))
+    if is_string(owner) or isinstance(owner, Rendered):
+        return _cut_text(text_of(owner, site), lower, upper, site)
+    may_be_list = upper is None or (integer(upper) or 0) < 0
+    if not isinstance(owner, Items) and (not may_be_list or getattr(owner, "shape", "") == "text"):
+        return _cut_text(owner, lower, upper, site)
+    if not isinstance(owner, Items) and any(o.change in (Change.CLOCK, Change.RANDOM) for o in origins_of(owner)):
+        return derived(site, owner)
+    items = sliced(items_of(owner, site), lower, upper, site, site.node.data)
+    return Items(reverse(items) if integer(step) == -1 else items, "list", site.place)
+
+
+def _cut_text(text: Value, lower: Value | None, upper: Value | None, site: Site) -> Value:
+    cut = Opaque(lambda: origins_of(text), site, None, "cut")
+    is_date = not integer(lower) and 0 < (integer(upper) or 0) <= _DATE_LENGTH
+    if is_date and "time()" not in site.text:
+        return slowed(cut)
+    return text if isinstance(text, Text) and (number(upper) or 0) >= 1000 else cut

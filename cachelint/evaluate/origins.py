@@ -1,0 +1,165 @@
+"""Collects and rewrites the origins inside values."""
+
+from collections.abc import Callable, Iterable
+
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.objects import External, FilePath, Opaque, Rendered, Test
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import (
+    Choice,
+    Const,
+    Group,
+    Items,
+    Lazy,
+    Origin,
+    Record,
+    Tag,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
+
+MAX_ORIGINS = 24
+MAX_VISITS = 400
+ORDERS = (Change.SET_ORDER, Change.COMPLETION_ORDER, Change.LISTING_ORDER)
+_STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED)
+_PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
+
+
+def origins_of(*values: Value) -> tuple[Origin, ...]:
+    found: dict[tuple[object, ...], Origin] = {}
+    seen: set[Value] = set()
+    pending = list(reversed(values))
+    while pending and len(seen) < MAX_VISITS and len(found) < MAX_ORIGINS:
+        value = force(pending.pop())
+        if type(value) is Const or value in seen:
+            continue
+        seen.add(value)
+        own: Iterable[Origin] = ()
+        if isinstance(value, Unknown):
+            own = value.origins
+        elif isinstance(value, Text):
+            pending += value.parts
+        elif isinstance(value, Items):
+            pending += value.items
+        elif isinstance(value, Group):
+            own = value.origins
+            pending += value.items
+        elif isinstance(value, Record):
+            own = value.origins
+            pending += (*value.fields.values(), *value.rest)
+        elif isinstance(value, Choice):
+            pending += value.options
+            if all(type(option) is Const for option in value.options):
+                own = controlling(value.origins)
+        for origin in own:
+            if origin.tag not in _STRUCTURAL:
+                found.setdefault((origin.change, origin.place, origin.path, origin.tag, origin.cadence), origin)
+    return tuple(found.values())
+
+
+def controlling(origins: Iterable[Origin]) -> tuple[Origin, ...]:
+    return tuple(origin if origin.change == Change.STATE else origin._replace(tag=Tag.CONTROL) for origin in origins
+                 if origin.tag != Tag.PASS or origin.change == Change.STATE)  # fmt: skip
+
+
+def derived(site: Site, *inputs: Value, lost: bool = False) -> Unknown:
+    """An unknown value that changes whenever its inputs do."""
+    return Unknown(lambda: origins_of(*inputs), site.label, site.place, lost)
+
+
+def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tuple[Origin, ...]]:
+    """The origins of what an unread call returns: those of its inputs, on the assumption that it uses them."""
+
+    def trace() -> tuple[Origin, ...]:
+        note = f"the result of `{site.label}` depends on its arguments"
+        step = site.step("it passes through this call")
+        return tuple(
+            origin._replace(
+                assumption=origin.assumption or note,
+                via=(*origin.via, step),
+                tag=tag if tag and origin.tag in (Tag.NONE, Tag.REPLY) else origin.tag,
+            )
+            for origin in origins_of(*inputs)
+            if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)
+        )
+
+    return trace
+
+
+def part_of(whole: Unknown, key: str, site: Site | None = None) -> Unknown:
+    """An attribute, a key or an element of an unknown value."""
+
+    def trace() -> tuple[Origin, ...]:
+        return tuple(
+            origin._replace(path=(*origin.path, key)) if origin.change is None and len(origin.path) < 6 else origin
+            for origin in whole.origins
+        )
+
+    if site is None:
+        return Unknown(trace, whole.label, whole.place, whole.lost)
+    return Unknown(trace, site.label, site.place, whole.lost)
+
+
+def rewritten(value: Value, change: Callable[[Origin], Origin | None], depth: int = 0) -> Value:
+    """The same value with each origin changed, or dropped where `change` gives None."""
+
+    def each(origins: Iterable[Origin]) -> tuple[Origin, ...]:
+        return tuple(new for origin in origins if (new := change(origin)))
+
+    def inner(values: Iterable[Value]) -> tuple[Value, ...]:
+        return tuple(rewritten(one, change, depth + 1) for one in values)
+
+    if type(value) is Const or depth > 12:
+        return value
+    if isinstance(value, Lazy):
+        return Lazy(lambda: rewritten(value.get(), change, depth))
+    if isinstance(value, Text):
+        return Text(inner(value.parts))
+    if isinstance(value, Items):
+        return Items(inner(value.items), value.kind, value.place)
+    if isinstance(value, Group):
+        return Group(inner(value.items), value.count, each(value.origins), value.step, value.limit)
+    if isinstance(value, Choice):
+        return Choice(inner(value.options), value.key, lambda: each(value.origins), value.place)
+    if isinstance(value, Record):
+        fields = dict(zip(value.fields, inner(value.fields.values()), strict=True))
+        return Record(fields, value.place, value.places, inner(value.rest), each(value.origins), value.same)
+    if isinstance(value, Rendered):
+        return rewritten(value.text.get(), change, depth)
+    if type(value) in _PLAIN_UNKNOWNS:
+        assert isinstance(value, Unknown)
+        return _with_origins(value, lambda: each(value.origins))
+    return value
+
+
+def _with_origins(value: Unknown, origins: Callable[[], tuple[Origin, ...]]) -> Unknown:
+    copy = object.__new__(type(value))
+    for kind in type(value).__mro__[:-1]:
+        for slot in kind.__dict__["__slots__"]:
+            setattr(copy, slot, getattr(value, slot))
+    copy._origins = origins
+    return copy
+
+
+def capped(value: Value, cadence: Cadence, made_in: Frame | None = None) -> Value:
+    """The value as it is once kept, so that it changes no faster than `cadence`.
+
+    With `made_in`, only what was made during that call is kept: its arguments change as they did.
+    """
+
+    def cap(origin: Origin) -> Origin:
+        if made_in and not (isinstance(origin.moment, Frame) and made_in in origin.moment.outwards()):
+            return origin
+        return origin._replace(cadence=cadence if origin.cadence is None else min(origin.cadence, cadence))
+
+    return rewritten(value, cap)
+
+
+def without_order(origins: Iterable[Origin]) -> tuple[Origin, ...]:
+    return tuple(origin for origin in origins if origin.change not in ORDERS and origin.tag != Tag.SHUFFLE)
+
+
+def has_tag(origins: Iterable[Origin], tag: str) -> bool:
+    return any(origin.tag == tag for origin in origins)

@@ -1,0 +1,126 @@
+"""The values of parameters, and what annotations say of values that are otherwise unknown."""
+
+from cachelint.evaluate.constants import is_none, literal
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.hierarchy import inherits
+from cachelint.evaluate.merging import join
+from cachelint.evaluate.objects import MISSING, Class, External, Instance, Opaque, options_of
+from cachelint.evaluate.origins import capped, origins_of, part_of
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Unknown, Value, force
+from cachelint.syntax.graph import NO_NODE, Op
+
+_SHAPES = {"dict": "mapping", "mapping": "mapping", "mutablemapping": "mapping", "str": "text", "int": "text"}
+_LISTS = ("list", "sequence", "iterable", "tuple", "deque", "collection")
+_SETS = ("set", "frozenset", "abstractset")
+_WRAPPERS = ("optional", "union", "annotated", "final", "classvar")
+
+
+def parameter(site: Site) -> Value:
+    frame, name = site.frame, site.node.data
+    written, position = _declaration(frame, site.index)
+    arguments = frame.arguments
+    if arguments is not None:
+        if written.startswith("**"):
+            named = {declared for declared, _ in frame.graph.parameters}
+            passed = arguments.keywords(site.place)
+            fields = {key: value for key, value in passed.fields.items() if key not in named}
+            return Record(fields, passed.place, passed.places, passed.rest)
+        if written.startswith("*"):
+            return Items(arguments.all_positional()[position:], "tuple")
+        given = arguments.get(position, name)
+        if given is not None:
+            return _passed(given, site)
+        if not arguments.may_hold_more and site.node.args[1] != NO_NODE:
+            return (
+                capped(site.operand(1), Cadence.PROCESS) if site.operand_site(1).node.op == Op.CALL else site.operand(1)
+            )
+    return _unbound(site, written)
+
+
+def _passed(given: Value, site: Site) -> Value:
+    if type(given) is Choice and ABSENT in (options := options_of(given)):
+        return join([site.operand(1) if option is ABSENT else option for option in options])
+    return _as_declared(given, site)
+
+
+def _declaration(frame: Frame, index: int) -> tuple[str, int | None]:
+    position: int | None = 0
+    for written, node in frame.graph.parameters:
+        if node == index:
+            return written, position
+        position = None if written.startswith("*") or position is None else position + 1
+    return "", None
+
+
+def _unbound(site: Site, written: str) -> Value:
+    """A parameter that no known call binds is a symbol. In a constructor it is what the project passes."""
+    frame, evaluator = site.frame, site.evaluator
+    function = frame.function
+    is_route = function is not None and evaluator.library.route.search(function.decorators)
+    has_default = site.node.args[1] != NO_NODE
+    is_injected = has_default and site.operand_site(1).text.startswith(("Depends", "Security"))
+    origin = site.origin(Change.DATA if is_route and not is_injected else None)
+    symbol = Opaque((origin,), site, frame.lazy(site.node.args[1]) if has_default else None)
+    if written.startswith("**"):
+        return Record({}, site.place, rest=(symbol,))
+    own = _as_declared(symbol, site)
+    if function and function.name == "__init__" and frame.caller is None and not isinstance(own, Instance):
+        supplied = evaluator.callers.supplied_to(function, site.node.data, _declaration(frame, site.index)[1])
+        if supplied:
+            symbol.default = Lazy(lambda: join([*supplied, site.operand(1)] if has_default else supplied))
+            return join([*(value for value in supplied if not is_none(value)), own])
+    return own
+
+
+def _as_declared(value: Value, parameter: Site) -> Value:
+    return value if parameter.node.args[0] == NO_NODE else typed(value, parameter, parameter.operand_site(0))
+
+
+def typed(value: Value, site: Site, annotation: Site) -> Value:
+    """An unknown value, as the kind of thing that its annotation names."""
+    if type(value) not in (Unknown, Opaque):
+        return value
+    assert isinstance(value, Unknown)
+    return _as_type(value, site, annotation) or value
+
+
+def _as_type(value: Unknown, site: Site, annotation: Site) -> Value | None:
+    node = annotation.node
+    if node.op == Op.BINARY:
+        return _as_type(value, site, annotation.operand_site(0)) or _as_type(value, site, annotation.operand_site(1))
+    if node.op == Op.LIST:
+        return _as_type(value, site, annotation.operand_site(0)) if node.args else None
+    head = annotation.operand_site(0) if node.op == Op.INDEX else annotation
+    word = head.text.strip("\"'").rpartition(".")[2].lower()
+    inner = annotation.operand_site(1) if node.op == Op.INDEX else None
+    if word in _WRAPPERS:
+        return _as_type(value, site, inner) if inner else None
+    if word in _SHAPES:
+        default = getattr(value, "default", None)
+        shaped = Opaque(lambda: value.origins, site, default, getattr(value, "shape", "") or _SHAPES[word])
+        shaped.label, shaped.place, shaped.lost = value.label, value.place, value.lost
+        return shaped
+    if word in _LISTS or word in _SETS:
+        element = part_of(value, "*")
+        is_small = inner is not None and inner.text == "int"
+        known = (_as_type(element, site, inner) if inner and word != "tuple" else None) or element
+        kind = "set" if word in _SETS and not is_small else "list"
+        return Items((Group((known,), Count.MANY),), kind, site.place) if word != "tuple" else None
+    if word in ("any", "bool", "float", "callable", "none", "literal", "object", "bytes"):
+        return None
+    named = annotation.frame.value(head.index)
+    if (quoted := literal(named)) is not None:
+        named = annotation.frame.free(quoted.replace("Optional[", "").partition("|")[0].strip(" ]"))
+    if word == "type" and inner:
+        named = annotation.frame.value(inner.index)
+        return named if isinstance(named, Class) else None
+    return _instance_of(options_of(named)[0], value, site)
+
+
+def _instance_of(named: Value, value: Unknown, site: Site) -> Value | None:
+    if isinstance(named, Class) and not inherits(named, ".TypedDict", "Enum"):
+        return site.evaluator.some_instance(named, site, value)
+    if isinstance(named, External) and named is not MISSING and site.evaluator.is_client_type(named.name):
+        return External(named.name + "()", None, None, site, lambda: origins_of(value))
+    return None

@@ -1,0 +1,174 @@
+"""The names of a module or of a class body. Only the statements that bind a name asked for are parsed."""
+
+from __future__ import annotations
+
+import builtins
+import posixpath
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.objects import MISSING, Class, External, Function, Instance, Module
+from cachelint.evaluate.stores import aged, aged_global
+from cachelint.model.cadence import Cadence
+from cachelint.model.values import Choice, Const, Items, Record, Value
+from cachelint.project.outline import Outline, Statement
+
+if TYPE_CHECKING:
+    from cachelint.evaluate.evaluator import Evaluator
+
+PROJECT_ROOT = "/<project>/"
+_TARGETS = re.compile(r"\s*([\w\s,=]+?)\s*(?::[^=]*)?(?:=(?!=)|(?<=[\w\]~])\s*\Z)")
+_COMPOUND = re.compile(r"\s*(?:if|for|while|try|with|async|match)\b")
+_IMPORT = re.compile(r"\s*(?:import|from)\b")
+_ACCESSOR = re.compile(r"\.(?:setter|deleter)\b|overload\b")
+_WORD = re.compile(r"\w+")
+_SCRIPT = re.compile(r"if\s+__name__\s*==")
+
+
+class Scope:
+    def __init__(self, evaluator: Evaluator, outline: Outline, owner: Class | None = None) -> None:
+        self.evaluator = evaluator
+        self.outline = outline
+        self.owner = owner
+        self.statements = outline.members(owner.statement if owner else None)
+        self._frames: dict[int, Frame | None] = {}
+        self._definitions: dict[int, Function | Class] = {}
+        self._values: dict[tuple[str, int], Value] = {}
+        self._settled: dict[str, Value] = {}
+
+    @property
+    def module(self) -> Scope:
+        return self.owner.outer.module if self.owner else self
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        found = (self.definition(statement) for statement in self.statements if statement.kind == "def")
+        return [function for function in found if isinstance(function, Function)]
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[tuple[Statement, bool]]]:
+        """For each name, the statements that may bind or edit it, and whether they surely bind it."""
+        mentions: dict[str, list[tuple[Statement, bool]]] = {}
+        for statement in self.statements:
+            names, binds = [statement.name], True
+            code = self.outline.code[statement.start : statement.end if statement.kind == "other" else statement.header]
+            if statement.kind == "other":
+                targets = None if _COMPOUND.match(code) or _IMPORT.match(code) else _TARGETS.match(code)
+                names = _WORD.findall(targets[1] if targets else code) + (["*"] if "import *" in code else [])
+                binds = targets is not None
+            elif _ACCESSOR.search(code):
+                continue
+            for name in dict.fromkeys(names):
+                mentions.setdefault(name, []).append((statement, binds))
+        return mentions
+
+    def has(self, name: str) -> bool:
+        return name in self._mentions
+
+    def definition(self, statement: Statement) -> Function | Class:
+        if statement.start not in self._definitions:
+            kind = Class if statement.kind == "class" else Function
+            self._definitions[statement.start] = kind(self, statement)
+        return self._definitions[statement.start]
+
+    def frame(self, statement: Statement) -> Frame | None:
+        """The frame of a plain statement, or of a class's header."""
+        if statement.start not in self._frames:
+            frame = None
+            if parsed := self.evaluator.parse(self.outline, statement):
+                frame = Frame(self.evaluator, *parsed, lambda name: self._visible(name, statement.start))
+                frame.span = Cadence.PROCESS
+                frame.site = self.evaluator.site_of(self.outline.path, statement.start)
+            self._frames[statement.start] = frame
+        return self._frames[statement.start]
+
+    def _visible(self, name: str, before: int) -> Value:
+        found = self.lookup(name, before)
+        return self.module.resolve(name) if found is MISSING and self.owner else self._or_builtin(name, found)
+
+    def lookup(self, name: str, before: int = 1 << 60) -> Value:
+        """What a name holds once the statements ahead of an offset have run."""
+        mentions = [mention for mention in self._mentions.get(name, ()) if mention[0].start < before]
+        if not mentions:
+            return self._starred(name, before) if "*" in self._mentions and name != "*" else MISSING
+        key = (name, mentions[-1][0].start)
+        if key not in self._values:
+            self._values[key] = MISSING
+            self._values[key] = self._after(name, *mentions[-1], is_first=len(mentions) == 1)
+        return self._values[key]
+
+    def _after(self, name: str, statement: Statement, binds: bool, is_first: bool) -> Value:
+        if statement.kind != "other":
+            return self.definition(statement)
+        if not binds:
+            code = self.outline.code[statement.start : statement.end]
+            old = MISSING if is_first else self.lookup(name, statement.start)
+            may_edit = isinstance(old, Items | Record | Instance | Choice) and not _IMPORT.match(code)
+            word = re.escape(name)
+            assigns = rf"(?<![\w.]){word}(?:\.\w+|\[[^\n]*?\])*\s*(?::[^=\n]*)?[-+|]?=(?!=)|\.globals\b"
+            if not may_edit and old is not MISSING and (_SCRIPT.match(code) or not re.search(assigns, code)):
+                return old
+        frame = self.frame(statement)
+        if frame and name in frame.graph.exits:
+            return frame.value(frame.graph.exits[name])
+        return self.lookup(name, statement.start)
+
+    def _starred(self, name: str, before: int) -> Value:
+        for statement, _ in self._mentions["*"]:
+            frame = self.frame(statement) if statement.start < before else None
+            if frame and "*" in frame.graph.exits:
+                module = frame.value(frame.graph.exits["*"])
+                if (
+                    isinstance(module, Module)
+                    and (found := module_attribute(self.evaluator, module, name)) is not MISSING
+                ):
+                    return found
+        return MISSING
+
+    def settled(self, name: str) -> Value:
+        """A global as functions find it, after whatever they themselves do to it."""
+        if name not in self._settled:
+            value = self._settled[name] = self.lookup(name)
+            if isinstance(value, Instance):
+                self._settled[name] = aged(value, self.evaluator)
+            elif value is not MISSING and not isinstance(value, Function | Class | Module):
+                self._settled[name] = aged_global(self, name, value)
+        return self._settled[name]
+
+    def resolve(self, name: str) -> Value:
+        return self._or_builtin(name, self.settled(name))
+
+    def _or_builtin(self, name: str, found: Value) -> Value:
+        if found is not MISSING:
+            return found
+        if name == "__file__":
+            return Const(PROJECT_ROOT + self.outline.path)
+        if name in ("__name__", "__package__"):
+            dotted = self.outline.path.removesuffix(".py").replace("/", ".")
+            return Const(dotted if name == "__name__" else dotted.rpartition(".")[0])
+        return External(name) if hasattr(builtins, name) else MISSING
+
+
+def imported(evaluator: Evaluator, dotted: str, importer: str) -> Value:
+    """The value of `import module` or, written "module:name", of `from module import name`."""
+    module_name, _, name = dotted.partition(":")
+    path = evaluator.index.module_path(module_name, importer)
+    if path is not None and path != importer and name in ("", "*"):
+        return Module(path)
+    if path is not None and name not in ("", "*"):
+        module = Module(path if path != importer else posixpath.dirname(path) + "/")
+        if (found := module_attribute(evaluator, module, name)) is not MISSING:
+            return found
+    return evaluator.external(f"{module_name}.{name}" if name not in ("", "*") else module_name)
+
+
+def module_attribute(evaluator: Evaluator, module: Module, name: str) -> Value:
+    if not module.path.endswith("/") and (found := evaluator.scope(module.path).settled(name)) is not MISSING:
+        return found
+    if module.path.endswith(("/", "__init__.py")):
+        path = evaluator.index.module_at(posixpath.join(posixpath.dirname(module.path), name).lstrip("/"))
+        if path:
+            return Module(path)
+    return MISSING

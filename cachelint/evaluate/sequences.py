@@ -1,0 +1,308 @@
+"""Reading and editing lists."""
+
+from collections.abc import Callable, Iterator
+
+from cachelint.evaluate.constants import integer, is_none, number
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.mappings import entries, has_marker
+from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
+from cachelint.evaluate.objects import MISSING, Instance
+from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
+from cachelint.evaluate.windows import window_origin
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.findings import Edit, EditKind
+from cachelint.model.places import Step
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
+
+MAX_ITEMS = 2000
+
+
+class Position(Unknown):
+    """The index that `enumerate` gives an element of a list of unknown length."""
+
+    __slots__ = ("element",)
+    element: Value
+
+
+def items_of(value: Value, site: Site) -> Run:
+    """What iterating over a value gives."""
+    value = force(value)
+    if isinstance(value, Items):
+        return _in_set_order(value, site) if value.kind == "set" else value.items
+    if isinstance(value, Record):
+        return map_items(entries(value), lambda pair: item_at(pair, 0, site))
+    if isinstance(value, Choice):
+        runs = [Items(items_of(option, site)) for option in value.options if not is_none(option)]
+        joined = join(runs, fork_of(value))
+        if isinstance(joined, Choice):
+            return (Choice(tuple(Group(items_of(run, site)) for run in joined.options), *fork_of(joined)),)
+        return joined.items if isinstance(joined, Items) else ()
+    if is_none(value):
+        return ()
+    if isinstance(value, Instance) and value.cls and (made := site.evaluator.call_method(value, "__iter__", site)):
+        return items_of(made, site) if not isinstance(made, Instance) else ()
+    whole = value if isinstance(value, Unknown) else derived(site, value)
+    return (Group((part_of(whole, "*"),), Count.MANY),)
+
+
+def _in_set_order(value: Items, site: Site) -> Run:
+    members = list(leaves(value.items))
+    is_plain = not any(map(is_spliced, value.items))
+    if not members or (is_plain and len(members) < 2) or all(integer(member) is not None for member in members):
+        return value.items
+    made = (Step(value.place, "the set is made here"),) if value.place and value.place != site.place else ()
+    edit = Edit(EditKind.SORT_STRINGS, site.place) if all(map(is_string, members)) else None
+    origin = site.origin(Change.SET_ORDER, Cadence.PROCESS)._replace(via=made, edit=edit)
+    return (Group(unordered(value.items), Count.ONCE, (origin,)),)
+
+
+def leaves(items: Run) -> Iterator[Value]:
+    """Every value that may be an element."""
+    pending = list(reversed(items))
+    for _ in range(MAX_ITEMS):
+        if not pending:
+            return
+        item = pending.pop()
+        if type(item) is Group:
+            pending += reversed(item.items)
+        elif type(item) is Choice and is_spliced(item):
+            pending += reversed(item.options)
+        else:
+            yield item
+
+
+def map_items(items: Run, change: Callable[[Value], Value]) -> Run:
+    """Change each element, and keep the groups around them."""
+
+    def changed(item: Value) -> Value:
+        if type(item) is Group:
+            return regrouped(item, map_items(item.items, change))
+        if type(item) is Choice and is_spliced(item):
+            return Choice(tuple(map(changed, item.options)), *fork_of(item))
+        return change(item)
+
+    return tuple(map(changed, items))
+
+
+def regrouped(group: Group, items: Run) -> Group:
+    return group if items == group.items else Group(items, group.count, group.origins, group.step, group.limit)
+
+
+def unordered(items: Run) -> Run:
+    """The items with every cause of an unsteady order taken off."""
+
+    def steady(item: Value) -> Value:
+        if type(item) is Group:
+            return Group(unordered(item.items), item.count, without_order(item.origins), item.step, item.limit)
+        if type(item) is Choice and is_spliced(item):
+            return Choice(tuple(map(steady, item.options)), *fork_of(item))
+        if type(item) is Unknown:
+            return Unknown(lambda: without_order(item.origins), item.label, item.place, item.lost)
+        return item
+
+    return tuple(map(steady, items))
+
+
+def reverse(items: Run) -> Run:
+    return tuple(regrouped(item, reverse(item.items)) if type(item) is Group else item for item in reversed(items))
+
+
+def any_item(items: Run) -> Value:
+    found = join([leaf for _, leaf in zip(range(8), leaves(items), strict=False)])
+    return Unknown() if found is MISSING else found
+
+
+def item_at(value: Value, index: int, site: Site) -> Value:
+    if isinstance(value, Choice):
+        return each_option(value, lambda option: item_at(option, index, site))
+    if isinstance(value, Items):
+        return _item_of_run(value.items, index)
+    if is_none(value):
+        return MISSING
+    return part_of(value, str(index), site) if isinstance(value, Unknown) else derived(site, value)
+
+
+def _item_of_run(items: Run, index: int, depth: int = 0) -> Value:
+    ordered = items if index >= 0 else items[::-1]
+    ahead = index if index >= 0 else -1 - index
+    for passed, item in enumerate(ordered):
+        if not is_spliced(item):
+            if passed == ahead:
+                return force(item)
+            continue
+        if isinstance(item, Group) and any(origin.tag == Tag.REVISIT for origin in item.origins):
+            ahead += 1
+            continue
+        rest = ordered[passed + 1 :] if index >= 0 else ordered[:passed:-1]
+        left = index - passed if index >= 0 else index + passed
+        if depth > 4:
+            return any_item(items)
+        if isinstance(item, Choice):
+            runs = [(option, *rest) if index >= 0 else (*rest, option) for option in item.options]
+            return join([_item_of_run(run, left, depth + 2) for run in runs], fork_of(item))
+        assert isinstance(item, Group)
+        if item.count == Count.ONCE:
+            return _item_of_run((*item.items, *rest) if index >= 0 else (*rest, *item.items), left, depth + 1)
+        found = _item_of_run(item.items, left, depth + 1) if left in (0, -1) else MISSING
+        found = any_item(item.items) if found is MISSING else found
+        return part_of(found, str(index)) if type(found) is Unknown else found
+    return MISSING
+
+
+def with_item(items: Run, index: int | None, value: Value, site: Site) -> Run:
+    """The list after `items[index] = value`."""
+    if index is not None and -len(items) <= index < len(items):
+        way = items[: index + 1] if index >= 0 else items[index:]
+        if not any(map(is_spliced, way)):
+            return (*items[:index], value, *(items[index + 1 :] if index != -1 else ()))
+        edge = items[index]
+        if index in (0, -1) and type(edge) is Group and edge.count == Count.ONCE and edge.items:
+            inner = regrouped(edge, with_item(edge.items, index, value, site))
+            return (inner, *items[1:]) if index == 0 else (*items[:-1], inner)
+        if index == 0:
+            return (value, *items)
+    return _revisited(items, (value,), Count.ONCE, None, site)
+
+
+def _revisited(items: Run, edited: Run, count: Count, limit: int | None, site: Site) -> Run:
+    """Add elements that were edited somewhere in a run of unknown length."""
+    changed = {identity(leaf): leaf for leaf in leaves(edited)}
+    was_cleared = any(
+        identity(old) in changed and not has_marker(changed[identity(old)]) and has_marker(old) for old in leaves(items)
+    )
+    if was_cleared:
+        doubt = site.origin(None, tag=Tag.POSITION)
+        items = tuple(Group(i.items, i.count, (*i.origins, doubt)) if type(i) is Group else i for i in items)
+    return (*items, Group(edited, count, (site.origin(None, tag=Tag.REVISIT),), None, limit))
+
+
+def adopt(items: Run, edited: Run, site: Site) -> Run:
+    """The list with those of its elements that `edited` holds in edited form."""
+    waiting: dict[tuple[object, bool], list[Value]] = {}
+    bounded: list[tuple[Value, Group]] = []
+
+    def collect(run: Run, repeated: bool, few: Group | None) -> None:
+        for item in run:
+            if type(item) is Group:
+                collect(item.items, repeated or item.count == Count.MANY, item if item.count == Count.FEW else few)
+            elif type(item) is Choice and is_spliced(item):
+                collect(item.options, repeated, few)
+            elif few:
+                bounded.append((item, few))
+            else:
+                waiting.setdefault((_first_identity(item), repeated), []).append(item)
+
+    def replace(run: Run, repeated: bool) -> Run:
+        return tuple(replaced(item, repeated) for item in run)
+
+    def replaced(item: Value, repeated: bool) -> Value:
+        if type(item) is Group:
+            return regrouped(item, replace(item.items, repeated or item.count == Count.MANY))
+        if type(item) is Choice and is_spliced(item):
+            options = replace(item.options, repeated)
+            return item if options == item.options else Choice(options, *fork_of(item))
+        forms = waiting.get((_first_identity(item), repeated))
+        return forms.pop(0) if forms else item
+
+    collect(edited, False, None)
+    result = replace(items, False)
+    present = set(leaves(result))
+    for (_, repeated), forms in waiting.items():
+        if fresh := tuple(form for form in forms if form not in present):
+            result = _revisited(result, fresh, Count.MANY if repeated else Count.ONCE, None, site)
+    if fresh := tuple(form for form, _ in bounded if form not in present):
+        result = _revisited(result, fresh, Count.FEW, bounded[0][1].limit, site)
+    return result
+
+
+def _first_identity(value: Value) -> object:
+    while type(value) is Choice:
+        value = value.options[0]
+    return identity(value)
+
+
+def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, guard: int) -> Run:
+    start, stop = integer(lower), integer(upper)
+    has_lower, has_upper = not is_none(lower), not is_none(upper)
+    if not any(map(is_spliced, items)) and (start is not None) == has_lower and (stop is not None) == has_upper:
+        return items[start:stop]
+    if has_lower and start is not None and start >= 0:
+        plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+        items = items[min(start, plain) :]
+        stop = stop - start if stop is not None and stop >= 0 else stop
+    elif has_lower and not has_upper:
+        assert lower is not None
+        return _last(items, lower, site, guard)
+    if not has_upper:
+        return items
+    if stop is not None and stop >= 0:
+        return _first(items, stop)
+    assert upper is not None
+    if stop is None and (number(upper) or 0) > 0:
+        return (Group(items, Count.FEW, limit=int(number(upper) or 0)),)
+    if stop is not None and not any(map(is_spliced, items[stop:])):
+        items = items[:stop]
+    old = (site.origin(None, tag=Tag.OLD),) if stop is None or stop < -1 else ()
+    return tuple(Group(i.items, i.count, i.origins + old, i.step, i.limit) if type(i) is Group else i for i in items)
+
+
+def _first(items: Run, count: int) -> Run:
+    plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+    if count <= plain:
+        return items[:count]
+    order = tuple(o for item in items if type(item) is Group for o in item.origins if o.change in ORDERS)
+    return (*items[:plain], Group(tuple(leaves(items[plain:])), Count.FEW, order, None, count - plain))
+
+
+def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:
+    bound = number(lower)
+    keep = -int(bound) if bound is not None and -1e9 < bound < 0 else None
+    if keep and len(items) >= keep and not any(map(is_spliced, items[-keep:])):
+        return items[-keep:]
+    first = next((at for at, item in enumerate(items) if is_spliced(item)), 0)
+    return (last_few(items[first:], keep, window_origin(site, lower, keep, guard)),)
+
+
+def last_few(items: Run, keep: int | None, window: Origin | None) -> Group:
+    inherited = [o for item in items if type(item) is Group for o in item.origins if o.tag != Tag.REVISIT]
+    origins = tuple({origin.place: origin for origin in [*inherited, *filter(None, [window])]}.values())
+    return Group(tuple(dict.fromkeys(leaves(items))), Count.FEW, origins, None, keep)
+
+
+def numbered(items: Run, start: int | None, site: Site) -> Run:
+    """The pairs of `enumerate`."""
+
+    def pair(element: Value) -> Value:
+        position = Position((site.origin(Change.COUNTER, tag=Tag.POSITION),), site.label, site.place)
+        position.element = element
+        return Items((position, element), "tuple")
+
+    plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items)) if start is not None else 0
+    known = tuple(Items((Const((start or 0) + at), item), "tuple") for at, item in enumerate(items[:plain]))
+    return known + map_items(items[plain:], pair)
+
+
+def concatenate(left: Run, right: Run, site: Site) -> Run:
+    if len(left) + len(right) <= MAX_ITEMS:
+        return left + right
+    return (Group((derived(site, *left[:9], *right[:9], lost=True),), Count.MANY),)
+
+
+def set_of(items: Run, site: Site) -> Items:
+    distinct = {item.value if type(item) is Const else item: item for item in unordered(items)}
+    return Items(tuple(distinct.values()), "set", site.place)
+
+
+def length(value: Value, site: Site) -> Value:
+    if isinstance(value, Items) and not any(map(is_spliced, value.items)):
+        return Const(len(value.items))
+    if type(value) is Const and isinstance(value.value, str):
+        return Const(len(value.value))
+
+    def trace() -> tuple[Origin, ...]:
+        if isinstance(value, Text | Unknown):
+            return without_order(origins_of(value))
+        groups = [item for item in getattr(value, "items", ()) if type(item) is Group]
+        return tuple(origin for group in groups for origin in group.origins if origin.change == Change.STATE)
+
+    return Unknown(trace, site.label, site.place)

@@ -1,0 +1,102 @@
+"""Attributes and globals as they are once the functions that write them have run any number of times."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from cachelint.evaluate.hierarchy import methods_of
+from cachelint.evaluate.merging import Growth, settle
+from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
+from cachelint.model.cadence import Change
+from cachelint.model.values import Choice, Count, Items, Origin, Record, Tag, Value
+from cachelint.syntax.lower_expressions import MUTATORS
+
+if TYPE_CHECKING:
+    from cachelint.evaluate.evaluator import Evaluator
+    from cachelint.evaluate.scopes import Scope
+
+CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+MAX_WRITERS = 5
+_EDIT = rf"(?:\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*?\])*\.(?:{'|'.join(sorted(MUTATORS))})\()"
+
+
+@lru_cache(maxsize=4096)
+def write_pattern(name: str, rebinding: bool = True) -> re.Pattern[str]:
+    """Matches an edit of what `name` holds and, with `rebinding`, an assignment to it."""
+    assignment = r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)" if rebinding else ""
+    return re.compile(rf"{re.escape(name)}(?:{_EDIT}{assignment})|del [\w.]*{re.escape(name)}\[")
+
+
+def writes(function: Function, name: str, rebinding: bool = True) -> bool:
+    return name in function.source and write_pattern(name, rebinding).search(function.source) is not None
+
+
+def aged(instance: Instance, evaluator: Evaluator) -> Instance:
+    """The object as a method finds it in a long-running program."""
+    if instance.aged or instance.cls is None:
+        return instance
+    cls = instance.cls
+
+    def lookup(name: str) -> Value | None:
+        value = instance.lookup(name)
+        writers = [m for m in methods_of(cls) if m.name not in CONSTRUCTORS and writes(m, "self." + name)]
+        for writer in writers[:MAX_WRITERS]:
+            value = _after_method(evaluator, result, name, value, writer)
+        return _aged_value(value, evaluator) if value else None
+
+    result = instance.layered(lookup)
+    result.aged = True
+    return result
+
+
+def _aged_value(value: Value, evaluator: Evaluator) -> Value:
+    if isinstance(value, Choice) and value.size < 4:
+        options = tuple(_aged_value(option, evaluator) for option in value.options)
+        return value if options == value.options else Choice(options, value.key, lambda: value.origins, value.place)
+    return aged(value, evaluator) if isinstance(value, Instance) else value
+
+
+def _after_method(
+    evaluator: Evaluator, owner: Instance, name: str, value: Value | None, writer: Function
+) -> Value | None:
+    def run(before: Value | None) -> Value | None:
+        frame = evaluator.root_frame(writer, owner.layered(lambda n: before if n == name else owner.lookup(n)))
+        after = frame.value(frame.graph.exits["self"]) if frame and "self" in frame.graph.exits else None
+        return (after.lookup(name) if isinstance(after, Instance) else None) or before
+
+    if value is None:
+        return run(None)
+    if isinstance(value, Function | Class | Bound | External) and not writes(writer, f"self.{name} ="):
+        return value
+    return settle(value, lambda before: run(before) or before, _growth(evaluator, writer, "self." + name))
+
+
+def _growth(evaluator: Evaluator, writer: Function, name: str) -> Growth:
+    outline = writer.scope.outline
+    found = write_pattern(name).search(outline.code, writer.statement.header, writer.statement.end)
+    start = found.start() if found else writer.statement.header
+    place = outline.place(start, start + len(name))
+    return Growth(Count.MANY, (Origin(Change.STATE, place, name, writer, tag=Tag.STORED),))
+
+
+def aged_global(scope: Scope, name: str, value: Value) -> Value:
+    is_mutable = isinstance(value, Items | Record)
+    if not is_mutable and "global " not in scope.outline.code:
+        return value
+    declared = re.compile(rf"global [\w, ]*\b{re.escape(name)}\b")
+    writers = [
+        function
+        for function in scope.functions
+        if name in function.source
+        and ((is_mutable and writes(function, name, False)) or declared.search(function.source))
+    ]
+    for writer in writers[:MAX_WRITERS]:
+
+        def run(before: Value, writer: Function = writer) -> Value:
+            frame = scope.evaluator.root_frame(writer, None, {name: before})
+            return frame.value(frame.graph.exits[name]) if frame and name in frame.graph.exits else before
+
+        value = settle(value, run, _growth(scope.evaluator, writer, name))
+    return _aged_value(value, scope.evaluator)

@@ -1,0 +1,101 @@
+"""Tells a history that slides or is cut down on every turn from one that is compacted now and then."""
+
+import re
+from collections.abc import Iterator
+
+from cachelint.evaluate.constants import number
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.objects import Opaque, frame_name
+from cachelint.evaluate.origins import origins_of
+from cachelint.model.cadence import Change
+from cachelint.model.values import Origin, Tag, Value
+from cachelint.syntax.graph import NO_NODE, Op
+
+LARGE_CAP = 200
+ROOM_FOR_FIVE_TURNS = 10
+_OCCASIONAL = re.compile(r"compact|summar|compress|consolidat|condens|archiv|overflow|recover", re.I)
+_ORDERINGS = (">", ">=", "<", "<=")
+
+
+def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) -> Origin | None:
+    """The cause for keeping only the last `keep` elements, unless that happens seldom."""
+    if keep is not None and keep >= LARGE_CAP:
+        return None
+    if keep is None and not (isinstance(size, Opaque) and size.shape == "negative"):
+        return None
+    if _is_occasional(site):
+        return None
+    for comparison in thresholds(site.frame, guard):
+        bounds = [bound for side in (0, 1) if (bound := number(comparison.operand(side))) is not None]
+        if bounds and max(bounds) <= 2:
+            continue
+        if not bounds and any(comparison.operand_site(side).text in site.text for side in (0, 1)):
+            continue
+        if not bounds or keep is None or max(bounds) - keep >= ROOM_FOR_FIVE_TURNS:
+            return None
+    assumption = f"`{site.label}` keeps fewer than {LARGE_CAP} messages" if keep is None else None
+    return site.origin(Change.WINDOW)._replace(assumption=assumption)
+
+
+def trimming_origin(site: Site, guard: int) -> Origin | None:
+    """The cause for dropping the oldest element whenever a list is over its cap."""
+    for comparison in thresholds(site.frame, guard):
+        cap = number(comparison.operand(1))
+        if "len(" in comparison.text and (cap is None or cap > 2):
+            if (cap or 0) >= LARGE_CAP or _is_occasional(site):
+                return None
+            assumption = f"`{comparison.label}` is a cap below {LARGE_CAP} messages" if cap is None else None
+            return site.origin(Change.WINDOW)._replace(assumption=assumption)
+    return None
+
+
+def rewrite_origin(site: Site, guard: int) -> Origin | None:
+    """The cause for changing a message's text, if that is done to messages as they grow old."""
+    frames = list(site.frame.outwards())
+    if not any(frame.parent for frame in frames[:4]) or _is_occasional(site):
+        return None
+    by_age = site.frame.aged
+    for comparison in thresholds(site.frame, guard):
+        if comparison.frame.parent and _compares_position(comparison):
+            by_age = True
+        elif not comparison.frame.parent and (number(comparison.operand(1)) or LARGE_CAP) > ROOM_FOR_FIVE_TURNS * 2:
+            return None
+    return site.origin(Change.REWRITE) if by_age else None
+
+
+def _compares_position(comparison: Site) -> bool:
+    return any(origin.tag == Tag.POSITION for origin in origins_of(comparison.operand(0), comparison.operand(1)))
+
+
+def _is_occasional(site: Site) -> bool:
+    frames = [frame for _, frame in zip(range(4), site.frame.outwards(), strict=False)]
+    return any(_OCCASIONAL.search(frame_name(frame)) for frame in frames)
+
+
+def thresholds(frame: Frame, guard: int) -> Iterator[Site]:
+    """The comparisons of size on the way to a node: its own guard's, its loops' and its nearest callers'."""
+    calls = 0
+    current: Frame | None = frame
+    while current and calls < 3:
+        yield from _comparisons(current, guard)
+        if current.parent:
+            loop = current.nodes[current.scope]
+            yield from _comparisons(current, loop.data[2])
+            current, guard = current.parent, loop.args[2]
+        else:
+            is_call = current.caller is not None and current.caller.nodes[current.call].op == Op.CALL
+            guard = current.caller.nodes[current.call].data[1] if current.caller and is_call else NO_NODE
+            current, calls = current.caller, calls + 1
+
+
+def _comparisons(frame: Frame, guard: int) -> Iterator[Site]:
+    pending, seen = [guard], {NO_NODE}
+    while pending:
+        index = pending.pop()
+        if index not in seen:
+            seen.add(index)
+            node = frame.nodes[index]
+            if node.op in (Op.AND, Op.OR, Op.NOT):
+                pending += node.args
+            elif node.op == Op.COMPARE and node.data in _ORDERINGS:
+                yield frame.owner(node.scope).at(index)

@@ -1,0 +1,64 @@
+"""What calls into Python's library and other packages do, from rules/library.json."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from cachelint.knowledge.data import load
+
+T = TypeVar("T")
+Entry = Mapping[str, Any]
+
+
+class ByName(Generic[T]):
+    """Entries under dotted names, in which `*` stands for any run of characters."""
+
+    def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
+        self._by_ending: dict[str, list[tuple[str, T]]] = {}
+        self._found: dict[str, T | None] = {}
+        for pattern, entry in entries:
+            self._by_ending.setdefault(pattern.rpartition(".")[2], []).append((pattern, entry))
+
+    def get(self, name: str) -> T | None:
+        if name not in self._found:
+            candidates = self._by_ending.get(name.rpartition(".")[2], [])
+            if not name.endswith(")") and "()" not in name:
+                candidates = candidates + self._by_ending.get("*", [])
+            self._found[name] = next((entry for pattern, entry in candidates if _fits(name, pattern)), None)
+        return self._found[name]
+
+    @property
+    def endings(self) -> list[str]:
+        return [ending for ending in self._by_ending if ending != "*"]
+
+
+def _fits(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) if "*" in pattern else name == pattern
+
+
+def under(key: str, entries: Iterable[Entry]) -> ByName[Entry]:
+    return ByName((pattern, entry) for entry in entries for pattern in entry.get(key, ()))
+
+
+class Library:
+    """`own_sources` are a user's, in the form of the built-in ones. They may name functions of the project."""
+
+    def __init__(self, own_sources: Sequence[Entry] = ()) -> None:
+        data = load("library.json")
+        sources = [*own_sources, *data["sources"]]
+        self.has_own_sources = bool(own_sources)
+        self.source_calls = under("calls", sources)
+        self.source_values = under("values", sources)
+        self.source_methods = {name: entry for entry in reversed(sources) for name in entry.get("methods", ())}
+        self.behaviours = ByName((name, kind) for kind, names in data["behaviours"].items() for name in names)
+        self.records = under("calls", data["records"])
+        self.retrieval = re.compile(data["retrieval"])
+        self.route = re.compile(rf"@[\w.]*\.(?:{'|'.join(data['route-decorators'])})\b")
+        self.fan_out = frozenset(data["fan-out"])
+
+
+@cache
+def marker_fields() -> tuple[str, ...]:
+    return tuple(load("library.json")["marker-fields"])

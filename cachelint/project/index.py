@@ -1,0 +1,109 @@
+"""Finds where words occur in the project's code, and which file a module name means."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from cachelint.project.outline import Outline
+from cachelint.project.sources import Sources
+
+
+class Index:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self._outlines: dict[str, Outline] = {}
+        self._holders: dict[str, list[str]] = {}
+
+    def outline(self, path: str) -> Outline:
+        text = self.sources.text(path)
+        if path not in self._outlines:
+            self._outlines[path] = Outline(path, text)
+        return self._outlines[path]
+
+    def files_with(self, word: str) -> list[str]:
+        """The Python files whose text holds `word`, in code or not."""
+        self.sources.questions.words.add(word)
+        if word not in self._holders:
+            self._holders[word] = [path for path, text in self._python_texts if word in text]
+        return self._holders[word]
+
+    def search(self, word: str, pattern: re.Pattern[str]) -> Iterator[tuple[Outline, re.Match[str]]]:
+        """Matches in code, outside strings and comments, of a pattern that holds `word`."""
+        for path in self.files_with(word):
+            if pattern.search(self.sources.peek(path)):
+                outline = self.outline(path)
+                yield from ((outline, found) for found in pattern.finditer(outline.code))
+
+    def definitions(self, name: str) -> list[tuple[str, int]]:
+        """Where functions of this name seem to be defined."""
+        header = f"def {name}("
+        return [
+            (path, found.start())
+            for path in self.files_with(header)
+            for found in re.finditer(re.escape(header), self.sources.peek(path))
+        ]
+
+    def module_path(self, dotted: str, importer: str) -> str | None:
+        """The file or package folder that an import names. Leading dots make it relative."""
+        name = dotted.lstrip(".")
+        relative = name.replace(".", "/")
+        folder = posixpath.dirname(importer)
+        if name != dotted:
+            for _ in range(len(dotted) - len(name) - 1):
+                folder = posixpath.dirname(folder)
+            return self.module_at(posixpath.join(folder, relative).rstrip("/"))
+        # Python puts a script's folder and the folders above packages on the path, never a package itself.
+        while True:
+            is_package = folder and posixpath.join(folder, "__init__.py") in self.sources
+            if not is_package and (found := self.module_at(posixpath.join(folder, relative))):
+                return found
+            if not folder:
+                break
+            folder = posixpath.dirname(folder)
+        top, _, below = relative.partition("/")
+        return next(
+            (found for home in self._homes.get(top, ()) if (found := self.module_at(posixpath.join(home, below)))), None
+        )
+
+    def module_at(self, stem: str) -> str | None:
+        stem = stem.rstrip("/")
+        for path in (posixpath.join(stem, "__init__.py"), stem + ".py"):
+            if path in self.sources:
+                return path
+        return stem + "/" if stem in self._folders or not stem else None
+
+    def files_named(self, name: str) -> list[str]:
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _python_texts(self) -> list[tuple[str, str]]:
+        return [(path, self.sources.peek(path)) for path in self.sources.python]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.sources.files:
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        folders: set[str] = set()
+        for path in self.sources.python:
+            while (path := path.rpartition("/")[0]) and path not in folders:
+                folders.add(path)
+        return folders
+
+    @cached_property
+    def _homes(self) -> dict[str, list[str]]:
+        """Top-level packages by name, wherever they lie: under src/, in a monorepo, or the root itself."""
+        homes: dict[str, list[str]] = {}
+        if "__init__.py" in self.sources:
+            homes[posixpath.basename(self.sources.root)] = [""]
+        for folder in sorted(self._folders):
+            parent, _, name = folder.rpartition("/")
+            is_top = f"{parent}/__init__.py" not in self.sources
+            if parent.endswith("src") or (is_top and f"{folder}/__init__.py" in self.sources):
+                homes.setdefault(name, []).append(folder)
+        return homes

@@ -1,0 +1,185 @@
+"""Where a module's statements begin and end, found without parsing it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from cachelint.model.places import Place
+from cachelint.project.masking import mask
+
+_HEADER = re.compile(r"[ \t\f]*(?:async\s+)?(def|class)[\s\\]+(\w+)")
+_IMPORT = re.compile(r"\s*(?:from|import)\s")
+_CONTINUES = re.compile(r"(?:else|elif|except|finally)\b")
+_FIRST_LINE = re.compile(r"^\f*([ \t]*)[^\s#]", re.M)
+_HEADER_MARK = re.compile(r"[:()\[\]{}]")
+_NESTED_CLASS = re.compile(r"^[ \t]+class\s+\w+", re.M)
+_NOT_CODE = re.compile(r"\n[ \t\f#]*(?=\n)|#+")
+
+
+class Statement(NamedTuple):
+    """One statement of a module or of a class body. A definition starts at its decorators."""
+
+    kind: str  # def, class or other
+    name: str
+    start: int
+    end: int
+    header: int  # where the `def` or `class` line starts
+    owner: "Statement | None"  # the class whose body holds it
+
+
+class Snippet(NamedTuple):
+    """A statement without comments and blank lines, so that editing those changes nothing."""
+
+    text: str
+    starts: list[int]  # where each kept run starts in `text`
+    sources: list[int]  # and where it starts in the module
+
+    def source_offset(self, offset: int) -> int:
+        run = max(bisect_right(self.starts, offset) - 1, 0)
+        return self.sources[run] + offset - self.starts[run]
+
+    def own_offset(self, source_offset: int) -> int:
+        run = max(bisect_right(self.sources, source_offset) - 1, 0)
+        return self.starts[run] + source_offset - self.sources[run]
+
+
+class Lines:
+    """Turns offsets into places."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
+
+    def place(self, start: int, end: int) -> Place:
+        starts = self.starts
+        first = bisect_right(starts, start)
+        last = bisect_right(starts, end, first - 1)
+        return Place(self.path, first, start - starts[first - 1] + 1, last, end - starts[last - 1] + 1)
+
+    def offset(self, line: int, column: int) -> int:
+        return self.starts[min(line, len(self.starts)) - 1] + column - 1
+
+
+def open_brackets(code: str, start: int, end: int) -> int:
+    count = code.count
+    opened = count("(", start, end) + count("[", start, end) + count("{", start, end)
+    return opened - count(")", start, end) - count("]", start, end) - count("}", start, end)
+
+
+@cache
+def _line_at(indent: str) -> re.Pattern[str]:
+    return re.compile(rf"\n\f*{indent}(?=[^\s#)\]}}])")
+
+
+class Outline(Lines):
+    def __init__(self, path: str, text: str) -> None:
+        super().__init__(path, text)
+        self._members: dict[int, list[Statement]] = {}
+
+    @cached_property
+    def code(self) -> str:
+        return mask(self.text)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return self._block(0, len(self.text), None)
+
+    def members(self, owner: Statement | None) -> list[Statement]:
+        """The statements of a class body, or of the module."""
+        if owner is None:
+            return self.statements
+        if owner.start not in self._members:
+            body = self.code.find("\n", self.header_end(owner), owner.end)
+            self._members[owner.start] = self._block(body + 1, owner.end, owner) if body >= 0 else []
+        return self._members[owner.start]
+
+    def header_end(self, statement: Statement) -> int:
+        """The offset just past the colon that ends a definition's header."""
+        depth = 0
+        for found in _HEADER_MARK.finditer(self.code, statement.header, statement.end):
+            if found[0] != ":":
+                depth += 1 if found[0] in "([{" else -1
+            elif depth == 0:
+                return found.end()
+        return statement.end
+
+    def at(self, offset: int, owner: Statement | None = None) -> Statement | None:
+        """The function or plain statement around an offset, looking into classes."""
+        siblings = self.members(owner)
+        index = bisect_right(siblings, offset, key=lambda statement: statement.start) - 1
+        if index < 0:
+            return owner
+        found = siblings[index]
+        if found.kind == "class":
+            return self.at(offset, found)
+        nested = next((inner for inner in self.nested_classes(found) if inner.start <= offset < inner.end), None)
+        return self.at(offset, nested) if nested else found
+
+    def nested_classes(self, statement: Statement) -> Iterator[Statement]:
+        """The classes inside a function or a compound statement."""
+        if self.code.find("class ", statement.start, statement.end) < 0:
+            return
+        for found in _NESTED_CLASS.finditer(self.code, statement.start, statement.end):
+            indent = found[0].index("class")
+            after = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s#)\]}}]").search(self.code, found.end(), statement.end)
+            end = after.start() + 1 if after else statement.end
+            yield Statement("class", found[0].split()[1], found.start(), end, found.start(), None)
+
+    def is_import(self, offset: int) -> bool:
+        statement = self.at(offset)
+        start = statement.start if statement and statement.kind == "other" else self.code.rfind("\n", 0, offset) + 1
+        return _IMPORT.match(self.code, start) is not None
+
+    def qualified_name(self, statement: Statement | None) -> str:
+        names = []
+        while statement:
+            names.append(statement.name)
+            statement = statement.owner
+        return ".".join(filter(None, reversed(names)))
+
+    def snippet(self, statement: Statement) -> Snippet:
+        """A class gives only its header."""
+        is_class = statement.kind == "class"
+        start, end = (statement.header, self.header_end(statement)) if is_class else (statement.start, statement.end)
+        sources, runs = [start], []
+        for cut in _NOT_CODE.finditer(self.code, start, end):
+            runs.append(self.text[sources[-1] : cut.start()])
+            sources.append(cut.end())
+        runs.append(self.text[sources[-1] : end])
+        starts = [0, *accumulate(map(len, runs[:-1]))]
+        return Snippet("".join(runs).rstrip() + (" pass\n" if is_class else "\n"), starts, sources)
+
+    def _block(self, start: int, end: int, owner: Statement | None) -> list[Statement]:
+        code = self.code
+        first = _FIRST_LINE.search(code, start, end)
+        if first is None:
+            return []
+        heads = [first.start()]
+        counted, depth = first.start(), 0
+        for line in _line_at(first[1]).finditer(code, first.end(), end):
+            at = line.start()
+            depth += open_brackets(code, counted, at)
+            counted = at
+            # A definition at this indent ends an unclosed bracket, so one broken statement costs no other.
+            if depth > 0 and not _HEADER.match(code, at + 1):
+                continue
+            depth = 0
+            if code[at - 1] != "\\" and not _CONTINUES.match(code, line.end()):
+                heads.append(at + 1)
+        statements = []
+        decorated: int | None = None
+        for head, stop in zip(heads, [*heads[1:], end], strict=True):
+            decorated = head if decorated is None else decorated
+            if not code[head : head + len(first[0]) + 1].lstrip().startswith("@"):
+                header = _HEADER.match(code, head)
+                kind, name = (header[1], header[2]) if header else ("other", "")
+                statements.append(Statement(kind, name, decorated, stop, head, owner))
+                decorated = None
+        return statements

@@ -1,0 +1,133 @@
+"""Finds, by text alone, the places where analysis starts."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from cachelint.knowledge.data import load
+from cachelint.knowledge.sdks import Sdks
+from cachelint.project.outline import Outline
+from cachelint.requests.frameworks import Frameworks
+
+
+class Kind(IntEnum):
+    """Strongest first."""
+
+    SEND = 0
+    HTTP = 1
+    FRAMEWORK = 2
+    MESSAGE = 3  # a system message is made
+    ARGUMENT = 4  # a system prompt or a tool list is passed or stored
+    BUILDER = 5  # a function is named for the system prompt that it returns
+    BODY = 6  # a dict has a cache key
+
+
+class Anchor(NamedTuple):
+    kind: Kind
+    end: int  # of the text that gave it away
+
+
+_SYSTEM_MESSAGE = re.compile(
+    r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*\.SYSTEM\b)|SystemMessage\(|SystemPromptPart\("""
+)
+_BODY_KEY = re.compile(r"""["'](?:messages|contents|input)["']\s*[:\]]|\bmessages=""")
+_CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
+_TOOLS = re.compile(r"tools=(?!None|\[\])")
+_UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
+_ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]*partial\(\s*)?[\w.()]*$")
+
+
+class AnchorFinder:
+    def __init__(self, sdks: Sdks, frameworks: Frameworks) -> None:
+        self.frameworks = frameworks
+        endings = sorted({ending for send in sdks.sends for ending in send.get("endings", ())})
+        self._endings: dict[str, re.Pattern[str]] = {}
+        links = "|".join(load("sdks.json")["ignored-links"])
+        for head in sorted({ending.partition(".")[0] for ending in endings}):
+            tails = [ending.partition(".")[2] for ending in endings if ending.partition(".")[0] == head]
+            rest = rf"(?:\.(?:{links}))?\s*\.(?:{'|'.join(map(re.escape, tails))})" if all(tails) else ""
+            self._endings[head] = re.compile(rf"{head}(?<=\.{head}){rest}\b")
+        self._by_package: dict[str, set[str]] = {}
+        for send in sdks.sends:
+            for call in send["calls"]:
+                package = re.findall(r"\w+", call)[0]
+                if not any(call.endswith(ending) for ending in endings):
+                    self._by_package.setdefault(package, set()).add(call.rpartition(".")[2])
+        self._wrappers = sdks.wrappers.endings
+        self._http = re.compile(rf"\b(?:{'|'.join(sdks.http['methods'])})(?=\()")
+        self._endpoints = tuple(ending for ending in sdks.http["endpoints"] if ending != "/messages")
+        names = "|".join(sdks.prompt_names)
+        self._named = re.compile(rf"""(?:{names})(?=(?:["']\])? ?\+?=(?!=))|system(?==|["']\] \+?=)""")
+        self._builder = re.compile(rf"def (?:\w*_)?(?:{names})\w*(?=\()")
+
+    def find(self, outline: Outline) -> list[Anchor]:
+        found = {Anchor(Kind.SEND, end) for end in self._sends(outline)}
+        found.update(Anchor(Kind.FRAMEWORK, end) for end in self.frameworks.anchors(outline))
+        found.update(self._others(outline))
+        return sorted(found)
+
+    def _sends(self, outline: Outline) -> Iterator[int]:
+        text = outline.text
+        patterns = [pattern for head, pattern in self._endings.items() if head in text]
+        words = [
+            word for package, names in self._by_package.items() if _imports(text, package) for word in sorted(names)
+        ]
+        words += [word for word in self._wrappers if word in text]
+        words += [found[1] for word in words for found in re.finditer(rf"\b{word} as (\w+)", text)]
+        patterns += [re.compile(rf"{word}(?<!\w{word})(?<!def {word})\b(?![.\[]|\s*=)") for word in words]
+        for found in (found for pattern in patterns for found in in_code(outline, pattern)):
+            if outline.code.startswith("(", found.end()):
+                yield found.end()
+            elif not outline.is_import(found.end()):
+                yield from _uses_of_alias(outline, found)
+
+    def _others(self, outline: Outline) -> Iterator[Anchor]:
+        text = outline.text
+        has_body = (
+            "model" in text and ("messages" in text or "contents" in text or "input" in text) and _BODY_KEY.search(text)
+        )
+        if ("json=" in text or "data=" in text or "content=" in text or "urlopen" in text) and (
+            has_body or any(ending in text for ending in self._endpoints)
+        ):
+            yield from (Anchor(Kind.HTTP, found.end()) for found in in_code(outline, self._http))
+        if "ystem" in text or "SYSTEM" in text or "developer" in text or "instructions" in text:
+            for kind, pattern in (
+                (Kind.MESSAGE, _SYSTEM_MESSAGE),
+                (Kind.ARGUMENT, self._named),
+                (Kind.BUILDER, self._builder),
+            ):
+                yield from (Anchor(kind, found.end()) for found in pattern.finditer(text) if _is_live(outline, found))
+        if "tools=" in text and _UNORDERED.search(text):
+            for found in in_code(outline, _TOOLS):
+                statement = outline.at(found.start())
+                if statement and _UNORDERED.search(outline.code, statement.start, statement.end):
+                    yield Anchor(Kind.ARGUMENT, found.end() - 1)
+        if "prompt_cache_key" in text:
+            yield from (
+                Anchor(Kind.BODY, found.end()) for found in _CACHE_KEY.finditer(text) if _is_live(outline, found)
+            )
+
+
+def _imports(text: str, package: str) -> bool:
+    return package in text and re.search(rf"(?:import|from) [\w.]*{package}", text) is not None
+
+
+def in_code(outline: Outline, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """Matches outside strings and comments. The file is masked only if its plain text matches."""
+    return pattern.finditer(outline.code) if pattern.search(outline.text) else iter(())
+
+
+def _is_live(outline: Outline, found: re.Match[str]) -> bool:
+    """For a match that may hold short strings: whether any of it, or what follows it, is code."""
+    return bool(outline.code[found.start() : found.end() + 2].strip("~#"))
+
+
+def _uses_of_alias(outline: Outline, found: re.Match[str]) -> Iterator[int]:
+    """A send that is named but not called is handed to a runner, or kept under another name."""
+    code = outline.code
+    alias = _ALIAS.search(code[max(found.start() - 200, 0) : found.end()])
+    if alias is None:
+        yield found.end()
+    else:
+        yield from (use.end() for use in re.finditer(rf"(?<!\w){alias[1]}(?=[(,])", code))

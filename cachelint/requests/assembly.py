@@ -1,0 +1,210 @@
+"""Makes Requests of a body: one for each way that its branches can go."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from cachelint.evaluate.constants import is_none, literal, truth, usual, usual_text
+from cachelint.evaluate.mappings import as_mapping, merged
+from cachelint.evaluate.objects import Opaque
+from cachelint.knowledge.models import Overrides
+from cachelint.knowledge.sdks import body_keys
+from cachelint.knowledge.targets import NO_OVERRIDES, Target, resolve_target
+from cachelint.model.findings import Resolved
+from cachelint.model.places import Place, Step
+from cachelint.model.request import Cause, Fault, Request, Section, Storage
+from cachelint.model.values import Choice, Const, Origin, Record, Tag, Unknown, Value
+from cachelint.requests.causes import Judge
+from cachelint.requests.layout import Draft, Layout
+from cachelint.requests.timing import Timing
+from cachelint.requests.variants import Picker
+from cachelint.requests.walking import Within
+
+MAX_MODELS = 3
+_CLOSE_IT = "declare it under `[[tool.cachelint.sources]]` if it changes"
+
+
+class Submission(NamedTuple):
+    """A request body in any wire format, and what is known of where it goes."""
+
+    body: Record
+    api: str
+    place: Place
+    host: str | None = None
+    base_url: str | None = None
+    sent: bool = True
+    batch: bool = False
+    repeats: bool = False
+    trims_markers: bool = False  # a framework keeps their number within the limit
+    markers_unknown: bool = False
+    how_to_mark: str = ""
+    faults: tuple[Fault, ...] = ()
+    storage: Storage | None = None
+    assumptions: tuple[str, ...] = ()
+
+
+class Assembled(NamedTuple):
+    requests: list[Request]
+    symbols: list[Origin]  # the unbound parameters that the reusable part depends on
+    is_open: bool  # part of the structure is unknown, and may hold markers
+
+
+def assemble(
+    submission: Submission, timing: Timing, overrides: Overrides = NO_OVERRIDES, default_model: str | None = None
+) -> Assembled:
+    body = submission.body
+    for key in body_keys("nested"):
+        if (inner := body.get(key)) is not None:
+            body = merged(as_mapping(inner), body)
+    model = next((found for key in body_keys("model") if (found := body.get(key))), None)
+    names = [name for name in usual(model) if isinstance(name, str) and name][:MAX_MODELS]
+    targets = {
+        target.model.id + target.provider.id: (name, target)
+        for name in reversed(names or [default_model])
+        if (
+            target := resolve_target(
+                name, submission.api, submission.base_url, host=submission.host, overrides=overrides
+            )
+        )
+    }
+    picker = Picker()
+    requests: list[Request] = []
+    symbols: list[Origin] = [] if names else list(getattr(model, "origins", ()))
+    is_open = bool(body.rest)
+    for _ in picker.variants():
+        handles_turns = timing.handles_turns or any(key in body.fields for key in body_keys("tools"))
+        layout = Layout(picker, handles_turns, any(target.gateway for _, target in targets.values()))
+        layout.read(body)
+        judge = Judge(layout.drafts, timing)
+        is_open |= layout.is_open
+        symbols += _symbols(layout.drafts, judge, body)
+        first, *others = reversed(targets.values())
+        request = _request(submission, body, layout, judge, model, *first)
+        requests += [request, *(replace(request, model_id=name, target=target) for name, target in others)]
+    best = max(map(_coverage, requests))
+    doubted = [replace(one, markers_unknown=True) if _coverage(one) < best else one for one in requests]
+    return Assembled(
+        doubted, [origin for origin in symbols if origin.change is None], is_open or not picker.is_complete
+    )
+
+
+def _coverage(request: Request) -> int:
+    """How far markers reach. A branch with fewer than another is taken to be for a provider that needs none."""
+    marked = [at for at, piece in enumerate(request.pieces) if piece.marker]
+    turns = next((at for at, piece in enumerate(request.pieces) if piece.history), len(request.pieces))
+    return 0 if not marked else 1 if marked[-1] < turns else 2
+
+
+def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:
+    values = [draft.value for draft in drafts if draft.value and (draft.message != judge.newest or draft.within.run)]
+    return [origin for value in (*values, *body.rest) if isinstance(value, Unknown) for origin in value.origins]
+
+
+def _request(
+    submission: Submission,
+    body: Record,
+    layout: Layout,
+    judge: Judge,
+    model: Value | None,
+    name: str | None,
+    target: Target,
+) -> Request:
+    timing, pieces = judge.timing, judge.pieces()
+    if submission.trims_markers:
+        pieces = tuple(replace(p, marker=p.marker._replace(certain=False)) if p.marker else p for p in pieces)
+    is_conversation = judge.first_turn is not None
+    settings = [model, *(body.get(key) for key in body_keys("settings"))] if is_conversation else []
+    options = as_mapping(body.get("prompt_cache_options") or Const(None))
+    lost = tuple(_lost(layout.drafts, body, name, submission.place))
+    has_text = any(piece.text for piece in pieces)
+    gap = timing.gap()
+    function = next((frame.function for frame in timing.frames if frame.function), None)
+    return Request(
+        place=submission.place,
+        api=submission.api,
+        target=target,
+        pieces=pieces,
+        model_id=name,
+        function=function.scope.outline.qualified_name(function.statement) if function else "",
+        sent=submission.sent,
+        resolved=Resolved.NONE if not has_text and lost else Resolved.PARTIAL if lost else Resolved.FULL,
+        lost=lost,
+        route=timing.route,
+        explicit_mode=literal(options.get("mode")) == "explicit",
+        retention=usual_text(options.get("ttl") or body.get("prompt_cache_retention")),
+        markers_unknown=submission.markers_unknown,
+        may_have_more=bool(body.rest)
+        or any(d.within.run and not d.history for d in layout.drafts if d.section == Section.MESSAGES),
+        how_to_mark=submission.how_to_mark,
+        tools_place=body.places.get("tools"),
+        batch=submission.batch,
+        repeats=submission.repeats or submission.batch or is_conversation or bool(timing.loops),
+        gap_seconds=gap and gap[0],
+        gap_place=gap[1] if gap else None,
+        fan_out=timing.fan_out(),
+        cache_key=tuple(_cache_key(body, judge, submission)),
+        settings=tuple(cause for value in settings for cause in judge.of_setting(value)),
+        dropped=_dropped(layout.drafts),
+        faults=(*submission.faults, *layout.markers.faults, *_beside_a_cache(body)),
+        storage=submission.storage,
+        assumptions=(*timing.assumptions, *submission.assumptions),
+    )
+
+
+def _beside_a_cache(body: Record) -> list[Fault]:
+    """A Gemini request that names a cache cannot also carry what belongs in the cache."""
+    cache = body.get("cached_content") or body.get("cachedContent")
+    if cache is None or isinstance(cache, Choice) or is_none(cache):
+        return []
+    keys = [key for key in ("system_instruction", "systemInstruction", "tools", "tool_config") if key in body.places]
+    sure = [key for key in keys if truth(body.get(key) or Const(None))]
+    return [
+        Fault(
+            body.places[key], f"`{key}` is sent beside `cached_content`", "Put it in the cache instead.", rejected=False
+        )
+        for key in sure[:1]
+    ]
+
+
+def _cache_key(body: Record, judge: Judge, submission: Submission) -> list[Cause]:
+    headers = as_mapping(body.get("extra_headers") or Const(None))
+    found = [(body, key) for key in body_keys("cache-key") if key in body.fields]
+    found += [(headers, key) for key in headers.fields if key.lower() in body_keys("cache-key-headers")]
+    causes = []
+    for holder, key in found:
+        place = holder.places.get(key) or submission.place
+        if key != "session_id" or "openrouter" in f"{submission.base_url} {submission.host}":
+            for cause in judge.of_key(holder.get(key) or Const(None)):
+                causes.append(
+                    cause._replace(place=place, label=key, trace=(*cause.trace, Step(place, f"it becomes `{key}`")))
+                )
+    return causes
+
+
+def _dropped(drafts: list[Draft]) -> tuple[Step, ...]:
+    """Text that was taken out of a marked block, with no marker behind it now."""
+    for at, draft in enumerate(drafts):
+        taken = next((origin for origin in draft.within.origins if origin.tag == Tag.MARKED), None)
+        if taken and not any(later.marker for later in drafts[at:]):
+            return (Step(taken.place, "the block is marked here"), *taken.via)
+    return ()
+
+
+def _lost(drafts: list[Draft], body: Record, model: str | None, send: Place) -> list[Step]:
+    steps = [] if model else [Step(send, "the model is not known; set `model` in the settings")]
+    for part in body.rest[:1]:
+        if isinstance(part, Unknown) and not any(draft.section == Section.MESSAGES for draft in drafts):
+            steps.append(
+                Step(
+                    part.place or send,
+                    f"`{part.label}` is not known; declare its caller under `[[tool.cachelint.wrappers]]`",
+                )
+            )
+    for draft in drafts:
+        value = draft.value
+        is_list = draft.within != Within() and draft.within.run is not None and not draft.within.origins
+        if value and (value.lost or (is_list and draft.role is None)) and not isinstance(value, Opaque):
+            advice = (
+                _CLOSE_IT if value.lost else "declare the function that takes it under `[[tool.cachelint.wrappers]]`"
+            )
+            steps.append(Step(value.place or send, f"`{value.label}` could not be followed; {advice}"))
+    return list(dict.fromkeys(steps))[:5]

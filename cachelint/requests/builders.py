@@ -1,0 +1,163 @@
+"""Weak anchors: places that make a system prompt or a tool list, whether or not its send can be reached."""
+
+import re
+
+from cachelint.evaluate.calls import arguments_at
+from cachelint.evaluate.callers import Callers, Definition, Spot
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import outside_bases
+from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
+from cachelint.evaluate.sequences import leaves, map_items
+from cachelint.model.values import Const, Items, Record, Value, force
+from cachelint.project.outline import Outline
+from cachelint.requests.anchors import Anchor, Kind
+from cachelint.requests.assembly import Submission
+from cachelint.requests.sends import conversation
+from cachelint.syntax.graph import NO_NODE, RESULT, Graph, Op
+
+_WHOLE = {
+    Kind.MESSAGE: (Op.DICT, Op.CALL),
+    Kind.BODY: (Op.DICT, Op.SET_ITEM),
+    Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
+}
+_CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.CARRIED)
+_QUESTIONS = ("messages", "history", "history_messages", "contexts", "prompt", "user_prompt", "input", "query")
+_PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
+
+
+def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
+    """The node that an anchor stands for. None where its text shows that nothing is built there."""
+    statement = outline.at(anchor.end - 1)
+    if statement is None or statement.kind == "class":
+        return None
+    definition = Definition(outline, statement)
+    function = callers.function_of(definition)
+    if function and (anchor.end < outline.header_end(statement)) != (anchor.kind == Kind.BUILDER):
+        return None
+    if anchor.kind == Kind.ARGUMENT and _is_passed_along(outline, anchor.end, function):
+        return None
+    if function and _is_unused(function, callers, anchor.kind):
+        return None
+    graph, parsed = callers.graph_of(definition), callers.evaluator.parse(outline, statement)
+    if graph is None or parsed is None:
+        return None
+    if anchor.kind == Kind.BUILDER:
+        result = graph.exits.get(RESULT)
+        return None if result is None else Spot(definition, result)
+    at = parsed[0].snippet.own_offset(anchor.end - 1)
+    around = [
+        (node.end - node.start, spot.node, spot)
+        for spot, inner in callers.spots(definition)
+        if (node := inner.nodes[spot.node]).op in _WHOLE[anchor.kind] and node.start <= at < node.end
+    ]
+    return min(around, key=lambda found: found[:2])[2] if around else None
+
+
+def _is_passed_along(outline: Outline, end: int, function: Function | None) -> bool:
+    plain = _PLAIN_VALUE.match(outline.code, end)
+    name = plain[0].strip(" =,)\n") if plain else ""
+    is_made_here = function is not None and name.isidentifier() and re.search(rf"\s{name} \+?= ", function.source)
+    return plain is not None and not is_made_here and not name.startswith("self.")
+
+
+def _is_unused(function: Function, callers: Callers, kind: Kind) -> bool:
+    """Nothing calls it, no framework is handed it, and it passes on nothing that it builds."""
+    if (
+        function.decorators.strip()
+        or function.name.startswith("__")
+        or (function.owner and outside_bases(function.owner))
+    ):
+        return False
+    sends = (
+        kind == Kind.ARGUMENT
+        or "await " in function.source
+        or not re.search(r"\breturn [\w\[{f~]+(?!\w*[.(])", function.source)
+    )
+    if sends and kind != Kind.BUILDER:
+        return False
+    pattern = re.compile(rf"{function.name}\b(?<!def {function.name})")
+    return next(callers.evaluator.index.search(function.name, pattern), None) is None
+
+
+def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
+    if anchor.kind == Kind.MESSAGE:
+        body = _of_message(site)
+    elif anchor.kind == Kind.BODY:
+        body = site.frame.value(site.index)
+    elif anchor.kind == Kind.BUILDER:
+        body = _of_prompt(site.frame.value(site.index), site)
+    else:
+        body = _of_argument(site, anchor)
+    return [Submission(body, "unknown", site.place, sent=False)] if isinstance(body, Record) else []
+
+
+def _of_prompt(prompt: Value, site: Site) -> Record | None:
+    callback = next((option for option in options_of(prompt) if isinstance(option, Function)), None)
+    if callback:
+        # A framework runs it before each request of a conversation.
+        text = site.evaluator.call(callback, Arguments(starred=[Const(None)]), site)
+        return Record({"system": text, "messages": conversation(None, site)})
+    message = _as_message(prompt, site)
+    return Record(
+        {"messages": Items((message,))}
+        if isinstance(message, Record) and "role" in message.fields
+        else {"system": prompt}
+    )
+
+
+def _of_argument(site: Site, anchor: Anchor) -> Record | None:
+    if site.node.op != Op.CALL:
+        return _of_prompt(site.operand(-1), site)
+    name = re.findall(r"\w+", site.frame.code.outline.text[max(anchor.end - 40, 0) : anchor.end])[-1]
+    arguments = arguments_at(site)
+    value = arguments.get(None, name) if name in arguments.named else None
+    if value is None or name == "tools":
+        return value and Record({"tools": value})
+    body = _of_prompt(value, site)
+    asked = arguments.get(None, *_QUESTIONS) or arguments.get(0)
+    if body and asked and "messages" not in body.fields and not isinstance(asked, Instance | Function):
+        return Record({**body.fields, "messages": asked})
+    return body
+
+
+def _of_message(site: Site) -> Record | None:
+    message = _as_message(site.frame.value(site.index), site)
+    if not isinstance(message, Record):
+        return None
+    for node in reversed(_lists_holding(site.frame.graph, site.index)):
+        for whole in options_of(site.frame.value(node)):
+            if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
+                return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})
+    return Record({"messages": Items((message,))})
+
+
+def _is_form_of(item: Value, site: Site) -> bool:
+    made = site.frame.value(site.index)
+    return any(getattr(option, "same", None) is getattr(made, "same", made) for option in options_of(force(item)))
+
+
+def _as_message(value: Value, site: Site) -> Value:
+    """An object of the project's own message class, as a dict."""
+    value = force(value)
+    if not (isinstance(value, Instance) and value.cls and value.exact):
+        return value
+    role = value.lookup("role") or (Const("system") if value.cls.label.startswith("System") else None)
+    content = value.lookup("content")
+    return Record({"role": role, "content": content}, site.place) if role and content else value
+
+
+def _lists_holding(graph: Graph, start: int) -> list[int]:
+    """The later and later forms of the list that a node's value is put into."""
+    holders = {start}
+    found = []
+    for index in range(start + 1, len(graph.nodes)):
+        node = graph.nodes[index]
+        carried = graph.nodes[node.args[0]].args[2:] if node.op == Op.AFTER else ()
+        if node.op in (Op.LIST, Op.BINARY, Op.MUTATE, Op.SET_ITEM):
+            takes = node.args
+        else:
+            takes = node.args[1:] if node.op == Op.BRANCH else node.args[:1] if node.op in _CARRY_FIRST else ()
+        if any(taken in holders for taken in (*takes, *carried)) and node.op != Op.CARRIED:
+            holders.add(index)
+            found += [index] if node.scope in (NO_NODE, graph.nodes[start].scope) else []
+    return found[-6:]

@@ -1,0 +1,194 @@
+"""Turns the origins in a layout into causes with a cadence, and its drafts into pieces."""
+
+from collections.abc import Iterable, Iterator
+
+from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.origins import ORDERS, origins_of
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Step
+from cachelint.model.request import Cause, Piece, Section
+from cachelint.model.values import Choice, Const, Origin, Tag, Value
+from cachelint.requests.layout import Draft
+from cachelint.requests.timing import Timing
+from cachelint.requests.walking import Within
+
+_SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED)
+_LAST_MESSAGE = "-1"
+_MADE = {
+    Change.CLOCK: "the clock is read here",
+    Change.RANDOM: "the value is drawn here",
+    Change.COUNTER: "the count moves on here",
+    Change.DATA: "the data comes from here",
+    Change.STATE: "it is changed here",
+    Change.REREAD: "the file is read here",
+    Change.KEY_ORDER: "the mapping is dumped here",
+    Change.WINDOW: "older messages are dropped here",
+    Change.REWRITE: "an older message is rewritten here",
+}
+
+
+def _same_symbol(one: Origin, other: Origin) -> bool:
+    return one.place == other.place and one.path[: len(other.path)] == other.path
+
+
+class Judge:
+    def __init__(self, drafts: list[Draft], timing: Timing) -> None:
+        self.drafts = drafts
+        self.timing = timing
+        turns = [at for at, draft in enumerate(drafts) if draft.history]
+        self.first_turn = turns[0] if turns else None
+        self._history = [origin for at in turns for within in drafts[at].runs for origin in within.origins]
+        self._whole = [
+            origin for at in turns if (value := drafts[at].value) for origin in value.origins if not origin.change
+        ]
+        later = [at for at in turns if any(not draft.history for draft in drafts[turns[0] : at])]
+        timing.inner_loops = {
+            origin.moment.site
+            for at in later
+            for within in drafts[at].runs
+            for origin in within.origins
+            if origin.tag == Tag.PASS and isinstance(origin.moment, Frame)
+        }
+        spoken = [draft for draft in drafts if draft.section == Section.MESSAGES and not draft.history]
+        is_after_history = bool(spoken) and (not turns or spoken[-1].message > drafts[turns[0]].message)
+        self.newest = spoken[-1].message if is_after_history else None
+        asked = [draft.value for draft in spoken if draft.message == self.newest and draft.value]
+        self._last_asked = asked[-1] if asked else None
+        self._question = [
+            origin for value in asked for origin in value.origins if origin.change is None and origin.moment
+        ]
+
+    def pieces(self) -> tuple[Piece, ...]:
+        return tuple(self._piece(at, draft) for at, draft in enumerate(self.drafts))
+
+    def _piece(self, at: int, draft: Draft) -> Piece:
+        is_newest = draft.message == self.newest and draft.section == Section.MESSAGES
+        causes = tuple(self._of_history(draft) if draft.history else self._of_text(draft, is_newest))
+        if self.first_turn is not None and at > self.first_turn and not draft.history:
+            causes = tuple(cause for cause in causes if cause.change != Change.STATE)
+        cadence = max(
+            (c.cadence for c in causes if not c.selects or self.first_turn is not None), default=Cadence.CONSTANT
+        )
+        if draft.history:
+            cadence = Cadence.CONVERSATION
+        elif draft.texts is None and not cadence.changes:
+            is_question = (
+                is_newest and draft.value is self._last_asked and not draft.within.run and self._is_asked(draft)
+            )
+            cadence = Cadence.CALL if is_question else Cadence.UNKNOWN
+        text = None if draft.texts is None else "".join(draft.texts)
+        label = draft.value.label if draft.value else ""
+        return Piece(
+            draft.section, draft.block, text, draft.message, draft.role, cadence, causes, draft.marker, draft.history,
+            is_newest, draft.media, label, draft.place,
+        )  # fmt: skip
+
+    def _is_asked(self, draft: Draft) -> bool:
+        """Whether the last unknown text of the newest message comes from whoever makes this call."""
+        origins = draft.value.origins if draft.value else ()
+        return self.timing.send is None or any(self.timing.cadence(origin)[0] == Cadence.CALL for origin in origins)
+
+    def _of_history(self, draft: Draft) -> Iterator[Cause]:
+        first = next(one for one in self.drafts if one.history)
+        # The last few messages behind all the others are no window.
+        windows = [origin for origin in first.runs[0].origins if origin.change == Change.WINDOW] if first.runs else []
+        for origin in dict.fromkeys([*(windows if draft is first else ()), *draft.edits]):
+            assert origin.change is not None
+            trace = (Step(origin.place, _MADE[origin.change]),)
+            yield Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
+
+    def _of_text(self, draft: Draft, is_newest: bool) -> list[Cause]:
+        own = (*draft.within.origins, *(draft.value.origins if draft.value else ()))
+        causes = list(self.causes(own, draft.within, is_newest))
+        if not is_newest and self.first_turn is not None:
+            told = {cause.trace[0].place for cause in causes}
+            causes += [cause for cause in self.selections(draft.within.choices) if cause.trace[0].place not in told]
+        return causes
+
+    def causes(self, origins: Iterable[Origin], within: Within, is_newest: bool = False) -> Iterator[Cause]:
+        for origin in origins:
+            if origin.tag in _SILENT_TAGS:
+                continue
+            change, assumption = (origin.change, None) if origin.change else self._as_data(origin, is_newest)
+            if change is None:
+                continue
+            cadence, doubt = self.timing.cadence(origin)
+            if change in (Change.STATE, Change.REREAD) and cadence != Cadence.CALL:
+                continue
+            if change == Change.COUNTER and origin.tag == Tag.STORED and cadence == Cadence.UNKNOWN:
+                continue
+            if cadence.changes or change == Change.KEY_ORDER:
+                yield self._cause(origin, change, cadence, assumption or doubt, within)
+
+    def _cause(self, origin: Origin, change: Change, cadence: Cadence, assumption: str | None, within: Within) -> Cause:
+        made = Step(origin.place, _MADE.get(change, "the order is taken here"))
+        before = origin.via if change in (*ORDERS, Change.KEY_ORDER) else ()
+        trace = (*before, made, *(() if before else origin.via), *reversed(within.trail))
+        is_data = change in (Change.DATA, Change.STATE) or (change == Change.COUNTER and bool(within.trail))
+        place = within.trail[-1].place if is_data and within.trail else origin.place
+        grows = change == Change.STATE and origin in within.origins
+        selects = origin.tag == Tag.CONTROL
+        return Cause(change, cadence, place, origin.label, trace, assumption, origin.edit, grows, selects)
+
+    def _as_data(self, origin: Origin, is_newest: bool) -> tuple[Change | None, str | None]:
+        """A symbol is request data if the newest message or the history shows it to be."""
+        if origin.tag == Tag.REPLY:
+            return (Change.STATE if self.first_turn is not None else Change.DATA), None
+        if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION):
+            return None, None
+        is_searched = origin.tag == Tag.RETRIEVED
+        shared = [asked for asked in self._question if _same_symbol(origin, asked)]
+        is_only = len({(asked.place, asked.path) for asked in self._question}) == 1
+        if shared and (is_searched or (is_only and not is_newest)):
+            return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
+        for whole in self._whole:
+            if origin.place == whole.place and (is_searched or _LAST_MESSAGE in origin.path):
+                return Change.DATA, f"`{origin.label}` is the conversation, and so differs from call to call"
+        return None, None
+
+    def selections(self, choices: Iterable[Choice]) -> Iterator[Cause]:
+        """What makes a test between fixed alternatives go another way from one turn to the next."""
+        for choice in choices:
+            for origin in choice.origins if choice.place else ():
+                is_own = any(origin.place == known.place for known in self._history)
+                if is_own or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER):
+                    continue
+                for cause in self.causes((origin,), Within()):
+                    if cause.cadence == Cadence.CALL and choice.place:
+                        is_once = cause.change == Change.COUNTER
+                        trace = (*cause.trace, Step(choice.place, "it decides this"))
+                        cadence = Cadence.CONVERSATION if is_once else Cadence.CALL
+                        yield Cause(
+                            Change.STATE, cadence, choice.place, cause.label, trace, cause.assumption, selects=True
+                        )
+
+    def of_setting(self, value: Value | None) -> list[Cause]:
+        """What changes a value that is no part of the text, such as the model."""
+        if value is None or type(value) is Const:
+            return []
+        if isinstance(value, Choice):
+            return [
+                *self.selections([value]),
+                *(cause for option in value.options for cause in self.of_setting(option)),
+            ]
+        return [cause for cause in self.causes(origins_of(value), Within()) if cause.change == Change.STATE]
+
+    def of_key(self, value: Value) -> Iterator[Cause]:
+        """What makes a cache key new on each call."""
+        for origin in origins_of(value):
+            is_whole = any(origin.place == whole.place and len(origin.path) <= len(whole.path) for whole in self._whole)
+            is_whole &= origin.change is None and set(origin.path) <= {"*"}
+            if is_whole or (origin.change is None and any(_same_symbol(origin, asked) for asked in self._question)):
+                origin = origin._replace(change=Change.DATA, assumption=f"`{origin.label}` differs from call to call")
+            elif origin.change == Change.DATA and not self._is_spoken(origin):
+                continue
+            yield from (
+                cause
+                for cause in self.causes((origin,), Within())
+                if cause.cadence == Cadence.CALL and not cause.selects
+            )
+
+    def _is_spoken(self, origin: Origin) -> bool:
+        """Request data may be a user's id. It is new on each call only if it is what the user said."""
+        said = [draft.value for draft in self.drafts if draft.message == self.newest and draft.value]
+        return any(_same_symbol(origin, asked) for value in said for asked in value.origins)

@@ -1,0 +1,52 @@
+"""Doubts about markers that rest on what the rest of the project spells."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+
+from cachelint.evaluate.evaluator import Evaluator
+from cachelint.knowledge.library import marker_fields
+from cachelint.model.places import Place
+from cachelint.model.request import Request
+from cachelint.requests.assembly import Assembled
+
+
+class Coverage:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+
+    def doubted(self, request: Request, assembled: Assembled) -> Request:
+        if not request.sent or not request.target.provider.hits_end_at_breakpoints:
+            return request
+        if any(marker.repeats for marker in request.markers) and self._clears_elsewhere():
+            pieces = (replace(p, marker=p.marker._replace(certain=False)) if p.marker else p for p in request.pieces)
+            request = replace(request, pieces=tuple(pieces))
+        if (assembled.is_open or any("followed" in step.note for step in request.lost)) and not request.markers_unknown:
+            seen = [marker.place for one in assembled.requests for marker in one.markers]
+            unseen = (place for place in self._spelled if not any(map(place.holds, seen)))
+            return replace(request, markers_unknown=next(unseen, None) is not None)
+        return request
+
+    def _clears_elsewhere(self) -> bool:
+        """Whether the project takes markers off in a way that was not followed."""
+        index = self.evaluator.index
+        return not self.evaluator.has_cleared_markers and any(
+            re.search(rf"""(?:pop\(|del .*\[|!= |not in \(?)["']{name}["']""", index.sources.text(path))
+            for name in marker_fields()
+            for path in index.files_with(name)
+        )
+
+    @cached_property
+    def _spelled(self) -> list[Place]:
+        """The definitions that set a marker."""
+        index = self.evaluator.index
+        found = []
+        for name in marker_fields():
+            setting = re.compile(rf"""{name}(?:["']\s*(?::|\]\s*=(?!=)|,\s*\{{)|=(?!None)|_injection_points|["']\n)""")
+            for path in index.files_with(name):
+                outline = index.outline(path)
+                for match in setting.finditer(outline.text):
+                    statement = outline.at(match.start())
+                    if statement and outline.code[match.start() : match.end() + 1].strip("~#"):
+                        found.append(outline.place(statement.start, statement.end))
+        return found

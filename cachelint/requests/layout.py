@@ -1,0 +1,301 @@
+"""Lays a request body out as the provider renders it. One reader serves every wire format."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from cachelint.evaluate.constants import literal
+from cachelint.evaluate.mappings import entries
+from cachelint.evaluate.objects import Function, Rendered
+from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.sequences import leaves
+from cachelint.knowledge.sdks import body_keys
+from cachelint.model.cadence import Change
+from cachelint.model.places import Place
+from cachelint.model.request import Marker, Section
+from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
+from cachelint.requests.markers import MarkerReader
+from cachelint.requests.variants import Picker
+from cachelint.requests.walking import Walker, Within
+
+MAX_DEPTH = 30
+_HISTORY = re.compile(
+    r"histor|convers|chat|turns|memor|thread|transcript|dialog|session|state\b|previous|prior|past", re.I
+)
+_EXAMPLES = re.compile(r"example|shot|demo", re.I)
+_UNRENDERED = frozenset(("type", "id", "signature", "status", "encrypted_content", "thoughtSignature", "citations"))
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant"}
+
+
+@dataclass(slots=True)
+class Draft:
+    """A piece before its origins are judged."""
+
+    section: Section
+    block: int
+    message: int
+    role: str | None
+    within: Within
+    texts: list[str] | None
+    value: Unknown | None = None
+    place: Place | None = None
+    marker: Marker | None = None
+    history: bool = False
+    media: bool = False
+    runs: list[Within] = field(default_factory=list)  # of a history: around each kind of message in it
+    edits: list[Origin] = field(default_factory=list)
+
+
+class Layout:
+    def __init__(self, picker: Picker, handles_turns: bool, is_gateway: bool) -> None:
+        self.walker = Walker(picker)
+        self.markers = MarkerReader(self.walker, is_gateway)
+        self.handles_turns = handles_turns
+        self.drafts: list[Draft] = []
+        self.is_open = False  # a list, a message or a block is unknown, and may hold markers
+        self._section = Section.TOOLS
+        self._block = 0
+        self._message = -1
+        self._role: str | None = None
+        self._silent = False  # inside history, where only markers count
+        self._found: list[Marker] = []
+
+    def read(self, body: Record) -> None:
+        for key in body_keys("tools"):
+            self._tools(body.fields.get(key), Within())
+        for key in body_keys("schema"):
+            schema, within = self.walker.one(body.fields.get(key), Within())
+            if isinstance(schema, Record) and (
+                {"json_schema", "schema", "format", "properties"} & schema.fields.keys()
+            ):
+                self._block += 1
+                self._json(schema, within, 0)
+        self._section = Section.SYSTEM
+        for key in body_keys("system"):
+            self._role = "system"
+            self._content(body.fields.get(key), Within(), 0)
+        if any(self.walker.field(body, key, Within()) for key in body_keys("stored-history")):
+            self._history(Within(), None)
+        for key in body_keys("messages"):
+            self._messages(body.fields.get(key))
+        self._attach(self.markers.of_request(body))
+
+    def _tools(self, tools: Value | None, outer: Within) -> None:
+        for tool, within in self.walker.each(tools, outer):
+            nested = self.walker.field(tool, "tools", within) if isinstance(tool, Record) else None
+            if isinstance(tool, Record) and nested and "name" not in tool.fields:
+                self._tools(nested, within)
+            elif isinstance(tool, Record) and "functionCallingConfig" in tool.fields:
+                continue
+            elif not (isinstance(tool, Record) and self._is_point(tool, within)):
+                self._block += 1
+                self.is_open |= not isinstance(tool, Record | Function) and not within.run
+                if not within.has(Tag.REVISIT):
+                    self._json(tool, within, 0)
+                if isinstance(tool, Record):
+                    self._attach(self.markers.of_tool(tool, within))
+
+    def _messages(self, messages: Value | None) -> None:
+        whole, outer = self.walker.one(messages, Within())
+        if isinstance(whole, Unknown) and not _is_text(whole):
+            whole = Items((Group((whole,), Count.MANY),))
+        is_loose = False
+        for message, within in self.walker.each(whole, outer):
+            if within.has(Tag.REVISIT):
+                self._attach(*self._markers_in(message, within))
+            elif within.run and self._is_history(within):
+                self._history(within, message)
+            else:
+                # Bare strings and parts in a row make one message.
+                was_loose, is_loose = is_loose, not (isinstance(message, Items) or _is_message(message))
+                self._message += not (was_loose and is_loose)
+                self._read_message(message, within)
+
+    def _is_history(self, within: Within) -> bool:
+        changes = {origin.change for origin in within.origins}
+        if within.run is None or (within.count != Count.MANY and not changes & {Change.STATE, Change.WINDOW}):
+            return False
+        members = [force(leaf) for leaf in leaves(within.run.items)][:12]
+        roles = {_role_of(option) for member in members for option in getattr(member, "options", (member,))}
+        labels = " ".join(getattr(member, "label", "") for member in members)
+        if roles <= set(body_keys("system-roles")) or _EXAMPLES.search(labels):
+            return False
+        if Change.STATE in changes or roles & set(body_keys("reply-roles")):
+            return True
+        follows_system = self._section == Section.SYSTEM and self._message >= 0
+        is_named = bool(_HISTORY.search(labels)) or (follows_system and "mess" in labels)
+        return None in roles and (self.handles_turns or is_named or (Change.WINDOW in changes and follows_system))
+
+    def _history(self, within: Within, message: Value | None) -> None:
+        self._section = Section.MESSAGES
+        if not (self.drafts and self.drafts[-1].history):
+            self._block += 1
+            self._message += 1
+            self._add(None, within, message if isinstance(message, Unknown) else None).history = True
+        self.drafts[-1].runs.append(within)
+        self.is_open |= not isinstance(message, Record) or bool(message.rest)
+        if message:
+            self._attach(*self._markers_in(message, within))
+
+    def _markers_in(self, message: Value, within: Within) -> list[Marker]:
+        state = (self._section, self._block, self._role)
+        self._silent, self._found = True, []
+        self._read_message(message, within)
+        self._silent = False
+        self._section, self._block, self._role = state
+        return self._found
+
+    def _read_message(self, message: Value, within: Within) -> None:
+        self._role = _role_of(message)
+        is_first = self._section == Section.SYSTEM and isinstance(message, Record) and bool(message.rest)
+        if self._role is None and is_first and not within.run and self._message == 0:
+            self._role = "system"
+        if self._role not in body_keys("system-roles"):
+            self._section = Section.MESSAGES
+        if isinstance(message, Items):
+            self._content(message.items[1], within, 0)
+        elif isinstance(message, Record) and _is_message(message):
+            self._note_edits(message)
+            for key in ("content", "parts", "blocks"):
+                self._content(message.fields.get(key), within, 0)
+            if not self._silent and "tool_calls" in message.fields:
+                self._json(message.fields["tool_calls"], within, 0)
+            if message.rest and not self._silent and "content" not in message.fields:
+                self._add(None, within, Unknown(place=message.place))
+            self._attach(self.markers.of_message(message, within))
+        else:
+            self.is_open |= isinstance(message, Unknown) and not _is_text(message)
+            self._role = self._role or (None if within.run else "user")
+            self._content(message, within, 0)
+
+    def _note_edits(self, record: Record) -> None:
+        history = next((draft for draft in reversed(self.drafts) if draft.history), None) if record.origins else None
+        if history:
+            history.edits += [origin for origin in record.origins if origin.change == Change.REWRITE]
+
+    def _content(self, content: Value | None, outer: Within, depth: int) -> None:
+        for block, within in self.walker.each(content, outer):
+            if within.has(Tag.REVISIT) and not self._silent:
+                self._attach(*self._markers_in(Record({"role": Const("user"), "content": Items((block,))}), within))
+            elif not isinstance(block, Record):
+                self._block += 1
+                self._text(block, within)
+            elif not self._is_point(block, within) and depth < MAX_DEPTH:
+                self._block += 1
+                self._note_edits(block)
+                self._read_block(block, within, depth)
+                self._attach(self.markers.of_block(block, within))
+
+    def _read_block(self, block: Record, within: Within, depth: int) -> None:
+        fields, kind = block.fields, literal(block.get("type"))
+        if kind in body_keys("media") or (kind is None and any(key in fields for key in body_keys("media"))):
+            source = block.get("source")
+            if isinstance(source, Record) and literal(source.get("type")) == "text":
+                self._text(source.fields.get("data"), within)
+            elif not self._silent:
+                self._add(None, within, _whole(block)).media = True
+        elif "text" in fields:
+            self._text(fields["text"], within)
+        elif inner := next((key for key in ("content", "parts", "output") if key in fields), None):
+            self._content(fields[inner], within, depth + 1)
+        elif not self._silent:
+            shown = {key: value for key, value in fields.items() if key not in _UNRENDERED}
+            self._json(Record(shown, block.place, rest=block.rest), within, 0)
+
+    def _is_point(self, item: Record, within: Within) -> bool:
+        """Bedrock's marker is a list item of its own."""
+        if "cachePoint" not in item.fields:
+            return False
+        self._attach(self.markers.of_point(item, within))
+        return len(item.fields) == 1
+
+    def _text(self, text: Value | None, outer: Within) -> None:
+        if self._silent:
+            return
+        for part, within in self.walker.each(text, outer, Text):
+            if type(part) is Const:
+                self._literal(str(part.value), within, part.place)
+            elif isinstance(part, Unknown):
+                self._add(None, within, part)
+            else:
+                self._json(part, within, 1)
+
+    def _json(self, value: Value, outer: Within, depth: int) -> None:
+        found, within = self.walker.one(value, outer)
+        if isinstance(found, Record | Items) and depth < MAX_DEPTH:
+            is_record = isinstance(found, Record)
+            self._literal("{" if is_record else "[", within, found.place)
+            members = entries(found) if isinstance(found, Record) else found.items
+            gap = ""
+            for member, inner in self.walker.each(Group(members), within, Group):
+                if is_record and isinstance(member, Items) and len(member.items) == 2:
+                    if self.markers.is_field(name := literal(force(member.items[0]))) and depth == 0:
+                        continue
+                    self._literal(f'{gap}"{name or "key"}":', inner, None)
+                    member = member.items[1]
+                else:
+                    self._literal(gap, inner, None)
+                self._json(member, inner, depth + 1)
+                gap = ","
+            self._literal("}" if is_record else "]", within, None)
+        elif type(found) is Const:
+            self._literal(json.dumps(found.value, ensure_ascii=False), within, found.place)
+        elif isinstance(found, Function) and found.parsed:
+            self._literal(f"{found.name} {found.parsed[1].docstring}", within, None)
+            self._add(None, within, Unknown(label=f"the schema of {found.name}"))
+        elif isinstance(found, Text | Unknown):
+            self._text(found, within)
+
+    def _literal(self, text: str, within: Within, place: Place | None) -> None:
+        last = self.drafts[-1] if self.drafts else None
+        is_alike = last and last.block == self._block and last.within.origins == within.origins
+        if last and is_alike and last.texts is not None and not last.marker and last.within.choices == within.choices:
+            last.texts.append(text)
+        elif text:
+            self._add([text], within, None).place = place
+
+    def _add(self, texts: list[str] | None, within: Within, value: Unknown | None) -> Draft:
+        message = self._message if self._section == Section.MESSAGES or self._message >= 0 else -1
+        draft = Draft(self._section, self._block, message, self._role, within, texts, value, value and value.place)
+        self.drafts.append(draft)
+        return draft
+
+    def _attach(self, *markers: Marker | list[Marker]) -> None:
+        for marker in [one for found in markers for one in (found if isinstance(found, list) else [found])]:
+            if self._silent:
+                self._found.append(marker)
+                continue
+            last = self.drafts[-1] if self.drafts else None
+            if last is None or last.marker:
+                self._add([""], Within(), None).history = bool(last and last.history)
+            self.drafts[-1].marker = marker
+
+
+def _is_text(value: Unknown) -> bool:
+    if isinstance(value, Rendered) or getattr(value, "shape", "") in ("text", "cut"):
+        return True
+    return not (_HISTORY.search(value.label) or re.search(r"mess|msgs|contents|items|input_list", value.label, re.I))
+
+
+def _is_message(value: Value) -> bool:
+    if not isinstance(value, Record):
+        return False
+    is_item = "type" in value.fields and literal(value.get("type")) not in ("message", None)
+    return "role" in value.fields or (not is_item and bool({"content", "parts"} & value.fields.keys() or value.rest))
+
+
+def _role_of(message: Value) -> str | None:
+    message = force(message)
+    if isinstance(message, Items):
+        role = literal(force(message.items[0])) if message.items else None
+    elif isinstance(message, Record):
+        named = message.get("role")
+        role = literal(named) or (str(getattr(named, "name", "")).rpartition(".")[2].lower() if named else None)
+        role = role or ("tool" if "function_call" in (literal(message.get("type")) or "") else None)
+    else:
+        role = "user" if isinstance(message, Const | Text) else None
+    return _ROLES.get(role, role) if role else None
+
+
+def _whole(block: Record) -> Unknown:
+    return Unknown(lambda: origins_of(block), "an image or a document", block.place)

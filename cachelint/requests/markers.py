@@ -1,0 +1,108 @@
+"""Reads the markers of a request, and notes those that stand where no provider's own API takes one."""
+
+from cachelint.evaluate.constants import literal, truth, usual_text
+from cachelint.knowledge.library import marker_fields
+from cachelint.model.places import Place
+from cachelint.model.request import Fault, Marker
+from cachelint.model.values import Const, Count, Group, Record, Tag, Unknown
+from cachelint.requests.walking import Walker, Within, is_doubtful
+
+_TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
+_ON_THE_BLOCK = "Put it on the last block of the message's `content` list."
+MAX_COUNTED = 5
+
+
+class MarkerReader:
+    def __init__(self, walker: Walker, is_gateway: bool) -> None:
+        self.walker = walker
+        self.is_gateway = is_gateway
+        self.faults: list[Fault] = []
+        self._seen: set[Place] = set()
+        self._counted: dict[Group, int] = {}
+
+    @staticmethod
+    def is_field(name: str | None) -> bool:
+        return name in marker_fields()
+
+    def of_request(self, body: Record) -> list[Marker]:
+        return [marker._replace(automatic=True) for marker in self._read(body, "cache_control", Within())]
+
+    def of_message(self, message: Record, within: Within) -> list[Marker]:
+        markers = self._read(message, "cache_control", within)
+        return self._unless_direct(markers, "is on a message, and only a content block can hold one", _ON_THE_BLOCK)
+
+    def of_block(self, block: Record, within: Within) -> list[Marker]:
+        markers = self._read(block, "cache_control", within) + self._read(block, "prompt_cache_breakpoint", within)
+        if markers and literal(block.get("text")) == "":
+            return self._unless_direct(markers, "is on an empty text block", "Leave the block out while it is empty.")
+        if markers and literal(block.get("type")) in ("thinking", "redacted_thinking"):
+            return self._unless_direct(markers, "is on a thinking block", "Mark a later block.", rejected=False)
+        return markers
+
+    def of_tool(self, tool: Record, within: Within) -> list[Marker]:
+        schema = self.walker.field(tool, "input_schema", within)
+        if (
+            isinstance(schema, Record)
+            and isinstance(inner := schema.get("cache_control"), Record)
+            and "type" in inner.fields
+        ):
+            message = "is inside `input_schema`, where it is only schema text"
+            self._unless_direct(
+                self._read(schema, "cache_control", within), message, "Move it up, beside `name`.", False
+            )
+        markers = self._read(tool, "cache_control", within)
+        function = self.walker.field(tool, "function", within)
+        markers += self._read(function, "cache_control", within) if isinstance(function, Record) else []
+        if markers and (deferred := tool.get("defer_loading")) and truth(deferred):
+            return self._unless_direct(
+                markers, "is on a tool with `defer_loading`", "Mark a tool that is not deferred."
+            )
+        return markers
+
+    def of_point(self, item: Record, within: Within) -> list[Marker]:
+        markers = self._read(item, "cachePoint", within)
+        if len(item.fields) == 1:
+            return markers
+        return self._unless_direct(markers, "shares a list item with content", "Make it a list item of its own.")
+
+    def _unless_direct(self, markers: list[Marker], fault: str, advice: str, rejected: bool = True) -> list[Marker]:
+        if self.is_gateway:
+            return markers
+        self.faults += [Fault(m.place, f"`{m.field}` {fault}", advice, rejected) for m in markers[:1] if m.certain]
+        return [marker for marker in markers if not marker.certain]
+
+    def _read(self, holder: Record, name: str, outer: Within) -> list[Marker]:
+        if name not in holder.fields:
+            return []
+        value, within = self.walker.one(holder.fields[name], outer)
+        place = holder.places.get(name) or getattr(value, "place", None) or holder.place
+        if value is None or place is None or (type(value) is Const and not value.value):
+            return []
+        ttl = value.get("ttl") if isinstance(value, Record) else None
+        ttl, _ = self.walker.one(ttl, within)
+        written = usual_text(ttl) or (str(ttl.value) if type(ttl) is Const else None)
+        certain = not isinstance(value, Unknown) and not (within.count and is_doubtful(within))
+        certain &= not (within.has(Tag.REVISIT) and not within.count and place in self._seen)
+        certain &= not any(origin.tag == Tag.POSITION for choice in within.choices for origin in choice.origins)
+        self._seen.add(place)
+        is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)
+        marker = Marker(
+            place, name, written, False, within.count == Count.MANY, certain, (), getattr(value, "place", None),
+            holder.place, is_ttl_known, bool(within.choices),
+        )  # fmt: skip
+        if name in _TYPES and not isinstance(value, Unknown):
+            key, expected = _TYPES[name]
+            kind = value.get(key) if isinstance(value, Record) else Const(None)
+            is_missing = kind is None and isinstance(value, Record) and not value.rest
+            if is_missing or (type(kind) is Const and kind.value != expected):
+                advice = f'Write `{{"{key}": "{expected}"}}`.'
+                return self._unless_direct([marker], f'does not have the type "{expected}"', advice)
+        return [marker] * self._copies(within)
+
+    def _copies(self, within: Within) -> int:
+        """A bounded run has as many markers as its bound, however many kinds of element stand for it."""
+        if within.count != Count.FEW or within.run is None:
+            return 1
+        copies = min(within.limit or 1, MAX_COUNTED) - self._counted.get(within.run, 0)
+        self._counted[within.run] = self._counted.get(within.run, 0) + copies
+        return copies

@@ -1,0 +1,157 @@
+"""Recognises a call as a send, through an SDK or over plain HTTP, and gives its body."""
+
+from collections.abc import Iterator
+
+from cachelint.evaluate.calls import arguments_at, callees, unwrapped
+from cachelint.evaluate.constants import is_none, literal, usual_text
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.mappings import as_mapping, merged
+from cachelint.evaluate.merging import parts_of
+from cachelint.evaluate.objects import Arguments, Class, External, Function, Rendered, options_of
+from cachelint.evaluate.origins import rewritten
+from cachelint.evaluate.sequences import items_of, leaves
+from cachelint.knowledge.library import Entry
+from cachelint.knowledge.sdks import body_keys
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
+from cachelint.requests.assembly import Submission
+from cachelint.requests.recorded import api_of, submission_of
+from cachelint.requests.storage import with_storage
+from cachelint.syntax.graph import Op
+
+_INSPECTORS = ("signature", "partial", "wraps", "getattr", "setattr", "callable", "patch", "object", "isinstance")
+
+
+def sdk_submissions(site: Site) -> list[Submission]:
+    found: dict[tuple[object, ...], Submission] = {}
+    for callee, arguments in _called(site):
+        target, given, _ = unwrapped(callee, arguments)
+        if send := _send_of(target, given, site):
+            for submission in _submissions(send, target, given, site):
+                found.setdefault(
+                    (submission.api, submission.host, submission.base_url, submission.body.place), submission
+                )
+    known = [submission for submission in found.values() if submission.host != "gateway"]
+    return (known or list(found.values()))[:3]
+
+
+def _called(site: Site) -> Iterator[tuple[Value, Arguments]]:
+    """The call's own function, then any that it is handed with the arguments to run it on."""
+    arguments = arguments_at(site)
+    yield from ((callee, arguments) for callee in callees(site) or [site.operand(0)])
+    if not site.operand_site(0).text.endswith(_INSPECTORS) and (arguments.named or arguments.spread):
+        for position in range(1, min(len(site.node.args), 4)):
+            if site.operand_site(position).node.op in (Op.ATTR, Op.FREE) and not site.node.data[0][position - 1]:
+                yield from ((option, arguments.without(position)) for option in options_of(site.operand(position)))
+
+
+def _send_of(callee: Value, arguments: Arguments, site: Site) -> Entry | None:
+    sdks = site.evaluator.sdks
+    if isinstance(callee, Function):
+        return sdks.wrappers.get(callee.dotted_name)
+    if isinstance(callee, External) and (send := sdks.send_named(callee.name)):
+        return send
+    if isinstance(callee, Class):
+        return None
+    send = sdks.send_ending(getattr(callee, "label", "")) or sdks.send_ending(site.operand_site(0).text)
+    needs = send.get("needs") if send else None
+    if not needs or any(name in arguments.named for name in needs):
+        return send
+    return send if arguments.spread and any(name in site.frame.code.lines.text for name in needs[:1]) else None
+
+
+def _submissions(send: Entry, callee: Value, arguments: Arguments, site: Site) -> Iterator[Submission]:
+    body = _body(send, callee, arguments, site)
+    host, base_url = destination(callee, body, send, site)
+    submission = Submission(body, send.get("api", "unknown"), site.place, host, base_url)
+    if "batch" in send:
+        for row in list(leaves(items_of(body.get(send["batch"]["rows"]) or Unknown(), site)))[-1:]:
+            params = as_mapping(as_mapping(force(row)).get(send["batch"]["body"]) or Unknown())
+            yield submission._replace(body=as_mapping(rewritten(params, _per_row)), batch=True)
+    elif send.get("api") == "gemini.cache":
+        yield with_storage(submission, site)
+    else:
+        yield submission._replace(markers_unknown=send.get("adds-markers", False))
+
+
+def _per_row(origin: Origin) -> Origin:
+    is_row = origin.tag == Tag.PASS and origin.change is None
+    return Origin(Change.DATA, origin.place, "a row of the batch", cadence=Cadence.CALL) if is_row else origin
+
+
+def _body(send: Entry, callee: Value, arguments: Arguments, site: Site) -> Record:
+    given = arguments.keywords(site.place)
+    fields: dict[str, Value] = {"model": Const(send["model"])} if "model" in send else {}
+    fields |= dict(zip(send.get("positional", ()), arguments.positional, strict=False)) | dict(given.fields)
+    for key, name in send.get("arguments", {}).items():
+        position = name if isinstance(name, int) else _position(callee, name)
+        if (value := arguments.get(position, str(name))) is not None:
+            fields = {other: held for other, held in fields.items() if other != name} | {key: value}
+    maker = callee.parent if isinstance(callee, External) else None
+    for key, (name, *position) in send.get("inherits", {}).items():
+        if maker and maker.arguments and (value := maker.arguments.get(*position or [None], name)):
+            fields.setdefault(key, value)
+    if send.get("converses"):
+        fields["messages"] = conversation(fields.pop("messages", None) or fields.pop("history", None), site)
+    body = Record(fields, site.place, given.places, given.rest)
+    return merged(body, decoded(body.get(send["body"]) or Unknown())) if "body" in send else body
+
+
+def _position(callee: Value, name: str) -> int | None:
+    names = (
+        [written for written, _ in callee.parsed[1].parameters]
+        if isinstance(callee, Function) and callee.parsed
+        else []
+    )
+    return names.index(name) if name in names else None
+
+
+def conversation(opening: Value | None, site: Site) -> Items:
+    """Messages that a library goes on adding turns to."""
+    turn = Record({"role": Const("assistant"), "content": Unknown(label="earlier turns")}, site.place)
+    return Items((*(items_of(opening, site) if opening else ()), Group((turn,), Count.MANY)))
+
+
+def destination(client: Value, body: Record, send: Entry, site: Site) -> tuple[str | None, str | None]:
+    """The kind of host and the base URL, from the client's class and from what it was made with."""
+    is_known = isinstance(client, External)
+    host = send.get("host") or (site.evaluator.sdks.host_of(client.name) if isinstance(client, External) else None)
+    url = next((found for key in body_keys("base-url") if (found := body.get(key))), None)
+    url = url or (client.given(*body_keys("base-url")) if isinstance(client, External) else None)
+    known_url = send.get("base-url") or url_text(url)
+    is_hidden = not known_url and (not is_none(url) or (not is_known and send.get("api", "").startswith("openai")))
+    return host or ("gateway" if is_hidden else None), known_url if known_url and "://" in known_url else None
+
+
+def url_text(url: Value | None) -> str | None:
+    """A URL with its unknown parts left out."""
+    return usual_text(url) or (
+        "".join(literal(part) or usual_text(part) or "" for part in parts_of(url)) if url else None
+    )
+
+
+def decoded(body: Value) -> Record:
+    sources = [option.source if isinstance(option, Rendered) else option for option in options_of(body)]
+    return as_mapping(body if len(sources) > 1 and sources == options_of(body) else sources[0])
+
+
+def http_submissions(site: Site) -> list[Submission]:
+    arguments = arguments_at(site)
+    names = site.evaluator.sdks.http["body-arguments"]
+    name = site.operand_site(0).text.rpartition(".")[2]
+    takes_method = name in ("stream", "request", "build_request")
+    payload = arguments.get(1 if name == "Request" else None, *names)
+    if payload is None or isinstance(getattr(site.operand(0), "function", None), Function):
+        return []
+    body, url = decoded(payload), url_text(arguments.get(int(takes_method), "url"))
+    submission = submission_of(body, url, site.place)
+    is_endpoint = api_of(Record({"messages": Const("")}), url) if url and not url.endswith("/messages") else None
+    is_endpoint = (
+        is_endpoint if url and url.rstrip("/").endswith(tuple(site.evaluator.sdks.http["endpoints"])) else None
+    )
+    if submission and (is_endpoint or body.fields.keys() & {*body_keys("model"), "contents", "anthropic_version"}):
+        if "messages" in body.fields or "contents" in body.fields or is_endpoint or "instructions" in body.fields:
+            return [submission._replace(host=None if submission.base_url else "gateway")]
+    if is_endpoint and body.rest:
+        return [Submission(body, is_endpoint, site.place, "gateway")]
+    return [Submission(body, "", site.place)] if body.rest and not submission else []

@@ -1,0 +1,167 @@
+"""How often code runs, seen from one send: the loops and calls around it decide every cadence."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from cachelint.evaluate.calls import arguments_at
+from cachelint.evaluate.constants import number
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.hierarchy import methods_of
+from cachelint.evaluate.objects import Function
+from cachelint.evaluate.stores import CONSTRUCTORS
+from cachelint.model.cadence import Cadence
+from cachelint.model.places import Place, Step
+from cachelint.model.values import Origin, Tag
+from cachelint.syntax.graph import NO_NODE, Op
+
+_TOOL = re.compile(r"tool", re.I)
+_ONE_OFF = re.compile(
+    r"^_*(?:a|async_)?(?:init|setup|set_?up|connect|start|load|ensure|register|reset|clear|configure|open)", re.I
+)
+_TURNS = re.compile(r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b""")
+_CALLED = re.compile(r"(\w+)\(")
+
+
+class Timing:
+    def __init__(self, send: Site | None) -> None:
+        self.send = send
+        self.frames = list(send.frame.outwards()) if send else []
+        self._levels = {frame.site: level for level, frame in enumerate(self.frames)}
+        self.loops = [frame for frame in self.frames if frame.parent and not frame.nodes[frame.scope].data[0]]
+        self.inner_loops: set[int] = set()  # tool loops within one turn of a longer conversation
+
+    def cadence(self, origin: Origin) -> tuple[Cadence, str | None]:
+        """How often a value with this origin differs between sends, and what that rests on."""
+        cap = Cadence.CALL if origin.cadence is None else origin.cadence
+        moment, assumption = origin.moment, origin.assumption
+        if isinstance(moment, Function):
+            return (cap if self.runs_between_sends(moment) else Cadence.UNKNOWN), assumption
+        if not isinstance(moment, Frame):
+            return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
+        if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
+            return Cadence.UNKNOWN, assumption
+        for frame in moment.outwards():
+            if frame.site in self._levels:
+                cadence, doubt = self._from_level(self._levels[frame.site])
+                return min(cap, cadence), assumption or doubt
+            cap, assumption = min(cap, frame.span), assumption or frame.assumption
+            moment = frame
+        if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
+            cap = min(cap, Cadence.CONVERSATION)
+        return cap, assumption
+
+    def _from_level(self, level: int) -> tuple[Cadence, str | None]:
+        frame = self.frames[level]
+        below = [loop for loop in self.loops if self._levels[loop.site] < level]
+        if any(loop.site not in self.inner_loops for loop in below):
+            is_module = frame.function is None and frame.parent is None
+            return (Cadence.PROCESS if is_module else Cadence.CONVERSATION), None
+        doubt = "the code around the tool loop runs again for each message of a conversation" if below else None
+        is_kept = frame.span < Cadence.CALL and frame.parent is None and level > 0
+        return (frame.span if is_kept else Cadence.CALL), doubt
+
+    def runs_between_sends(self, function: Function) -> bool:
+        if any(frame.function is function for frame in self._turn_frames):
+            return True
+        if function.name in CONSTRUCTORS or _ONE_OFF.match(function.name):
+            return False
+        owner = function.owner.label if function.owner else ""
+        return function.name in self._called_names or bool(
+            _TOOL.search(f"{function.decorators} {function.name} {owner}")
+        )
+
+    @cached_property
+    def _turn_frames(self) -> list[Frame]:
+        """The frames that start anew for each send."""
+        return self.frames[: self._levels[self.loops[0].site]] if self.loops else self.frames
+
+    @cached_property
+    def _called_names(self) -> set[str]:
+        """What the code of one turn calls, and what the methods that it calls call. Loops show their own writes."""
+        frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
+        names = {name for frame in frames if frame.function for name in _CALLED.findall(frame.function.source)}
+        owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)
+        methods = [
+            m for owner in owners if owner for m in methods_of(owner) if m.name in names and not _ONE_OFF.match(m.name)
+        ]
+        called = names | {name for method in methods for name in _CALLED.findall(method.source)}
+        return {name for name in called if not name.lstrip("_").startswith(("set_", "switch_", "change_"))}
+
+    @cached_property
+    def handles_turns(self) -> bool:
+        """Whether the class or function that sends deals in a model's turns and in tool results."""
+        function = self.frames[0].function if self.frames else None
+        if function is None:
+            return False
+        statement = function.statement.owner or function.statement
+        return _TURNS.search(function.scope.outline.text, statement.start, statement.end) is not None
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return tuple(frame.assumption for frame in self.frames if frame.assumption)
+
+    @property
+    def route(self) -> tuple[Step, ...]:
+        calls = [frame.caller.at(frame.call) for frame in reversed(self.frames) if frame.caller]
+        return tuple(call.step("it is passed on here") for call in calls if call.node.op == Op.CALL)
+
+    def gap(self) -> tuple[float, Place] | None:
+        """The pause that the innermost loop around the send makes on every pass."""
+        for loop in self.loops[:1]:
+            for call in _calls_in(loop):
+                if call.node.scope == loop.scope and _called_name(call) == "sleep" and _is_usual(call):
+                    seconds = number(arguments_at(call).get(0, "delay", "secs"))
+                    if seconds:
+                        return seconds, call.place
+        return None
+
+    def fan_out(self) -> Step | None:
+        """Where many sends start together, unless the same function is awaited once before."""
+        for inner in self.frames:
+            if inner.caller is None or inner.caller.nodes[inner.call].op != Op.CALL:
+                continue
+            call, frame = inner.caller.at(inner.call), inner.caller
+            launches = [one for one in _calls_in(frame) if _called_name(one) in call.evaluator.library.fan_out]
+            launch = next((one for one in launches if _starts_many(one, call)), None)
+            if launch and inner.function:
+                ahead = frame.code.snippet.text[frame.graph.start : min(launch.node.start, call.node.start)]
+                return (
+                    None
+                    if f"{inner.function.name}(" in ahead.partition(":")[2]
+                    else launch.step("they start together here")
+                )
+        return None
+
+
+def _calls_in(frame: Frame) -> Iterable[Site]:
+    return (frame.at(index) for index, node in enumerate(frame.nodes) if node.op == Op.CALL)
+
+
+def _called_name(call: Site) -> str:
+    function = call.operand_site(0).node
+    return function.data.rpartition(":")[2] if isinstance(function.data, str) else ""
+
+
+def _is_usual(call: Site) -> bool:
+    """Whether a call is made unless the pass has been left early."""
+    guard = call.node.data[1]
+    line_start = call.frame.code.snippet.text.rfind("\n", 0, call.node.start)
+    loop_start = call.frame.nodes[call.node.scope].start
+    text = call.frame.code.snippet.text
+    indent = len(text[line_start + 1 : call.node.start]) - len(text[line_start + 1 : call.node.start].lstrip())
+    body = re.compile(r":\n([ \t]*)").search(text, loop_start)
+    return guard == NO_NODE or (body is not None and indent == len(body[1]))
+
+
+def _starts_many(launch: Site, call: Site) -> bool:
+    name = _called_name(launch)
+    if launch.index == call.index:
+        return call.frame.parent is not None or (name.endswith("map") and "." in launch.operand_site(0).text)
+    is_awaited = call.frame.code.snippet.text.endswith("await ", 0, call.node.start)
+    return (
+        call.frame.parent is not None
+        and not is_awaited
+        and name not in ("map", "wait")
+        and launch.node.end >= call.node.end
+    )

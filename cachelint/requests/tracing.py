@@ -1,0 +1,129 @@
+"""Follows an anchor out through its callers until the prompt is known, and gives the Requests on each route."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cachelint.evaluate.callers import Route, is_reached
+from cachelint.evaluate.evaluator import Evaluator
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.model.request import Request
+from cachelint.project.settings import Settings
+from cachelint.requests.assembly import Assembled, Submission, assemble
+from cachelint.requests.coverage import Coverage
+from cachelint.requests.timing import Timing
+from cachelint.syntax.graph import Op
+
+STEPS_PER_ROUTE = 40_000
+MAX_CALLERS = 4
+MAX_TRIES = 10
+MAX_ROUTE = 9
+LARGE_PROMPT = 1500  # characters
+
+
+class Outcome(NamedTuple):
+    requests: list[Request]
+    needs_callers: bool
+    is_request: bool
+
+
+class Tracer:
+    def __init__(self, evaluator: Evaluator, settings: Settings) -> None:
+        self.evaluator = evaluator
+        self.settings = settings
+        self.coverage = Coverage(evaluator)
+
+    def trace(self, route: Route, read: Callable[[Site], list[Submission]], routes: int) -> list[Request]:
+        """`routes` bounds how many are looked at."""
+        return self._explore(route, read, routes, 0)[0] or []
+
+    def _explore(
+        self, route: Route, read: Callable[[Site], list[Submission]], budget: int, idle: int
+    ) -> tuple[list[Request] | None, int]:
+        """The requests on this route and on longer ones, and how much of the budget that took."""
+        outcome = self._outcome(route, read)
+        if outcome is None:
+            return None, 1
+        # Callers that add nothing to the prompt may still show a loop, a pause or a fan-out.
+        idle = 0 if outcome.needs_callers and outcome.is_request else idle + 1
+        is_worth_more = outcome.needs_callers or any(map(_may_depend_on_rhythm, outcome.requests))
+        if not is_worth_more or idle > 2 or budget <= 1 or len(route) >= MAX_ROUTE:
+            return outcome.requests, 1
+        longer, is_complete = self._extensions(route, min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1))
+        found: list[Request] = []
+        spent = 1
+        for at, extended in enumerate(longer):
+            share = max((budget - spent) // (len(longer) - at), (budget - spent) // 2 if at == 0 else 1)
+            requests, cost = self._explore(extended, read, share, idle)
+            found += requests or []
+            spent += cost
+        return (found if found and is_complete else [*outcome.requests, *found]), spent
+
+    def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool]:
+        callers = self.evaluator.callers
+        found: list[Route] = []
+        is_complete = True
+        for tries, spot in enumerate(callers.leading_to(route[-1].definition)):
+            self.evaluator.steps = STEPS_PER_ROUTE
+            if len(found) >= most or tries >= MAX_TRIES:
+                is_complete = False
+                break
+            graph = callers.graph_of(spot.definition)
+            is_maker = graph is not None and graph.nodes[spot.node].op == Op.FUNCTION
+            if (is_maker and found) or any(spot.definition == known.definition for known in route):
+                continue
+            link = callers.site((route[-1], spot))
+            call = callers.site((spot,))
+            if link and call and is_reached(call):
+                found.append((*route, spot))
+                is_complete &= not any(frame.assumption for frame in link.frame.outwards())
+        return sorted(found, key=self._rank), is_complete
+
+    def _rank(self, route: Route) -> bool:
+        """An agent's loop comes before a one-off call."""
+        call = self.evaluator.callers.site(route[-1:])
+        return not (call and (call.frame.parent or "tools" in call.text))
+
+    def _outcome(self, route: Route, read: Callable[[Site], list[Submission]]) -> Outcome | None:
+        self.evaluator.steps = STEPS_PER_ROUTE
+        site = self.evaluator.callers.site(route)
+        if site is None or (len(route) > 1 and not _is_open_road(site)):
+            return None
+        submissions = read(site)
+        if not submissions:
+            return None
+        top = next((frame for frame in site.frame.outwards() if frame.function and frame.arguments is None), None)
+        requests: list[Request] = []
+        symbols = [
+            origin
+            for one in submissions
+            if not one.api
+            for part in one.body.rest
+            for origin in getattr(part, "origins", ())
+        ]
+        for submission in submissions:
+            if submission.api:
+                assembled = assemble(submission, Timing(site), self.settings.models, self.settings.model)
+                requests += self._with_doubts(assembled)
+                symbols += assembled.symbols
+        needs_callers = top is not None and any(
+            isinstance(origin.moment, Frame) and origin.moment.arguments is None and origin.moment.site in _sites(site)
+            for origin in symbols
+        )
+        return Outcome(requests, needs_callers or bool(route[-1].definition.nesting), bool(requests))
+
+    def _with_doubts(self, assembled: Assembled) -> list[Request]:
+        return [self.coverage.doubted(request, assembled) for request in assembled.requests]
+
+
+def _sites(site: Site) -> set[int]:
+    return {frame.site for frame in site.frame.outwards()}
+
+
+def _is_open_road(site: Site) -> bool:
+    calls = [frame.caller.at(frame.call) for frame in site.frame.outwards() if frame.caller]
+    return all(map(is_reached, calls)) and (is_reached(site) or "except" in site.frame.code.snippet.text)
+
+
+def _may_depend_on_rhythm(request: Request) -> bool:
+    size = sum(len(piece.text or "") for piece in request.pieces)
+    return request.sent and not request.repeats and (size > LARGE_PROMPT or bool(request.markers))

@@ -1,0 +1,76 @@
+"""The Requests that start from one file."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from cachelint.documents.prompts import read_requests
+from cachelint.evaluate.callers import Spot
+from cachelint.evaluate.evaluator import Evaluator
+from cachelint.evaluate.frames import Site
+from cachelint.model.places import Place, Problem
+from cachelint.model.request import Request
+from cachelint.project.settings import Settings
+from cachelint.requests.anchors import Anchor, AnchorFinder, Kind
+from cachelint.requests.assembly import Submission, assemble
+from cachelint.requests.builders import built_submissions, spot_of
+from cachelint.requests.recorded import submission_of
+from cachelint.requests.sends import http_submissions, sdk_submissions
+from cachelint.requests.timing import Timing
+from cachelint.requests.tracing import Tracer
+
+ROUTES_PER_SEND = 16
+ROUTES_PER_BUILDER = 5
+
+
+def python_requests(
+    path: str, evaluator: Evaluator, finder: AnchorFinder, settings: Settings
+) -> Iterator[list[Request]]:
+    """One list for each anchor. A fault at one anchor is reported, and the others go on."""
+    outline = evaluator.index.outline(path)
+    tracer = Tracer(evaluator, settings)
+    readers: dict[Kind, Callable[[Site], list[Submission]]] = {
+        Kind.SEND: sdk_submissions,
+        Kind.HTTP: http_submissions,
+        Kind.FRAMEWORK: finder.frameworks.submissions,
+    }
+    done: set[Spot] = set()
+
+    def trace(anchor: Anchor) -> list[Request]:
+        evaluator.steps = 10_000
+        if anchor.kind in readers:
+            spot = next(evaluator.callers.calls_naming(outline, anchor.end), None)
+        else:
+            spot = spot_of(anchor, outline, evaluator.callers)
+        if spot is None or spot in done:
+            return []
+        read = readers.get(anchor.kind) or partial(built_submissions, anchor=anchor)
+        requests = tracer.trace((spot,), read, ROUTES_PER_SEND if anchor.kind in readers else ROUTES_PER_BUILDER)
+        done.update([spot] if requests else [])
+        return requests
+
+    for anchor in finder.find(outline):
+        try:
+            yield trace(anchor)
+        except Exception as error:
+            if os.environ.get("CACHELINT_DEBUG"):
+                raise
+            evaluator.problems.add(internal_problem(outline.place(anchor.end, anchor.end), error))
+
+
+def internal_problem(place: Place, error: Exception) -> Problem:
+    if isinstance(error, RecursionError):
+        return Problem(place.path, "the code is nested too deeply to follow", place.line)
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    where = f" in {trace.tb_frame.f_code.co_name}:{trace.tb_lineno}" if trace else ""
+    return Problem(place.path, f"internal error ({type(error).__name__}{where}); this request was skipped", place.line)
+
+
+def file_requests(path: str, text: str, settings: Settings) -> Iterator[list[Request]]:
+    for found in read_requests(path, text):
+        submission = submission_of(found.body, found.url, found.body.place or Place(path, 1, 1, 1, 1))
+        if submission:
+            submission = submission._replace(batch=found.batch, repeats=found.repeats)
+            yield assemble(submission, Timing(None), settings.models, settings.model).requests

@@ -1,0 +1,101 @@
+"""Walks lists and texts, keeping track of the groups and choices around each element."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cachelint.evaluate.objects import External, Rendered
+from cachelint.model.cadence import Change
+from cachelint.model.places import Step
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
+from cachelint.requests.variants import Decisions, Picker
+
+MAX_VISITS = 20_000
+_NOT_GIVEN = ("NOT_GIVEN", ".omit", ".Omit()", ".NotGiven()")
+
+
+class Within(NamedTuple):
+    origins: tuple[Origin, ...] = ()
+    trail: tuple[Step, ...] = ()  # outermost first
+    choices: tuple[Choice, ...] = ()
+    way: Decisions = ()
+    run: Group | None = None  # the outermost group that repeats or grows
+    count: Count = Count.ONCE
+    limit: int | None = None
+
+    def has(self, tag: str) -> bool:
+        return any(origin.tag == tag for origin in self.origins)
+
+    def inside(self, group: Group) -> "Within":
+        if not (group.origins or group.step or group.count):
+            return self
+        is_run = group.count != Count.ONCE or any(origin.change == Change.STATE for origin in group.origins)
+        # A bound on an outer group also bounds the repeats that it was cut from.
+        count = self.count if self.count == Count.FEW else max(self.count, group.count)
+        return Within(
+            self.origins + group.origins,
+            (*self.trail, group.step) if group.step else self.trail,
+            self.choices,
+            self.way,
+            self.run or (group if is_run else None),
+            count,
+            self.limit or group.limit,
+        )
+
+
+class Walker:
+    def __init__(self, picker: Picker) -> None:
+        self.picker = picker
+        self.visits = 0
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self.visits > MAX_VISITS
+
+    def one(self, value: Value | None, within: Within) -> tuple[Value | None, Within]:
+        """A value with its choices made. None if that leaves nothing."""
+        value = value and force(value)
+        while type(value) is Choice:
+            choice = value
+            value, way = self.picker.pick(choice, within.way)
+            value, within = force(value), within._replace(way=way, choices=(*within.choices, choice))
+        if type(value) is Const and value.value is None:
+            return None, within
+        return (None if isinstance(value, External) and value.name.endswith(_NOT_GIVEN) else value), within
+
+    def field(self, record: Record, key: str, within: Within) -> Value | None:
+        return self.one(record.fields.get(key), within)[0]
+
+    def each(self, whole: Value | None, within: Within, opened: type = Items) -> Iterator[tuple[Value, Within]]:
+        """The elements of a list or, with `opened` as Text, the parts of a text. Any other value is its own."""
+        pending = [(whole, within)]
+        while pending:
+            self.visits += 1
+            if self.is_exhausted:
+                yield Unknown(label="the prompt has too many parts", lost=True), within
+                return
+            value, around = self.one(*pending.pop())
+            if opened is Text and isinstance(value, Rendered):
+                pending.append((value.text.get(), around))
+            elif isinstance(value, Group):
+                inner = around.inside(value)
+                pending += [(item, inner) for item in reversed(value.items)]
+            elif isinstance(value, Text) and opened is Text:
+                pending += [(part, around) for part in reversed(value.parts)]
+            elif isinstance(value, Items) and opened is Items and (value.kind != "tuple" or not _is_pair(value)):
+                pending += [(item, around) for item in reversed(value.items)]
+            elif value is not None:
+                yield value, around
+
+
+def _is_pair(value: Items) -> bool:
+    """A message written as `(role, text)`."""
+    first = force(value.items[0]) if len(value.items) == 2 else None
+    return type(first) is Const and isinstance(first.value, str) and first.value.isalpha() and len(first.value) < 12
+
+
+def is_doubtful(within: Within) -> bool:
+    """Whether a guard may hold for only a few of the elements that a group stands for."""
+    if within.has(Tag.POSITION):
+        return True
+    guards = [origin for choice in within.choices for origin in choice.origins]
+    return any(origin.tag in (Tag.POSITION, Tag.PASS) and origin.change != Change.DATA for origin in guards)

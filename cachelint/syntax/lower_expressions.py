@@ -1,0 +1,206 @@
+"""Turns expressions of the plain tree into graph nodes, and edits in place into new values."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from cachelint.syntax.flow import Edge, Flow
+from cachelint.syntax.graph import NO_NODE, YIELDED, CallData, Op
+from cachelint.syntax.tree import NOTHING, Kind, Tree
+
+MUTATORS = frozenset(
+    "append appendleft extend insert pop popleft remove clear sort reverse add discard update setdefault".split()
+)
+# Calls that never edit what they are given, and so need no EFFECT node.
+_PURE = frozenset(
+    """len str int float bool repr isinstance hasattr getattr type print range enumerate zip reversed sorted list dict
+    set tuple frozenset min max sum any all next iter cast super dumps loads deepcopy copy get items keys values join
+    format strip lstrip rstrip split splitlines replace lower upper startswith endswith encode decode debug info warning
+    error exception sleep""".split()
+)
+_VIEWS = frozenset("list tuple reversed enumerate zip sorted filter next iter values items copy".split())
+_DIRECT = {Kind.AND: Op.AND, Kind.OR: Op.OR, Kind.NOT: Op.NOT, Kind.OPAQUE: Op.OPAQUE, Kind.STAR: Op.STAR}
+_DIRECT |= {Kind.ATTR: Op.ATTR, Kind.INDEX: Op.INDEX, Kind.TEXT: Op.TEXT, Kind.HOLE: Op.HOLE, Kind.LIST: Op.LIST}
+_DIRECT |= {Kind.BINARY: Op.BINARY, Kind.COMPARE: Op.COMPARE, Kind.CONST: Op.CONST}
+
+
+class Alias(NamedTuple):
+    """Where else a variable's object lives, so that an edit through the variable shows there too."""
+
+    home: Tree
+    relation: str  # "same" object, "elements" of the same list, or one "element" of it
+
+
+def called_name(call: Tree) -> str:
+    function = call.kids[0]
+    return str(function.data) if function.kind in (Kind.NAME, Kind.ATTR) else ""
+
+
+def as_location(tree: Tree) -> Tree | None:
+    """The variable, attribute or item that an expression reads, if that is all it does."""
+    kind, kids = tree.kind, tree.kids
+    if kind == Kind.NAME:
+        return tree
+    if kind in (Kind.ATTR, Kind.INDEX):
+        owner = as_location(kids[0])
+        return owner and (tree if owner is kids[0] else tree._replace(kids=(owner, *kids[1:])))
+    if kind == Kind.OR:
+        return as_location(kids[0])
+    if kind == Kind.CALL and len(kids) > 1:
+        name = called_name(tree)
+        if name in ("get", "setdefault") and kids[0].kind == Kind.ATTR:
+            return as_location(Tree(Kind.INDEX, tree.start, tree.end, (kids[0].kids[0], kids[1])))
+        if name == "cast":
+            return as_location(kids[-1])
+    return None
+
+
+def list_behind(tree: Tree) -> Tree | None:
+    """The location of the list whose own elements an expression slices, filters or reorders."""
+    if tree.kind in (Kind.SLICE, Kind.STAR):
+        return list_behind(tree.kids[0])
+    if tree.kind == Kind.CALL and called_name(tree) in _VIEWS:
+        function = tree.kids[0]
+        if function.kind == Kind.ATTR and len(tree.kids) == 1:
+            return list_behind(function.kids[0])
+        return list_behind(tree.kids[-1 if function.data == "filter" else 1]) if len(tree.kids) > 1 else None
+    if tree.kind == Kind.COMPREHENSION:
+        loop = body = tree.kids[0]
+        while body.kind != Kind.YIELD:
+            body = body.kids[2 if body.kind == Kind.FOR else 1]
+        return list_behind(loop.kids[1]) if body.kids[0].kind == Kind.NAME else None
+    return as_location(tree)
+
+
+def root_name(location: Tree) -> str:
+    while location.kind != Kind.NAME:
+        location = location.kids[0]
+    return str(location.data)
+
+
+class ExpressionLowering(Flow, ABC):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text = text
+        self.aliases: dict[str, Alias] = {}
+        self.holders: dict[str, Tree] = {}  # where a variable's object was put after it was made
+        self.local_functions: dict[str, tuple[list[str], list[str]]] = {}  # the outer names each reads and edits
+        self.use = "value"
+
+    @abstractmethod
+    def statement(self, tree: Tree) -> None: ...
+
+    @abstractmethod
+    def function(self, tree: Tree) -> int: ...
+
+    @abstractmethod
+    def assign(self, target: Tree, value: int, source: Tree = NOTHING) -> None: ...
+
+    @abstractmethod
+    def test(self, tree: Tree) -> int: ...
+
+    def expression(self, tree: Tree) -> int:
+        kind, kids = tree.kind, tree.kids
+        if kind == Kind.NAME:
+            return self.read(tree.data, tree)
+        if kind == Kind.DICT:
+            return self.add(Op.DICT, tree, [self.expression(kid) for kid in kids], self.guard)
+        if kind in _DIRECT:
+            return self.add(_DIRECT[kind], tree, [self.expression(kid) for kid in kids], tree.data)
+        if kind == Kind.CALL:
+            return self.call(tree, self.use)
+        if kind == Kind.SLICE:
+            return self.add(Op.SLICE, tree, [self.expression(kid) for kid in kids], self.guard)
+        if kind == Kind.TERNARY:
+            return self._ternary(tree)
+        if kind == Kind.WALRUS:
+            use, self.use = self.use, "value"
+            value = self.expression(kids[1])
+            self.use = use
+            self.assign(kids[0], value, kids[1])
+            return value
+        if kind == Kind.COMPREHENSION:
+            return self._comprehension(tree)
+        if kind == Kind.YIELD:
+            spread = kids[0].kind == Kind.STAR
+            value = self.expression(kids[0].kids[0] if spread else kids[0])
+            args = (self.read(YIELDED, tree), value)
+            data = ("extend" if spread else "append", [""], NO_NODE, self.guard)
+            self.variables[YIELDED] = self.add(Op.MUTATE, tree, args, data)
+            return self.add(Op.OPAQUE, tree)
+        return self.function(tree) if kind == Kind.FUNCTION else NO_NODE
+
+    def _ternary(self, tree: Tree) -> int:
+        guard, before = self.guard, self.variables
+        test = self.test(tree.kids[0])
+        edges, values = [], []
+        for condition, side in ((test, tree.kids[1]), (self.add(Op.NOT, tree, (test,)), tree.kids[2])):
+            self.guard, self.variables = self.both(guard, condition, tree), dict(before)
+            values.append(self.expression(side))
+            edges.append(Edge(test, self.variables))
+        self.guard, self.variables = guard, self.merge(edges, tree)
+        return self.add(Op.BRANCH, tree, (test, *values), False)
+
+    def _comprehension(self, tree: Tree) -> int:
+        outer, aliases, use = dict(self.variables), dict(self.aliases), self.use
+        self.variables[YIELDED] = self.add(Op.LIST, tree, (), "list")
+        self.statement(tree.kids[0])
+        made = self.read(YIELDED, tree)
+        self.variables, self.aliases, self.use = outer, aliases, use
+        return self.add(Op.COLLECT, tree, (made,), tree.data)
+
+    def call(self, tree: Tree, use: str) -> int:
+        function, *arguments = tree.kids
+        name = called_name(tree)
+        args = [self.expression(kid) for kid in tree.kids]
+        reads, edits = self.local_functions.get(name, ((), ())) if function.kind == Kind.NAME else ((), ())
+        reads = ["self"] if name == "super" and "self" in self.variables else reads
+        captured = {outer: self.read(outer, tree) for outer in reads}
+        call = self.add(Op.CALL, tree, args, CallData(tree.data, self.guard, use, captured))
+        receiver = function.kids[0] if function.kind == Kind.ATTR else NOTHING
+        if name in MUTATORS and receiver is not NOTHING:
+            owner = self.nodes[args[0]].args[0]
+            self.edit(receiver, self.add(Op.MUTATE, tree, (owner, *args[1:]), (name, tree.data, call, self.guard)))
+            if name == "append" and arguments and arguments[0].kind == Kind.NAME and (home := as_location(receiver)):
+                self.holders[arguments[0].data] = home
+        elif name not in _PURE and use != "test":
+            if receiver.kind == Kind.CALL and called_name(receiver) == "super":
+                receiver = Tree(Kind.NAME, receiver.start, receiver.end, (), "self")
+            for position, argument in enumerate((receiver, *arguments)):
+                if argument.kind in (Kind.NAME, Kind.ATTR, Kind.INDEX) and (location := as_location(argument)):
+                    self.edit(location, self.add(Op.EFFECT, tree, (self.expression(location), call), position))
+            for outer in edits:
+                self.variables[outer] = self.add(Op.EFFECT, tree, (self.read(outer, tree), call), outer)
+        return call
+
+    def edit(self, target: Tree, value: int, deep: bool = False, hops: int = 0) -> None:
+        """Record that the object at `target` is now `value`. `deep` says that only its elements were edited."""
+        location = as_location(target)
+        if location is None or hops > 6:
+            return
+        if location.kind != Kind.NAME:
+            self.store(location, value, True, hops)
+            return
+        self.variables[location.data] = value
+        alias = self.aliases.get(location.data)
+        if alias and alias.relation == "same":
+            self.edit(alias.home, value, deep, hops + 1)
+        elif alias and alias.relation == "element":
+            self.adopt(alias.home, self.add(Op.LIST, location, (value,), "list"), hops)
+        elif alias and (deep or self.nodes[value].op == Op.EFFECT):
+            self.adopt(alias.home, value, hops)
+        holder = self.holders.get(location.data)
+        if holder and holder.kind == Kind.INDEX and holder.data == "held":
+            self.store(holder, value, True, hops + 1)
+        elif holder:
+            self.adopt(holder, self.add(Op.LIST, location, (value,), "list"), hops)
+
+    def adopt(self, home: Tree, elements: int, hops: int = 0) -> None:
+        self.edit(home, self.add(Op.ADOPT, home, (self.expression(home), elements)), True, hops + 1)
+
+    def store(self, target: Tree, value: int, in_place: bool, hops: int = 0, at: Tree | None = None) -> None:
+        owner, at = self.expression(target.kids[0]), at or target
+        if target.kind == Kind.ATTR:
+            updated = self.add(Op.SET_ATTR, at, (owner, value), (target.data, in_place))
+        else:
+            updated = self.add(Op.SET_ITEM, at, (owner, self.expression(target.kids[1]), value), (in_place, self.guard))
+        self.edit(target.kids[0], updated, in_place, hops)

@@ -35,6 +35,9 @@ def layout_of(request: Request, traffic: Traffic, ledger: Ledger, blamed: Sequen
         for piece, size, cadence in zip(pieces, sizes, cadences, strict=True)
     ]
     turns = [index for index, piece in enumerate(pieces) if piece.history]
+    if not turns and not provider.hits_end_at_breakpoints:
+        # Where a hit can end inside a block, a transcript that grows within one message is read like a history.
+        turns = [index for index, piece in enumerate(pieces) if _is_transcript(piece)][:1]
     if turns:
         run, newest = spans[turns[0] : turns[-1] + 1], spans[turns[-1] + 1 :]
         spans[turns[0] :] = _conversation(run, newest, blamed, traffic, ledger)
@@ -56,6 +59,10 @@ def layout_of(request: Request, traffic: Traffic, ledger: Ledger, blamed: Sequen
         ttl=(automatic[0].ttl if automatic else None) or request.retention,
         batch=request.batch,
     )
+
+
+def _is_transcript(piece: Piece) -> bool:
+    return piece.section is Section.MESSAGES and any(cause.grows for cause in piece.causes)
 
 
 def _is_marked(piece: Piece) -> bool:
@@ -90,7 +97,7 @@ def _sizes(request: Request, cadences: Sequence[Cadence], traffic: Traffic, ledg
         changes = [cause.change for cause in piece.causes]
         if piece.label in traffic.sizes:
             sizes[index] += ledger.figure(f"tokens in {piece.label}", traffic.sizes[piece.label], 0)
-        elif any(cause.grows for cause in piece.causes):
+        elif _is_transcript(piece):
             turns = ledger.figure("calls per conversation", traffic.turns, TURNS)
             sizes[index] += (
                 ledger.figure("tokens added by each turn", traffic.turn_tokens, TURN_TOKENS) * (turns - 1) / 2

@@ -109,6 +109,14 @@ def test_a_window_costs_only_once_it_is_full():
     assert waste_of(sent, repair, turns=4, window_turns=4, turn_tokens=1000)[2] == 0
 
 
+def test_a_transcript_that_grows_inside_one_message_is_lost_to_a_clock_ahead_of_it():
+    growing = cause(Change.STATE, line=5)._replace(grows=True)
+    transcript = Piece(Section.MESSAGES, 1, None, 0, "user", Cadence.CALL, (growing,), newest=True)
+    sent = request(system(0, CLOCK), system(2000), transcript, question(1000), model="glm-5.2")
+    # On average a call repeats the 2,000 and 4.5 earlier turns.
+    assert waste_of(sent, MOVE_CLOCK, turns=10, turn_tokens=1000)[2] == near(6.5 * (1.4 - 0.26))
+
+
 def test_a_new_cache_key_loses_the_whole_prompt():
     key = cause(Change.RANDOM)
     sent = request(system(8000), question(), model="gpt-5", cache_key=(key,))

@@ -11,10 +11,10 @@ from cachelint.fixes.planning import plan_fixes
 from cachelint.fixes.writing import patch, write_fix
 from cachelint.model.places import BadFile
 from cachelint.project.workspace import Workspace
+from cachelint.report.money import counted
 from cachelint.report.record import Locator
 from cachelint.report.safety import clean, printable
 from cachelint.report.terminal import Terminal
-from cachelint.report.wording import counted
 
 Reviewer = Callable[[Workspace], Review]
 

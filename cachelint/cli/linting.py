@@ -16,8 +16,8 @@ from cachelint.engine.review import Review, analyse_workspace, only_new_since, r
 from cachelint.engine.selection import Selection
 from cachelint.project.errors import UserError
 from cachelint.project.workspace import Workspace
+from cachelint.report.money import counted
 from cachelint.report.record import Renderer, Report, report_of
-from cachelint.report.wording import counted
 
 
 def lint(project: ProjectOptions, options: CheckOptions) -> int:

@@ -45,7 +45,7 @@ def sort_strings(node: cst.BaseExpression, site: Site) -> cst.BaseExpression:
     is_iterated = isinstance(site.parent, cst.For | cst.CompFor | cst.StarredElement) or (
         isinstance(site.parent, cst.Call) and _callee(site.parent) in _ITERATING_CALLS
     )
-    if not (is_iterated or _callee(node) == "list" or isinstance(node, cst.ListComp)):
+    if not (is_iterated or _callee(node) == "list"):
         raise CannotFix
     return _sorted(node, site)
 

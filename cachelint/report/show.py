@@ -10,10 +10,10 @@ from cachelint.model.cadence import Cadence
 from cachelint.model.findings import Resolved
 from cachelint.model.places import Place
 from cachelint.model.request import Cause, Marker, Piece, Request, Section
+from cachelint.report.money import counted
 from cachelint.report.record import Locator
 from cachelint.report.safety import sentence
 from cachelint.report.terminal import Terminal, cells, hanging, head, join_lines, shorten, wrap
-from cachelint.report.wording import counted
 
 _CADENCES = {
     Cadence.CONSTANT: ("never", "green"),
@@ -127,7 +127,7 @@ class _Picture:
 
     def _marker(self, marker: Marker, number: int, end: int) -> str:
         name = "automatic breakpoint" if marker.automatic else f"breakpoint {number}"
-        facts = [name + " on each item" * marker.repeats + " (maybe)" * (not marker.certain)]
+        facts = [name + " on each item" * marker.repeats + " (conditional)" * (not marker.certain)]
         if ttl := marker.ttl or self.provider.default_ttl:
             facts.append(sentence(ttl))
         facts.append(f"after {self._amount(end)}")
@@ -145,8 +145,13 @@ class _Picture:
 
     def _reasons(self) -> Iterator[str]:
         request, provider = self.request, self.provider
-        if cause := self._breaker():
-            yield f"{sentence(cause.label)} at {self._at(cause.place)} changes {_CADENCES[cause.cadence][0]}."
+        only_newest_is_new = self.reused and all(piece.newest for piece in request.pieces[self.reused :])
+        cause = None if only_newest_is_new else self._breaker()
+        if cause:
+            yield f"`{sentence(cause.label)}` at {self._at(cause.place)} changes on each call."
+        is_unbounded = any(marker.repeats for marker in request.markers)
+        if provider.max_markers and (is_unbounded or len(request.markers) > provider.max_markers):
+            yield f"{provider.title} rejects a request with more than {provider.max_markers} breakpoints."
         if not request.sent or request.markers_unknown:
             yield "Breakpoints may be added where the code could not be followed."
         elif provider.needs_markers and not request.markers:
@@ -154,7 +159,8 @@ class _Picture:
         elif provider.hits_end_at_breakpoints and self.reused < len(request.pieces) and cause:
             yield "A hit can only end at a breakpoint ahead of that."
         steady = next((i for i, piece in enumerate(request.pieces) if piece.cadence is Cadence.CALL), len(self.sizes))
-        if not self.reused and steady and self._is_short(steady):
+        spoils_text = any(_is_sized(piece) and not piece.newest for piece in request.pieces[steady:])
+        if not (self.reused or spoils_text) and steady and self._is_short(steady):
             yield f"The text that repeats, {self._amount(steady)}, is below the minimum."
 
     def _breaker(self) -> Cause | None:
@@ -201,7 +207,7 @@ def _part(piece: Piece) -> str:
 def _excerpt(pieces: Sequence[Piece]) -> str:
     first = pieces[0]
     if first.history:
-        return "earlier turns"
+        return "other turns"
     if not _is_sized(first):
         return "{" + sentence(first.label or ("media" if first.media else "unknown")) + "}"
     if first.section is Section.TOOLS:

@@ -6,6 +6,7 @@ from cachelint.fixes.safety import is_fixable, is_safe
 from cachelint.knowledge.targets import price_date, prices_are_stale
 from cachelint.model.findings import Resolved
 from cachelint.report import wording
+from cachelint.report.money import counted
 from cachelint.report.record import Report
 from cachelint.report.terminal import wrap
 
@@ -58,7 +59,7 @@ def _details(report: Report) -> Iterator[str]:
 
 def _fixes(report: Report) -> Iterator[str]:
     if report.fixed is not None:
-        yield f"Fixed {wording.counted(report.fixed, 'finding')}."
+        yield f"Fixed {counted(report.fixed, 'finding')}."
         return
     edits = [finding.edit for finding in report.findings if finding.edit and is_fixable(finding.edit)]
     safe = sum(map(is_safe, edits))

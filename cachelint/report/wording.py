@@ -6,14 +6,11 @@ from collections.abc import Iterator, Sequence
 from cachelint.cost.totals import total
 from cachelint.engine.review import Comparison
 from cachelint.model.findings import Finding, Resolved, Severity, Waste
+from cachelint.report.money import counted
 from cachelint.report.record import Locator, Report, Spot
 
 _SMALLEST_AMOUNT = 0.0001
 _INPUT_SOURCES = {"read": "read from the code", "configured": "configured", "assumed": "assumed"}
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def dollars(amount: float) -> str:

@@ -1,0 +1,104 @@
+"""`--fix`, `--unsafe-fixes` and `--diff`, through the installed command."""
+
+import ast
+
+import pytest
+from programs import BROKEN, OWN_CLOCK, RULES, marked, program
+
+UNSORTED_JSON = program(
+    marked("RULES + json.dumps(fares)"), setup="import requests\n", body='    fares = requests.get("/fares").json()\n'
+)
+UNORDERED_TEXT = program(marked('", ".join(PORTS) + RULES'), setup='PORTS = {"Oban", "Mull", "Iona"}\n')
+UNORDERED_TOOLS = program(
+    marked("RULES"),
+    setup='NAMES = {"book", "cancel", "refund"}\n',
+    extra='        tools=[{"name": name, "input_schema": {"type": "object"}} for name in NAMES],\n',
+)
+TOOLS_FROM_FUNCTIONS = program(
+    marked("RULES"),
+    setup="from actions import book, cancel\n",
+    extra='        tools=[{"name": f.__name__, "input_schema": {"type": "object"}} for f in {book, cancel}],\n',
+)
+NO_BREAKPOINT = program("RULES") + '\n\nfor line in open("questions.txt"):\n    ask(line)\n'
+SLOW_LOOP = program(marked("RULES")) + "\n\nwhile True:\n    ask(input())\n    time.sleep(900)\n"
+CONVERSATION = f'''\
+import anthropic
+
+RULES = "{RULES}"
+history = []
+while True:
+    history.append({{"role": "user", "content": input()}})
+    reply = anthropic.Anthropic().messages.create(
+        model="claude-sonnet-4-6", max_tokens=300, system=RULES, messages=history
+    )
+    history.append({{"role": "assistant", "content": reply.content}})
+'''
+
+
+@pytest.mark.parametrize(
+    ("source", "rule", "is_safe", "written"),
+    [
+        (UNSORTED_JSON, "unsorted-json", True, "json.dumps(fares, sort_keys=True)"),
+        (UNORDERED_TEXT, "unordered-text", True, '", ".join(sorted(PORTS))'),
+        (UNORDERED_TOOLS, "unordered-tools", True, "for name in sorted(NAMES)]"),
+        (TOOLS_FROM_FUNCTIONS, "unordered-tools", False, 'key=lambda tool: tool["name"])'),
+        (NO_BREAKPOINT, "missing-breakpoint", False, '"text": RULES, "cache_control": {"type": "ephemeral"}}]'),
+        (CONVERSATION, "missing-breakpoint", False, 'messages=history, cache_control={"type": "ephemeral"}'),
+        (OWN_CLOCK, "volatile-prefix", False, r'{"type": "text", "text": f"It is {datetime.now()}.\n"}]'),
+        (SLOW_LOOP, "ttl-mismatch", False, '{"type": "ephemeral", "ttl": "1h"}'),
+    ],
+    ids=["keys", "strings", "tool-names", "tools", "system", "conversation", "split", "ttl"],
+)
+def test_the_finding_goes_and_a_second_pass_changes_nothing(project, source, rule, is_safe, written):
+    project.write({"app.py": source})
+    assert project.rules() == [rule]
+    if not is_safe:
+        project.run("--fix", status=1)
+        assert project.read("app.py") == source
+    flags = ["--fix"] if is_safe else ["--fix", "--unsafe-fixes"]
+    assert "Fixed 1 finding." in project.run(*flags, status=0).stdout
+    fixed = project.read("app.py")
+    assert written in fixed
+    ast.parse(fixed)
+    assert "Fixed 0 findings." in project.run(*flags, status=0).stdout
+    assert project.read("app.py") == fixed
+
+
+def test_the_diff_changes_nothing_and_applies_to_give_the_same_file(project):
+    original = ("# coding: latin-1\n# café\n" + UNSORTED_JSON.rstrip()).replace("\n", "\r\n").encode("latin-1")
+    expected = original.replace(b"dumps(fares)", b"dumps(fares, sort_keys=True)")
+    file = project.root / "my app.py"
+    file.write_bytes(original)
+    project.git("init")
+    assert project.call("sh", "-c", "cachelint --diff > fix.patch").returncode == 1
+    assert file.read_bytes() == original
+    project.git("apply", "fix.patch")
+    assert file.read_bytes() == expected
+    assert project.run("--diff", status=0).stdout == ""
+
+    file.write_bytes(original)
+    project.run("--fix", status=0)
+    assert file.read_bytes() == expected
+
+
+def test_only_reported_findings_in_named_files_are_fixed(project):
+    silenced = UNORDERED_TEXT.replace(
+        "        system=", "        # cachelint: ignore[unordered-text] why\n        system="
+    )
+    project.write({"a.py": UNORDERED_TEXT, "b.py": UNORDERED_TEXT, "c.py": silenced, "d.py": UNSORTED_JSON})
+    project.run("--fix", "--ignore", "unsorted-json", "a.py", "c.py", "d.py", status=0)
+    assert "sorted(PORTS)" in project.read("a.py")
+    assert [project.read(name) for name in ("b.py", "c.py", "d.py")] == [UNORDERED_TEXT, silenced, UNSORTED_JSON]
+
+
+def test_a_diff_of_standard_input(project):
+    done = project.run("--diff", "--stdin-filename", "app.py", stdin=UNORDERED_TEXT, status=1)
+    assert done.stdout.startswith("--- a/app.py\n+++ b/app.py\n")
+    assert not list(project.root.iterdir())
+
+
+def test_a_finding_with_no_fitting_edit_stays(project):
+    project.write({**BROKEN, "agent.py": BROKEN["agent.py"].replace("header() + RULES", '"".join([header(), RULES])')})
+    before = project.read("agent.py")
+    assert "Fixed 0 findings." in project.run("--fix", "--unsafe-fixes", status=1).stdout
+    assert project.read("agent.py") == before

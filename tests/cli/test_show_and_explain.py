@@ -1,0 +1,59 @@
+"""`cachelint show` and `cachelint explain`, through the installed command."""
+
+from programs import BROKEN, CLEAN, OWN_CLOCK, RULES
+
+from cachelint.knowledge.catalog import RULES as CATALOG
+from cachelint.knowledge.catalog import page
+from cachelint.report.terminal import cells
+
+
+def in_order(text, *parts):
+    positions = [text.index(part) for part in parts]
+    return positions == sorted(positions)
+
+
+def test_show_draws_where_reuse_ends(project):
+    project.write(CLEAN)
+    picture = project.run("show", status=0).stdout
+    assert in_order(picture, "agent.py:", "minimum 1,024", "system", "####", "breakpoint 1, 5m", "reuse ends", "user")
+
+
+def test_show_names_what_ends_the_reuse(project):
+    project.write({**BROKEN, "other.py": OWN_CLOCK})
+    picture = project.run("show", "prompts.py", status=0).stdout
+    assert in_order(picture, "nothing is reused", "per call", "....", "breakpoint 1", "prompts.py:5")
+    assert "1 layout of 1 request" in picture
+
+
+def test_show_fits_eighty_columns_with_chinese_text(project):
+    project.write({"客服.py": OWN_CLOCK.replace(RULES, "请先核对订单，再用简单的话解释每个选项。" * 300)})
+    picture = project.run("show", status=0, COLUMNS="80").stdout
+    assert "请先核对订单" in picture
+    assert max(map(cells, picture.splitlines())) <= 80
+
+
+def test_show_masks_a_key_in_the_prompt(project):
+    project.write({"app.py": OWN_CLOCK.replace("It is", "sk-" + "proj-" + "Ab12" * 8)})
+    picture = project.run("show", status=0).stdout
+    assert "sk-***" in picture
+    assert "Ab12" not in picture
+
+
+def test_show_without_requests(project):
+    project.write({"app.py": "x = 1\n"})
+    assert project.run("show", status=0).stdout == "No requests found.\n"
+
+
+def test_explain_lists_the_rules(project):
+    listing = project.run("explain", status=0, COLUMNS="80").stdout
+    assert in_order(listing, *(f"{rule.code}  {rule.name}" for rule in CATALOG))
+    assert max(map(len, listing.splitlines())) <= 80
+    assert "CL101" not in project.run("explain", "CL2", status=0).stdout
+
+
+def test_explain_prints_a_page_by_name_or_code(project):
+    by_code, by_name = (project.run("explain", rule, status=0).stdout for rule in ("cl103", "unsorted-json"))
+    assert by_code == by_name == page("unsorted-json")
+    coloured = project.run("explain", "CL103", "--color", "always", status=0).stdout
+    assert "sort_keys=True" in coloured
+    assert "```" not in coloured

@@ -21,21 +21,22 @@ Reviewer = Callable[[Workspace], Review]
 _LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def write_fixes(review: Review, review_of: Reviewer, unsafe: bool) -> int:
-    """Returns how many findings were fixed."""
-    fixed = 0
-    for fix in plan_fixes(review, review_of, unsafe):
+def write_fixes(review: Review, review_of: Reviewer, unsafe: bool) -> tuple[int, Review]:
+    """Returns how many findings were fixed, and what is left."""
+    plan = plan_fixes(review, review_of, unsafe)
+    written = []
+    for fix in plan.fixes:
         try:
             write_fix(review.workspace.root, fix)
-            fixed += fix.findings
+            written.append(fix)
         except BadFile as error:
             click.echo(f"Warning: {_name(review, fix.path)} was not fixed: {error}", err=True)
-    return fixed
+    return sum(fix.findings for fix in written), plan.review if written == plan.fixes else review_of(review.workspace)
 
 
 def print_patch(review: Review, review_of: Reviewer, unsafe: bool, terminal: Terminal) -> bool:
     """Returns whether there is anything to fix."""
-    fixes = plan_fixes(review, review_of, unsafe)
+    fixes = plan_fixes(review, review_of, unsafe).fixes
     lines = [line for fix in fixes for line in patch(fix, _name(review, fix.path))]
     if terminal.colour or sys.stdout.isatty():
         for row in (row for line in lines for row in line.decode(errors="replace").splitlines()):

@@ -47,8 +47,7 @@ def lint(project: ProjectOptions, options: CheckOptions) -> int:
 
         if options.diff:
             return int(print_patch(result, reviewed, options.unsafe_fixes, terminal) and not options.exit_zero)
-        fixed = write_fixes(result, reviewed, options.unsafe_fixes)
-        result = reviewed(workspace) if fixed else result
+        fixed, result = write_fixes(result, reviewed, options.unsafe_fixes)
 
     report = report_of(result)._replace(
         terminal=terminal, show_unresolved=options.show_unresolved, max_waste=max_waste, fixed=fixed

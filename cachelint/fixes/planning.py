@@ -26,15 +26,21 @@ class FileFix(NamedTuple):
     findings: int
 
 
-def plan_fixes(start: Review, review_of: Callable[[Workspace], Review], unsafe: bool) -> list[FileFix]:
+class Plan(NamedTuple):
+    fixes: list[FileFix]
+    review: Review  # of the project once they are all made
+
+
+def plan_fixes(start: Review, review_of: Callable[[Workspace], Review], unsafe: bool) -> Plan:
     planner = _Planner(start, review_of, unsafe)
     # One fix can uncover a finding, or make a refused edit sound.
     while planner.sweep():
         pass
-    return [
+    fixes = [
         FileFix(path, planner.originals[path], content, planner.fixed[path])
         for path, content in sorted(planner.contents.items())
     ]
+    return Plan(fixes, planner.review)
 
 
 class _Planner:

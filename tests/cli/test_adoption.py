@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from programs import BROKEN, CLEAN, CLOCK_HELPER, OWN_CLOCK, STEADY_HELPER
+from sample_apps import BROKEN, CLEAN, CLOCK_HELPER, OWN_CLOCK, STEADY_HELPER
 
 ROOT = Path(__file__).parents[2]
 FIRST_RELEASE_BASELINE = {

@@ -9,11 +9,12 @@ import subprocess
 import sys
 
 import pytest
-from programs import BROKEN, CLEAN, CLOCK_HELPER, OWN_CLOCK, STEADY_HELPER
+from sample_apps import BROKEN, CLEAN, CLOCK_HELPER, OWN_CLOCK, STEADY_HELPER
 
 from cachelint.cli.check import FORMATS
 from cachelint.cli.progress import ProgressBar
 
+OPAQUE_SEND = "import elsewhere\n\nclient.messages.create(**elsewhere.build_request())\n"
 HEAVY_MODULES = {"libcst", "jsonschema", "yaml", "jinja2", "dataclasses", "importlib.metadata"}
 
 
@@ -71,6 +72,18 @@ def test_standard_input_stands_in_for_a_file(project):
     assert project.rules() == []
 
 
+def test_a_notebook_is_reported_by_cell(project):
+    sources = [
+        ("markdown", "# Desk"),
+        ("code", CLOCK_HELPER),
+        ("code", BROKEN["agent.py"].replace("from prompts", "#")),
+    ]
+    project.write(
+        {"desk.ipynb": json.dumps({"cells": [{"cell_type": kind, "source": text} for kind, text in sources]})}
+    )
+    assert project.run("--format", "concise", status=1).stdout.startswith("desk.ipynb:cell 2:5:21: CL101 ")
+
+
 def test_force_exclude_applies_to_named_files(project):
     project.write({"cachelint.toml": 'exclude = ["old/"]', "old/bot.py": OWN_CLOCK})
     project.run(status=0)
@@ -99,6 +112,12 @@ def test_force_exclude_applies_to_named_files(project):
 def test_what_fails_a_run(project, settings, arguments, status):
     project.write({**BROKEN, "pyproject.toml": f"[tool.cachelint]\n{settings}\n"})
     assert "1 request: " in project.run(*arguments, status=status).stdout
+
+
+def test_show_unresolved_lists_a_request_that_cannot_be_followed(project):
+    project.write({**CLEAN, "agent.py": CLEAN["agent.py"].partition("def ask")[0] + OPAQUE_SEND})
+    assert "0 fully resolved" in project.run(status=0).stdout
+    assert re.search(r"resolved: agent.py:\d+:\d+: anthropic", project.run("--show-unresolved", status=0).stdout)
 
 
 def test_a_note_fails_only_on_request(project):

@@ -3,7 +3,7 @@
 import ast
 
 import pytest
-from programs import BROKEN, OWN_CLOCK, RULES, marked, program
+from sample_apps import BROKEN, OWN_CLOCK, RULES, marked, program
 
 UNSORTED_JSON = program(
     marked("RULES + json.dumps(fares)"), setup="import requests\n", body='    fares = requests.get("/fares").json()\n'

@@ -1,6 +1,6 @@
 """`cachelint show` and `cachelint explain`, through the installed command."""
 
-from programs import BROKEN, CLEAN, OWN_CLOCK, RULES
+from sample_apps import BROKEN, CLEAN, OWN_CLOCK, RULES
 
 from cachelint.knowledge.catalog import RULES as CATALOG
 from cachelint.knowledge.catalog import page

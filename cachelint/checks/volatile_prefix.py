@@ -24,7 +24,7 @@ def check(request: Request) -> Iterator[Defect]:
             )
         elif request.sent and not is_caching(request):
             message += ", which will defeat caching once a marker is set"
-        elif spoiled.matters(request) or any(
+        elif not request.sent or spoiled.matters(request) or any(
             one.text is None and not one.causes and not one.newest for one in request.pieces
         ):
             message += f", and spoils {spoiled.describe()}"

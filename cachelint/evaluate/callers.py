@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from cachelint.evaluate.calls import arguments_at, callees, enter, fits, unwrapped
-from cachelint.evaluate.constants import truth
+from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, unwrapped
+from cachelint.evaluate.conditions import outcome
+from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import are_related, lineage, member, subclasses
 from cachelint.evaluate.loops import running_pass
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from cachelint.evaluate.evaluator import Evaluator
 
 MAX_CONSTRUCTIONS = 3
+STEPS_PER_ARGUMENT = 800
 _MAPPERS = ("map", "imap", "imap_unordered")
 
 
@@ -214,17 +217,21 @@ class Callers:
 
     def supplied_to(self, constructor: Function, name: str, position: int | None) -> list[Value]:
         """What the project passes for one parameter of a constructor."""
-        if (constructor, name) not in self._supplied:
-            found = self._supplied[constructor, name] = []
+
+        def passed() -> list[Value]:
+            found = []
             for outline, end in self.mentions(constructor)[:MAX_CONSTRUCTIONS]:
                 if not _may_pass(outline, end, name, position):
                     continue
                 for spot in self.calls_naming(outline, end):
                     site = self.site((spot,))
-                    given = site and arguments_at(site).get(None if position is None else position - 1, name)
+                    get = partial(arguments_at(site).get, None if position is None else position - 1, name) if site else None
+                    given = get and self.evaluator.effort.glance(get, STEPS_PER_ARGUMENT)
                     if given:
                         found.append(capped(given, Cadence.CONVERSATION))
-        return self._supplied[constructor, name]
+            return found
+
+        return remembered(self._supplied, (constructor, name), [], passed)
 
 
 _SEARCHED = (Op.CALL, Op.DICT, Op.LIST, Op.SET_ATTR, Op.SET_ITEM)
@@ -276,7 +283,7 @@ def _entered(call: Site, function: Function, arguments: Arguments | None, assump
         arguments = arguments.without(1).after(
             call.evaluator.aged(receiver) if function.name != "__init__" else receiver
         )
-    frame = enter(call, function, arguments, "route", assumption)
+    frame = enter(call, function, arguments, ON_ROUTE, assumption)
     if frame:
         frame.depth = 0
     return frame
@@ -288,8 +295,4 @@ def _within_loops(frame: Frame, scope: int) -> Frame:
 
 def is_reached(call: Site) -> bool:
     """False if the values on this route rule the call out."""
-    return (
-        call.node.op != Op.CALL
-        or call.node.data[1] == NO_NODE
-        or truth(call.frame.value(call.node.data[1])) is not False
-    )
+    return call.node.op != Op.CALL or outcome(call.frame, call.node.data[1]) is not False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.instances import attribute, fields_of, instantiate
@@ -32,7 +33,7 @@ from cachelint.model.cadence import Cadence
 from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Unknown, Value
 from cachelint.syntax.graph import RESULT, Op
 
-MAX_DEPTH = 12
+ON_ROUTE = "route"
 MAX_TARGETS = 4
 MAX_NAMESAKES = 2
 MAX_PREDICATE_LINES = 15
@@ -216,7 +217,7 @@ def enter(
         known: Frame = caller.children[memo]
         return known
     is_recursive = sum(frame.function is function and frame.parent is None for frame in caller.outwards()) > 1
-    frame = None if is_recursive or caller.depth >= MAX_DEPTH else site.evaluator.new_frame(function, site)
+    frame = None if is_recursive or (caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE) else site.evaluator.new_frame(function, site)
     if frame:
         frame.arguments, frame.assumption = arguments, assumption
         frame.caller, frame.call, frame.depth, frame.aged = caller, site.index, caller.depth + 1, caller.aged
@@ -244,10 +245,10 @@ def unwrapped(callee: Value, arguments: Arguments) -> tuple[Value, Arguments, st
 
 def targets(site: Site) -> list[Target]:
     """The project's functions that a CALL node may call."""
-    key = ("targets", site.index)
-    if key not in site.frame.children:
-        site.frame.children[key] = []
+
+    def find() -> list[Target]:
         found = (unwrapped(callee, arguments_at(site)) for callee in callees(site))
-        site.frame.children[key] = [Target(one, *rest) for one, *rest in found if isinstance(one, Function)]  # type: ignore[arg-type]
-    known: list[Target] = site.frame.children[key]
+        return [Target(one, arguments, note) for one, arguments, note in found if isinstance(one, Function)]
+
+    known: list[Target] = remembered(site.frame.children, ("targets", site.index), [], find)
     return known[:MAX_TARGETS]

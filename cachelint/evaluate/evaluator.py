@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate import calls, displays, edits, instances, libraries, loops, operators, parameters
 from cachelint.evaluate.callers import Callers
+from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site
 from cachelint.evaluate.hierarchy import member, methods_of
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance
@@ -24,6 +25,9 @@ from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
 
 
+CHARACTERS_PER_STEP = 40  # what parsing costs beside evaluating
+
+
 class Knowledge(NamedTuple):
     library: Library
     sdks: Sdks
@@ -38,7 +42,7 @@ class Evaluator:
         self.library, self.sdks = knowledge
         self.operations = _OPERATIONS
         self.callers = Callers(self)
-        self.steps = 0
+        self.effort = Effort()
         self.problems: set[Problem] = set()
         self.loaded: set[str] = set()  # the files that the code reads
         self.has_cleared_markers = False
@@ -56,6 +60,7 @@ class Evaluator:
     def parse(self, outline: Outline, statement: Statement) -> tuple[Code, Graph] | None:
         key = (outline.path, statement.start)
         if key not in self._parsed:
+            self.effort.spend((statement.end - statement.start) // CHARACTERS_PER_STEP * (statement.kind != "class"))
             snippet = outline.snippet(statement)
             try:
                 self._parsed[key] = (Code(outline, snippet, statement), self.parser.graph(snippet.text))

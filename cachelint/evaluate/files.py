@@ -156,4 +156,5 @@ def parsed(source: Value, kind: str, site: Site) -> Value:
             return read_data(whole.place.path, str(whole.value), kind)  # type: ignore[arg-type]
         except BadFile as error:
             site.evaluator.problems.add(Problem(whole.place.path, str(error), error.line))
-    return Opaque(lambda: origins_of(content), site, None, "fixed")
+    is_file = isinstance(source, FilePath | Const) or any(o.change == Change.REREAD for o in origins_of(content))
+    return Opaque(lambda: origins_of(content), site, None, "fixed" if is_file else "")

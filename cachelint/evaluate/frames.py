@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from cachelint.evaluate.effort import TooCostly
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import UNKNOWN, Lazy, Origin, Unknown, Value
@@ -62,6 +63,7 @@ class Frame:
         "graph",
         "memo",
         "nodes",
+        "outcomes",
         "parent",
         "scope",
         "site",
@@ -75,6 +77,7 @@ class Frame:
         self.nodes = graph.nodes
         self.free = free
         self.memo: dict[int, Value] = {}
+        self.outcomes: dict[int, bool | None] = {}
         self.children: dict[Any, Any] = {}
         self.function: Function | None = None
         self.arguments: Arguments | None = None  # None where no caller is known
@@ -102,15 +105,20 @@ class Frame:
         value = frame.memo.get(index)
         if value is None:
             evaluator = self.evaluator
-            evaluator.steps -= 1
-            if evaluator.steps < 0:
+            effort = evaluator.effort
+            effort.steps -= 1
+            if effort.steps < effort.floor:
+                raise TooCostly
+            if effort.steps < 0:
                 return EXHAUSTED
-            frame.memo[index] = UNKNOWN
-            value = evaluator.operations[node[0]](Site(frame, node, index))
-            if evaluator.steps < 0:
-                del frame.memo[index]
-            else:
-                frame.memo[index] = value
+            memo = frame.memo
+            memo[index] = UNKNOWN  # a value that needs itself
+            try:
+                value = evaluator.operations[node[0]](Site(frame, node, index))
+            finally:
+                del memo[index]
+            if effort.steps >= 0:
+                memo[index] = value
         return value
 
     def lazy(self, index: int) -> Value:

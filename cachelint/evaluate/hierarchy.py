@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.objects import MISSING, Class, External, Function, options_of
 from cachelint.model.values import Value
 from cachelint.syntax.graph import Op
@@ -23,13 +24,11 @@ _FIELD = re.compile(r"\s*(\w+)\s*:(?!\s*(?:\w+\.)?ClassVar)")
 
 def per_class(compute: Callable[[Class], list[T]]) -> Callable[[Class], list[T]]:
     @wraps(compute)
-    def remembered(cls: Class) -> list[T]:
-        if compute not in cls.cache:
-            cls.cache[compute] = []
-            cls.cache[compute] = compute(cls)
-        return cast(list[T], cls.cache[compute])
+    def once(cls: Class) -> list[T]:
+        found = cls.cache.get(compute)
+        return cast(list[T], remembered(cls.cache, compute, [], lambda: compute(cls)) if found is None else found)
 
-    return remembered
+    return once
 
 
 def body_of(cls: Class) -> Scope:

@@ -103,6 +103,9 @@ def with_field(record: Record, key: Value, value: Value, site: Site, origins: tu
 def merged(record: Record, other: Value) -> Record:
     """The record after `record.update(other)`."""
     other = as_mapping(force(other))
+    if other.place is not None and other.place == record.place:
+        # The same code made both, so the keys are the same and keep their order.
+        return record
     fields = dict(record.fields)
     for key, value in other.fields.items():
         old = fields.get(key)

@@ -253,7 +253,8 @@ def _toggled(before: Value, after: Value, growth: Growth) -> Value:
         counting = tuple(o._replace(place=place or o.place, label=label or o.label) for o in counting)
         return Unknown(lambda: counting + origins_of(after), label, place)
     leaves = [leaf for leaf in options_of(after) if not is_same(leaf, before)]
-    if all(type(leaf) is Const for leaf in (before, *leaves)) and leaves:
+    is_flag = type(before) is Const and isinstance(before.value, bool)
+    if leaves and (is_flag or all(type(leaf) is Const for leaf in (before, *leaves))):
         states = tuple(origin for origin in growth.origins if origin.change == Change.STATE)
         return Choice((before, *leaves[:MAX_OPTIONS]), None, states)
     return join([before, *leaves])

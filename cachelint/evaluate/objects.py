@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Code, Frame, Site
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, Choice, Lazy, Origins, Record, Unknown, Value, force
@@ -175,10 +176,8 @@ class Instance(Unknown):
             self._origins, self.label, self.place = lambda: source.origins, source.label, source.place
 
     def lookup(self, name: str) -> Value | None:
-        if name not in self._known:
-            self._known[name] = None
-            self._known[name] = self._lookup(name)
-        return self._known[name]
+        known = self._known
+        return known[name] if name in known else remembered(known, name, None, lambda: self._lookup(name))
 
     def layered(self, lookup: Callable[[str], Value | None]) -> Instance:
         return Instance(self.cls, lookup, self)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from cachelint.evaluate.clocks import slowed
+from cachelint.evaluate.conditions import deciding, origins_of_test, outcome
 from cachelint.evaluate.constants import integer, is_none, literal, number, truth
 from cachelint.evaluate.files import joined_path
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import any_field, as_mapping, field, key_of, merged
-from cachelint.evaluate.merging import Fork, each_option, is_spliced, is_string, join
+from cachelint.evaluate.merging import Fork, each_option, is_spliced, is_string, join, join_optional
 from cachelint.evaluate.objects import (
     MISSING,
     Class,
@@ -46,22 +47,8 @@ _HOUR = 3600
 _DATE_LENGTH = len("2000-01-01T00")
 
 
-def boolean(outcome: bool) -> Const:
-    return TRUE if outcome else FALSE
-
-
-def fork_at(site: Site, test: int, condition: Value) -> Fork:
-    return Fork((site.frame.owner(site.frame.nodes[test].scope), test), lambda: _deciding(condition), site.place)
-
-
-def _deciding(condition: Value) -> tuple[Any, ...]:
-    if isinstance(condition, Unknown):
-        return condition.origins
-    return condition.origins if isinstance(condition, Choice) else ()
-
-
-def holds(site: Site, test: int) -> bool | None:
-    return True if test == NO_NODE else truth(site.frame.value(test))
+def boolean(known: bool) -> Const:
+    return TRUE if known else FALSE
 
 
 def branch(site: Site) -> Value:
@@ -69,12 +56,14 @@ def branch(site: Site) -> Value:
     test, then, otherwise = site.node.args
 
     def choose(one: Callable[[], Value | None], other: Callable[[], Value | None]) -> Value | None:
-        condition = frame.value(test)
-        outcome = truth(condition)
-        if outcome is not None:
-            return one() if outcome else other()
-        sides = [side for side in (one(), other()) if side is not None]
-        return join(sides, fork_at(site, test, condition)) if sides else None
+        if (known := outcome(frame, test)) is not None:
+            return one() if known else other()
+        sides = (one(), other())
+        # The sides often need what the test needs, so a second look may now be enough.
+        if sides[0] is not sides[1] and (known := outcome(frame, test, again=2)) is not None:
+            return sides[not known]
+        fork = Fork((frame.owner(frame.nodes[test].scope), test), lambda: deciding(frame, test), site.place)
+        return join_optional(sides, fork)
 
     if site.node.data and isinstance(first := frame.value(then), Instance):
         # Most branches leave most attributes alone, and then their tests need not be read.
@@ -91,18 +80,18 @@ def branch(site: Site) -> Value:
 
 def both(site: Site) -> Value:
     left = site.operand(0)
-    outcome = truth(left)
-    if outcome is not None:
-        return site.operand(1) if outcome else left
+    known = truth(left)
+    if known is not None:
+        return site.operand(1) if known else left
     right = site.operand(1)
     return right if truth(right) is False else _combined(site, left, right)
 
 
 def either(site: Site) -> Value:
     left = site.operand(0)
-    outcome = truth(left)
-    if outcome is not None:
-        return left if outcome else site.operand(1)
+    known = truth(left)
+    if known is not None:
+        return left if known else site.operand(1)
     right = site.operand(1)
     if site.operand_site(0).node.op in (Op.COMPARE, Op.NOT, Op.AND) or isinstance(left, Test):
         return right if truth(right) else _combined(site, left, right)
@@ -115,27 +104,27 @@ def either(site: Site) -> Value:
 
 
 def _combined(site: Site, *tests: Value) -> Value:
-    return Test(lambda: tuple(origin for test in tests for origin in _deciding(test)), site.label, site.place)
+    return Test(lambda: tuple(origin for test in tests for origin in origins_of_test(test)), site.label, site.place)
 
 
 def negation(site: Site) -> Value:
     operand = site.operand(0)
-    outcome = truth(operand)
-    return _combined(site, operand) if outcome is None else boolean(not outcome)
+    known = truth(operand)
+    return _combined(site, operand) if known is None else boolean(not known)
 
 
 def compare(site: Site) -> Value:
     left, right, sign = site.operand(0), site.operand(1), site.node.data
     outcomes = {_compared(a, b, sign) for a in options_of(left)[:8] for b in options_of(right)[:8]}
-    if len(outcomes) == 1 and (outcome := outcomes.pop()) is not None:
-        return boolean(outcome)
+    if len(outcomes) == 1 and (known := outcomes.pop()) is not None:
+        return boolean(known)
     sides = (left, right)
     if any(is_none(side) for side in sides) or (sign in ("in", "not in") and isinstance(right, Record)):
         return Test()
     by_name = sign not in _ORDERINGS and any(map(_is_names, sides))
 
     def trace() -> tuple[Any, ...]:
-        found = without_order(o for side in sides for o in (_deciding(side) or origins_of(side)))
+        found = without_order(o for side in sides for o in (origins_of_test(side) or origins_of(side)))
         if by_name:
             return tuple(origin for origin in found if origin.change or origin.tag != Tag.PASS)
         return (*found, site.origin(None, tag=Tag.POSITION))
@@ -149,8 +138,8 @@ def _is_names(value: Value) -> bool:
 
 def _compared(left: Value, right: Value, sign: str) -> bool | None:
     if sign in ("!=", "is not", "not in"):
-        outcome = _compared(left, right, {"!=": "==", "is not": "is", "not in": "in"}[sign])
-        return None if outcome is None else not outcome
+        known = _compared(left, right, {"!=": "==", "is not": "is", "not in": "in"}[sign])
+        return None if known is None else not known
     if sign == "in":
         return _contains(right, left)
     if sign in _ORDERINGS:

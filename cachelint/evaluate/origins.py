@@ -70,16 +70,20 @@ def derived(site: Site, *inputs: Value, lost: bool = False) -> Unknown:
 
 
 def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tuple[Origin, ...]]:
-    """The origins of what an unread call returns: those of its inputs, on the assumption that it uses them."""
+    """The origins of what an unread call returns: those of its inputs, on the assumption that it uses them.
+
+    `tag` goes on those of its arguments, which are the inputs but for the first.
+    """
 
     def trace() -> tuple[Origin, ...]:
         note = f"the result of `{site.label}` depends on its arguments"
         step = site.step("it passes through this call")
+        own = origins_of(inputs[0]) if tag else ()
         return tuple(
             origin._replace(
                 assumption=origin.assumption or note,
                 via=(*origin.via, step),
-                tag=tag if tag and origin.tag in (Tag.NONE, Tag.REPLY) else origin.tag,
+                tag=tag if tag and origin.tag == Tag.NONE and origin not in own else origin.tag,
             )
             for origin in origins_of(*inputs)
             if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)

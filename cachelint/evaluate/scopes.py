@@ -8,6 +8,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import MISSING, Class, External, Function, Instance, Module
 from cachelint.evaluate.stores import aged, aged_global
@@ -94,10 +95,7 @@ class Scope:
         if not mentions:
             return self._starred(name, before) if "*" in self._mentions and name != "*" else MISSING
         key = (name, mentions[-1][0].start)
-        if key not in self._values:
-            self._values[key] = MISSING
-            self._values[key] = self._after(name, *mentions[-1], is_first=len(mentions) == 1)
-        return self._values[key]
+        return remembered(self._values, key, MISSING, lambda: self._after(name, *mentions[-1], len(mentions) == 1))
 
     def _after(self, name: str, statement: Statement, binds: bool, is_first: bool) -> Value:
         if statement.kind != "other":
@@ -129,13 +127,14 @@ class Scope:
 
     def settled(self, name: str) -> Value:
         """A global as functions find it, after whatever they themselves do to it."""
-        if name not in self._settled:
-            value = self._settled[name] = self.lookup(name)
-            if isinstance(value, Instance):
-                self._settled[name] = aged(value, self.evaluator)
-            elif value is not MISSING and not isinstance(value, Function | Class | Module):
-                self._settled[name] = aged_global(self, name, value)
-        return self._settled[name]
+        if name in self._settled:
+            return self._settled[name]
+        value = self.lookup(name)
+        if value is MISSING or isinstance(value, Function | Class | Module):
+            return value
+        if isinstance(value, Instance):
+            return self._settled.setdefault(name, aged(value, self.evaluator))
+        return remembered(self._settled, name, value, lambda: aged_global(self, name, value))
 
     def resolve(self, name: str) -> Value:
         return self._or_builtin(name, self.settled(name))

@@ -78,7 +78,10 @@ class Dependent(Value):
         found = self._origins
         if not isinstance(found, tuple):
             self._origins = ()
-            found = self._origins = found()
+            try:
+                return (found := found())
+            finally:
+                self._origins = found
         return found
 
 
@@ -174,7 +177,11 @@ class Lazy(Value):
         make = self._make
         if make is not None:
             self._make = None  # a value that needs itself reads as unknown
-            self._value = force(make())
+            try:
+                self._value = force(make())
+            except BaseException:
+                self._make = make
+                raise
         return self._value
 
 

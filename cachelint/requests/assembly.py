@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cachelint.evaluate.constants import is_none, literal, truth, usual, usual_text
+from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import as_mapping, merged
 from cachelint.evaluate.objects import Opaque
 from cachelint.knowledge.models import Overrides
@@ -72,7 +73,7 @@ def assemble(
     is_open = bool(body.rest)
     for _ in picker.variants():
         handles_turns = timing.handles_turns or any(key in body.fields for key in body_keys("tools"))
-        layout = Layout(picker, handles_turns, any(target.gateway for _, target in targets.values()))
+        layout = Layout(picker, timing.send.evaluator.effort if timing.send else Effort(), handles_turns, any(target.gateway for _, target in targets.values()))
         layout.read(body)
         judge = Judge(layout.drafts, timing)
         is_open |= layout.is_open
@@ -96,7 +97,7 @@ def _coverage(request: Request) -> int:
 
 def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:
     values = [draft.value for draft in drafts if draft.value and (draft.message != judge.newest or draft.within.run)]
-    return [origin for value in (*values, *body.rest) if isinstance(value, Unknown) for origin in value.origins]
+    return [origin for value in (*values, *body.rest) if isinstance(value, Unknown) for origin in judge.timing.traced(value, 50)]
 
 
 def _request(
@@ -132,8 +133,7 @@ def _request(
         explicit_mode=literal(options.get("mode")) == "explicit",
         retention=usual_text(options.get("ttl") or body.get("prompt_cache_retention")),
         markers_unknown=submission.markers_unknown,
-        may_have_more=bool(body.rest)
-        or any(d.within.run and not d.history for d in layout.drafts if d.section == Section.MESSAGES),
+        may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
         tools_place=body.places.get("tools"),
         batch=submission.batch,

@@ -14,6 +14,7 @@ from cachelint.requests.walking import Within
 
 _SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED)
 _LAST_MESSAGE = "-1"
+_A_LOOK = 150  # steps
 _MADE = {
     Change.CLOCK: "the clock is read here",
     Change.RANDOM: "the value is drawn here",
@@ -38,9 +39,8 @@ class Judge:
         turns = [at for at, draft in enumerate(drafts) if draft.history]
         self.first_turn = turns[0] if turns else None
         self._history = [origin for at in turns for within in drafts[at].runs for origin in within.origins]
-        self._whole = [
-            origin for at in turns if (value := drafts[at].value) for origin in value.origins if not origin.change
-        ]
+        listed = [origin for at in turns if (value := drafts[at].value) for origin in timing.traced(value, _A_LOOK)]
+        self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
         later = [at for at in turns if any(not draft.history for draft in drafts[turns[0] : at])]
         timing.inner_loops = {
             origin.moment.site
@@ -54,9 +54,8 @@ class Judge:
         self.newest = spoken[-1].message if is_after_history else None
         asked = [draft.value for draft in spoken if draft.message == self.newest and draft.value]
         self._last_asked = asked[-1] if asked else None
-        self._question = [
-            origin for value in asked for origin in value.origins if origin.change is None and origin.moment
-        ]
+        self._said = [origin for value in asked for origin in timing.traced(value, 4 * _A_LOOK)]
+        self._question = [origin for origin in self._said if origin.change is None and origin.moment]
 
     def pieces(self) -> tuple[Piece, ...]:
         return tuple(self._piece(at, draft) for at, draft in enumerate(self.drafts))
@@ -85,7 +84,7 @@ class Judge:
 
     def _is_asked(self, draft: Draft) -> bool:
         """Whether the last unknown text of the newest message comes from whoever makes this call."""
-        origins = draft.value.origins if draft.value else ()
+        origins = self.timing.traced(draft.value, _A_LOOK) if draft.value else ()
         return self.timing.send is None or any(self.timing.cadence(origin)[0] == Cadence.CALL for origin in origins)
 
     def _of_history(self, draft: Draft) -> Iterator[Cause]:
@@ -98,7 +97,8 @@ class Judge:
             yield Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
 
     def _of_text(self, draft: Draft, is_newest: bool) -> list[Cause]:
-        own = (*draft.within.origins, *(draft.value.origins if draft.value else ()))
+        steps = 20 * _A_LOOK if draft.section != Section.MESSAGES else 2 * _A_LOOK
+        own = (*draft.within.origins, *(self.timing.traced(draft.value, steps) if draft.value else ()))
         causes = list(self.causes(own, draft.within, is_newest))
         if not is_newest and self.first_turn is not None:
             told = {cause.trace[0].place for cause in causes}
@@ -139,9 +139,10 @@ class Judge:
         is_searched = origin.tag == Tag.RETRIEVED
         shared = [asked for asked in self._question if _same_symbol(origin, asked)]
         is_only = len({(asked.place, asked.path) for asked in self._question}) == 1
-        if shared and (is_searched or (is_only and not is_newest)):
+        is_asked = any(asked.tag != Tag.RETRIEVED for asked in shared)
+        if is_asked and (is_searched or (is_only and not is_newest)):
             return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
-        for whole in self._whole:
+        for whole in self.whole:
             if origin.place == whole.place and (is_searched or _LAST_MESSAGE in origin.path):
                 return Change.DATA, f"`{origin.label}` is the conversation, and so differs from call to call"
         return None, None
@@ -176,7 +177,7 @@ class Judge:
     def of_key(self, value: Value) -> Iterator[Cause]:
         """What makes a cache key new on each call."""
         for origin in origins_of(value):
-            is_whole = any(origin.place == whole.place and len(origin.path) <= len(whole.path) for whole in self._whole)
+            is_whole = any(origin.place == whole.place and len(origin.path) <= len(whole.path) for whole in self.whole)
             is_whole &= origin.change is None and set(origin.path) <= {"*"}
             if is_whole or (origin.change is None and any(_same_symbol(origin, asked) for asked in self._question)):
                 origin = origin._replace(change=Change.DATA, assumption=f"`{origin.label}` differs from call to call")
@@ -190,5 +191,4 @@ class Judge:
 
     def _is_spoken(self, origin: Origin) -> bool:
         """Request data may be a user's id. It is new on each call only if it is what the user said."""
-        said = [draft.value for draft in self.drafts if draft.message == self.newest and draft.value]
-        return any(_same_symbol(origin, asked) for value in said for asked in value.origins)
+        return any(_same_symbol(origin, asked) for asked in self._said)

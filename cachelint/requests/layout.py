@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from cachelint.evaluate.constants import literal
+from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.objects import Function, Rendered
 from cachelint.evaluate.origins import origins_of
@@ -19,6 +20,7 @@ from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
 
 MAX_DEPTH = 30
+STEPS_PER_OLD_MESSAGE = 300  # only its markers matter, and its text may be the work of every tool
 _HISTORY = re.compile(
     r"histor|convers|chat|turns|memor|thread|transcript|dialog|session|state\b|previous|prior|past", re.I
 )
@@ -47,12 +49,14 @@ class Draft:
 
 
 class Layout:
-    def __init__(self, picker: Picker, handles_turns: bool, is_gateway: bool) -> None:
+    def __init__(self, picker: Picker, effort: Effort, handles_turns: bool, is_gateway: bool) -> None:
+        self.effort = effort
         self.walker = Walker(picker)
         self.markers = MarkerReader(self.walker, is_gateway)
         self.handles_turns = handles_turns
         self.drafts: list[Draft] = []
         self.is_open = False  # a list, a message or a block is unknown, and may hold markers
+        self.has_unknown_messages = False
         self._section = Section.TOOLS
         self._block = 0
         self._message = -1
@@ -61,6 +65,7 @@ class Layout:
         self._found: list[Marker] = []
 
     def read(self, body: Record) -> None:
+        self.effort.renew()
         for key in body_keys("tools"):
             self._tools(body.fields.get(key), Within())
         for key in body_keys("schema"):
@@ -71,6 +76,7 @@ class Layout:
                 self._block += 1
                 self._json(schema, within, 0)
         self._section = Section.SYSTEM
+        self.effort.renew()
         for key in body_keys("system"):
             self._role = "system"
             self._content(body.fields.get(key), Within(), 0)
@@ -107,6 +113,7 @@ class Layout:
                 self._history(within, message)
             else:
                 # Bare strings and parts in a row make one message.
+                self.has_unknown_messages |= within.run is not None
                 was_loose, is_loose = is_loose, not (isinstance(message, Items) or _is_message(message))
                 self._message += not (was_loose and is_loose)
                 self._read_message(message, within)
@@ -139,9 +146,9 @@ class Layout:
 
     def _markers_in(self, message: Value, within: Within) -> list[Marker]:
         state = (self._section, self._block, self._role)
-        self._silent, self._found = True, []
-        self._read_message(message, within)
-        self._silent = False
+        was_silent, self._silent, self._found = self._silent, True, []
+        self.effort.glance(lambda: self._read_message(message, within), STEPS_PER_OLD_MESSAGE)
+        self._silent = was_silent
         self._section, self._block, self._role = state
         return self._found
 

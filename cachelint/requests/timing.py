@@ -1,25 +1,25 @@
 """How often code runs, seen from one send: the loops and calls around it decide every cadence."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
 
 from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.hierarchy import methods_of
+from cachelint.evaluate.hierarchy import lineage, methods_of
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.stores import CONSTRUCTORS
 from cachelint.model.cadence import Cadence
 from cachelint.model.places import Place, Step
-from cachelint.model.values import Origin, Tag
+from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.syntax.graph import NO_NODE, Op
 
 _TOOL = re.compile(r"tool", re.I)
 _ONE_OFF = re.compile(
     r"^_*(?:a|async_)?(?:init|setup|set_?up|connect|start|load|ensure|register|reset|clear|configure|open)", re.I
 )
-_TURNS = re.compile(r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b""")
+_TURNS = re.compile(r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b""")
 _CALLED = re.compile(r"(\w+)\(")
 
 
@@ -66,10 +66,7 @@ class Timing:
             return True
         if function.name in CONSTRUCTORS or _ONE_OFF.match(function.name):
             return False
-        owner = function.owner.label if function.owner else ""
-        return function.name in self._called_names or bool(
-            _TOOL.search(f"{function.decorators} {function.name} {owner}")
-        )
+        return function.name in self._called_names or _serves_a_tool(function)
 
     @cached_property
     def _turn_frames(self) -> list[Frame]:
@@ -94,8 +91,15 @@ class Timing:
         function = self.frames[0].function if self.frames else None
         if function is None:
             return False
-        statement = function.statement.owner or function.statement
-        return _TURNS.search(function.scope.outline.text, statement.start, statement.end) is not None
+        homes = [(cls.outline, cls.statement) for cls in lineage(function.owner)] if function.owner else []
+        homes = homes or [(function.scope.outline, function.statement)]
+        return any(_TURNS.search(outline.text, statement.start, statement.end) for outline, statement in homes)
+
+    def traced(self, value: Unknown, steps: int) -> tuple[Origin, ...]:
+        """A value's origins, if they can be had in so many steps."""
+        if self.send is None:
+            return value.origins
+        return self.send.evaluator.effort.glance(lambda: value.origins, steps) or ()
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -109,8 +113,8 @@ class Timing:
     def gap(self) -> tuple[float, Place] | None:
         """The pause that the innermost loop around the send makes on every pass."""
         for loop in self.loops[:1]:
-            for call in _calls_in(loop):
-                if call.node.scope == loop.scope and _called_name(call) == "sleep" and _is_usual(call):
+            for call in _calls_in(loop, ("sleep",)):
+                if call.node.scope == loop.scope and _is_usual(call):
                     seconds = number(arguments_at(call).get(0, "delay", "secs"))
                     if seconds:
                         return seconds, call.place
@@ -122,20 +126,33 @@ class Timing:
             if inner.caller is None or inner.caller.nodes[inner.call].op != Op.CALL:
                 continue
             call, frame = inner.caller.at(inner.call), inner.caller
-            launches = [one for one in _calls_in(frame) if _called_name(one) in call.evaluator.library.fan_out]
+            launches = _calls_in(frame, call.evaluator.library.fan_out)
             launch = next((one for one in launches if _starts_many(one, call)), None)
             if launch and inner.function:
-                ahead = frame.code.snippet.text[frame.graph.start : min(launch.node.start, call.node.start)]
-                return (
-                    None
-                    if f"{inner.function.name}(" in ahead.partition(":")[2]
-                    else launch.step("they start together here")
-                )
+                first = min(launch.node.start, call.node.start)
+                is_warm = any(one.node.end <= first for one in _calls_in(frame, (inner.function.name,)))
+                if frame.function is None:
+                    ahead = frame.code.outline.code[: frame.code.snippet.source_offset(first)]
+                    is_warm = re.search(rf"(?m)^(?!(?:async )?def )\S.*?(?<=\W){inner.function.name}\(|^{inner.function.name}\(", ahead) is not None
+                return None if is_warm else launch.step("they start together here")
         return None
 
 
-def _calls_in(frame: Frame) -> Iterable[Site]:
-    return (frame.at(index) for index, node in enumerate(frame.nodes) if node.op == Op.CALL)
+def _serves_a_tool(function: Function) -> bool:
+    """Whether a model can make a function run: it is a tool, or a tool in its file calls it."""
+    if _TOOL.search(function.decorators) or function.closure:
+        return True
+    if function.owner and function.owner.label.endswith("Tool"):
+        return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
+    text, name = function.scope.outline.text, function.name
+    return re.search(rf"""["']{name}["']|tools ?= ?\[[^\]]*\b{name}\b|@\S*tool.*\n.*\n(?:[ \t]+.*\n)*?.*\b{name}\(""", text) is not None
+
+
+def _calls_in(frame: Frame, names: Collection[str]) -> list[Site]:
+    if not any(name in frame.code.snippet.text for name in names):
+        return []
+    calls = (frame.at(index) for index, node in enumerate(frame.nodes) if node.op == Op.CALL)
+    return [call for call in calls if _called_name(call) in names]
 
 
 def _called_name(call: Site) -> str:

@@ -13,7 +13,6 @@ from cachelint.requests.coverage import Coverage
 from cachelint.requests.timing import Timing
 from cachelint.syntax.graph import Op
 
-STEPS_PER_ROUTE = 40_000
 MAX_CALLERS = 4
 MAX_TRIES = 10
 MAX_ROUTE = 9
@@ -61,9 +60,9 @@ class Tracer:
     def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool]:
         callers = self.evaluator.callers
         found: list[Route] = []
-        is_complete = True
+        is_complete = route[-1].definition.statement.name != "__call__"
         for tries, spot in enumerate(callers.leading_to(route[-1].definition)):
-            self.evaluator.steps = STEPS_PER_ROUTE
+            self.evaluator.effort.renew()
             if len(found) >= most or tries >= MAX_TRIES:
                 is_complete = False
                 break
@@ -84,7 +83,7 @@ class Tracer:
         return not (call and (call.frame.parent or "tools" in call.text))
 
     def _outcome(self, route: Route, read: Callable[[Site], list[Submission]]) -> Outcome | None:
-        self.evaluator.steps = STEPS_PER_ROUTE
+        self.evaluator.effort.renew()
         site = self.evaluator.callers.site(route)
         if site is None or (len(route) > 1 and not _is_open_road(site)):
             return None

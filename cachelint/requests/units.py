@@ -37,7 +37,7 @@ def python_requests(
     done: set[Spot] = set()
 
     def trace(anchor: Anchor) -> list[Request]:
-        evaluator.steps = 10_000
+        evaluator.effort.renew()
         if anchor.kind in readers:
             spot = next(evaluator.callers.calls_naming(outline, anchor.end), None)
         else:

@@ -1,0 +1,61 @@
+"""The outcome of tests.
+
+Most tests in real code cannot be decided, and working that out would be nine tenths of all the work.
+So a test gets only a glance: a few steps, after which it is left open and both sides count.
+"""
+
+from cachelint.evaluate.constants import truth
+from cachelint.evaluate.frames import Frame
+from cachelint.model.values import Choice, Origin, Tag, Unknown, Value
+from cachelint.syntax.graph import NO_NODE, Op
+
+_CONNECTIVES = (Op.AND, Op.OR, Op.NOT)
+_STEPS_FOR_ORIGINS = 300
+
+
+def outcome(frame: Frame, test: int, again: int = 0) -> bool | None:
+    """`again` looks anew, that many connectives deep, at what was left open."""
+    if test == NO_NODE:
+        return True
+    node = frame.nodes[test]
+    frame = frame.owner(node.scope)
+    if test not in frame.outcomes or (again > 0 and frame.outcomes[test] is None):
+        if node.op == Op.NOT:
+            inner = outcome(frame, node.args[0], again - 1)
+            found = None if inner is None else not inner
+        elif node.op in _CONNECTIVES:
+            decisive = node.op == Op.OR
+            found = outcome(frame, node.args[0], again - 1)
+            if found is not decisive and (right := outcome(frame, node.args[1], again - 1)) is not (not decisive):
+                found = right
+        else:
+            value = frame.memo.get(test) or frame.evaluator.effort.test(lambda: frame.value(test))
+            found = None if value is None else truth(value)
+        frame.outcomes[test] = found
+    return frame.outcomes[test]
+
+
+def deciding(frame: Frame, test: int) -> tuple[Origin, ...]:
+    """What the open parts of a test depend on."""
+    found: list[Origin] = []
+    pending, seen = [test], {NO_NODE}
+    while pending and len(seen) < 24:
+        index = pending.pop()
+        if index in seen or outcome(frame, index) is not None:
+            continue
+        seen.add(index)
+        if frame.nodes[index].op in _CONNECTIVES:
+            pending += frame.nodes[index].args
+        else:
+            found += _origins_at(frame, index)
+    return tuple(found)
+
+
+def _origins_at(frame: Frame, index: int) -> tuple[Origin, ...]:
+    found = frame.evaluator.effort.glance(lambda: origins_of_test(frame.value(index)), _STEPS_FOR_ORIGINS)
+    return (frame.at(index).origin(None, tag=Tag.PASS),) if found is None else found
+
+
+def origins_of_test(condition: Value) -> tuple[Origin, ...]:
+    """Whether a list or a text is empty is taken not to change, so only an unknown value has any."""
+    return condition.origins if isinstance(condition, Unknown | Choice) else ()

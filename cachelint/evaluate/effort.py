@@ -1,0 +1,73 @@
+"""Bounds the work of evaluation by counting steps, so that results never depend on a clock."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+STEPS_PER_PART = 10_000
+MAX_DEPTH = 12
+NO_FLOOR = -(1 << 60)
+PATIENCE = 2500  # steps that a unit may spend on long looks at tests, which is enough for all of a small program's
+LONG_LOOK = 400
+SHORT_LOOK = 24
+
+
+class TooCostly(BaseException):
+    """Ends a glance. What was finished stays remembered, and what was not is left as if never asked for."""
+
+
+class Effort:
+    def __init__(self) -> None:
+        self.steps = STEPS_PER_PART
+        self.spent = 0
+        self.floor = NO_FLOOR
+        self._patience = PATIENCE
+
+    def renew(self) -> None:
+        """Start on another part of a request."""
+        self.spent += STEPS_PER_PART - self.steps
+        self.steps = STEPS_PER_PART
+
+    @property
+    def depth(self) -> int:
+        """How many calls deep to go. It shrinks with the steps left, so that one callee cannot use them all."""
+        return min(MAX_DEPTH, 1 + self.steps * 2 * MAX_DEPTH // STEPS_PER_PART - MAX_DEPTH // 2)
+
+    def spend(self, steps: int) -> None:
+        if self.steps - steps < self.floor:
+            raise TooCostly
+        self.steps -= steps
+
+    def glance(self, compute: Callable[[], T], steps: int) -> T | None:
+        """The result of `compute`, or None if it takes more steps than these."""
+        outer = self.floor
+        self.floor = max(outer, self.steps - steps)
+        try:
+            return compute()
+        except TooCostly:
+            if self.floor == outer:
+                raise
+            return None
+        finally:
+            self.floor = outer
+
+    def test(self, compute: Callable[[], T]) -> T | None:
+        before, is_outermost = self.steps, self.floor == NO_FLOOR
+        found = self.glance(compute, LONG_LOOK if self._patience > 0 else SHORT_LOOK)
+        if is_outermost:
+            self._patience -= before - self.steps if found else LONG_LOOK
+        return found
+
+
+def remembered(table: dict[K, T], key: K, meanwhile: T, compute: Callable[[], T]) -> T:
+    """`table[key]`, computed once. A value that needs itself reads as `meanwhile`."""
+    if key not in table:
+        table[key] = meanwhile
+        try:
+            table[key] = compute()
+        except TooCostly:
+            del table[key]
+            raise
+    return table[key]

@@ -16,8 +16,6 @@ class UnitResult(NamedTuple):
     problems: tuple[Problem, ...] = ()
     judged: tuple[Place, ...] = ()  # the causes that were seen on their way to a send
     loaded: tuple[str, ...] = ()  # the files that the code reads
-    files: tuple[str, ...] = ()  # what the result depends on
-    words: tuple[str, ...] = ()
 
 
 def source_of(finding: Finding) -> Place:

@@ -45,7 +45,6 @@ def workspace_at(ref: str, workspace: Workspace) -> Past:
         files=sorted(files),
         named=[*workspace.named, *(old for old, new in renamed.items() if workspace.is_named(new))],
         overrides=overrides,
-        cache_dir=workspace.cache_dir and os.path.join(workspace.cache_dir, "since"),
     )
     return Past(past, renamed)
 

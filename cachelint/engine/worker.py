@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from cachelint.documents.prompts import may_hold_requests
 from cachelint.engine.judging import findings_of
+from cachelint.engine.memory import Unit
 from cachelint.engine.results import UnitResult, merged_findings
+from cachelint.engine.scanning import is_unbalanced
 from cachelint.evaluate.evaluator import Evaluator, Knowledge
 from cachelint.knowledge.library import Library
 from cachelint.knowledge.sdks import Sdks
@@ -13,37 +14,37 @@ from cachelint.model.findings import Finding, Listing, Resolved
 from cachelint.model.places import BadFile, Place, Problem
 from cachelint.model.request import Request
 from cachelint.project.index import Index
-from cachelint.project.outline import Outline, open_brackets
+from cachelint.project.outline import open_brackets
 from cachelint.project.settings import Settings
 from cachelint.project.sources import PYTHON_SUFFIXES, Questions, Sources
 from cachelint.requests.anchors import AnchorFinder
 from cachelint.requests.frameworks import Frameworks
 from cachelint.requests.units import file_requests, internal_problem, python_requests
-from cachelint.syntax.parsing import GraphStore, Parser
+from cachelint.syntax.parsing import Parser
+from cachelint.syntax.store import GraphStore
 
 _BEST_FIRST = (Resolved.FULL, Resolved.PARTIAL, Resolved.NONE)
 
 
 class Worker:
-    def __init__(self, sources: Sources, settings: Settings, store: GraphStore | None) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        settings: Settings,
+        store: GraphStore | None,
+        holders: dict[str, dict[str, int]] | None = None,
+    ) -> None:
         self.sources = sources
         self.settings = settings
-        self.index = Index(sources)
+        self.index = Index(sources, {} if holders is None else holders)
         self.parser = Parser(store)
         self.knowledge = Knowledge(Library(settings.sources), Sdks(settings.wrappers))
         self.finder = AnchorFinder(self.knowledge.sdks, Frameworks())
 
-    def has_work(self, path: str) -> bool:
-        text = self.sources.peek(path)
-        if not path.lower().endswith(PYTHON_SUFFIXES):
-            return may_hold_requests(path, text)
-        outline = self.index.outline(path)
-        return bool(self.finder.find(outline)) or _is_unbalanced(outline)
-
     def requests(self, path: str, evaluator: Evaluator) -> Iterator[list[Request]]:
         if path.lower().endswith(PYTHON_SUFFIXES):
             outline = self.index.outline(path)
-            for statement in outline.statements if _is_unbalanced(outline) else ():
+            for statement in outline.statements if is_unbalanced(outline) else ():
                 if open_brackets(outline.code, statement.start, statement.end):
                     for part in outline.members(statement) if statement.kind == "class" else [statement]:
                         evaluator.parse(outline, part)
@@ -57,8 +58,15 @@ class Worker:
     def new_evaluator(self) -> Evaluator:
         return Evaluator(self.index, self.parser, self.knowledge)
 
-    def run(self, path: str) -> UnitResult:
+    def unit(self, path: str) -> Unit:
         questions = self.sources.questions = Questions()
+        self.parser.used.clear()
+        result = self.run(path)
+        unreadable = [self.sources.problems[read] for read in sorted(questions.files & self.sources.problems.keys())]
+        result = result._replace(problems=(*result.problems, *unreadable))
+        return Unit(result, questions.asked(), tuple(self.parser.used))
+
+    def run(self, path: str) -> UnitResult:
         evaluator = self.new_evaluator()
         findings: dict[bool, list[Finding]] = {True: [], False: []}
         listings: dict[Place, Listing] = {}
@@ -75,20 +83,20 @@ class Worker:
                     judged.update(place for cause in causes for place in (cause.place, cause.trace[0].place))
         strong, weak = (tuple(map(self._with_scope, merged_findings(findings[sent]))) for sent in (True, False))
         return UnitResult(
-            path, strong, weak, tuple(listings.values()), tuple(sorted(evaluator.problems, key=str)), tuple(sorted(judged)),
-            tuple(sorted(evaluator.loaded)), tuple(sorted(questions.files)), tuple(sorted(questions.words)),
-        )  # fmt: skip
+            path,
+            strong,
+            weak,
+            tuple(listings.values()),
+            tuple(sorted(evaluator.problems, key=str)),
+            tuple(sorted(judged)),
+            tuple(sorted(evaluator.loaded)),
+        )
 
     def _with_scope(self, finding: Finding) -> Finding:
         if not finding.place.path.lower().endswith(PYTHON_SUFFIXES):
             return finding
         outline = self.index.outline(finding.place.path)
         return finding._replace(scope=outline.qualified_name(outline.at(outline.offset(*finding.place[1:3]))))
-
-
-def _is_unbalanced(outline: Outline) -> bool:
-    """A cheap sign of a syntax error in a file that would otherwise never be parsed."""
-    return bool(open_brackets(outline.text, 0, len(outline.text)) and open_brackets(outline.code, 0, len(outline.code)))
 
 
 def _better(known: Listing | None, request: Request) -> Listing:

@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from cachelint.project.outline import Outline
-from cachelint.project.sources import Sources
+from cachelint.project.sources import PYTHON_SUFFIXES, Sources
+from cachelint.project.words import Words
 
 
 class Index:
-    def __init__(self, sources: Sources) -> None:
+    """Every question is recorded in `sources.questions`. `holders` are the answers about words that are known."""
+
+    def __init__(self, sources: Sources, holders: dict[str, dict[str, int]]) -> None:
         self.sources = sources
+        self._holders = holders
         self._outlines: dict[str, Outline] = {}
-        self._holders: dict[str, list[str]] = {}
+        self._python = [path for path in sources.listed if path.lower().endswith(PYTHON_SUFFIXES)]
+        self._words = Words(self._python, sources.peek)
 
     def outline(self, path: str) -> Outline:
         text = self.sources.text(path)
@@ -24,13 +29,12 @@ class Index:
     def files_with(self, word: str) -> list[str]:
         """The Python files whose text holds `word`, in code or not."""
         self.sources.questions.words.add(word)
-        if word not in self._holders:
-            self._holders[word] = [path for path, text in self._python_texts if word in text]
-        return self._holders[word]
+        return list(self._holding(word))
 
     def search(self, word: str, pattern: re.Pattern[str]) -> Iterator[tuple[Outline, re.Match[str]]]:
         """Matches in code, outside strings and comments, of a pattern that holds `word`."""
-        for path in self.files_with(word):
+        self.sources.questions.searches.add((word, pattern.pattern, pattern.flags))
+        for path in self._holding(word):
             if pattern.search(self.sources.peek(path)):
                 outline = self.outline(path)
                 yield from ((outline, found) for found in pattern.finditer(outline.code))
@@ -74,23 +78,25 @@ class Index:
         return stem + "/" if stem in self._folders or not stem else None
 
     def files_named(self, name: str) -> list[str]:
+        self.sources.questions.names.add(name)
         return self._by_name.get(name, [])
 
-    @cached_property
-    def _python_texts(self) -> list[tuple[str, str]]:
-        return [(path, self.sources.peek(path)) for path in self.sources.python]
+    def _holding(self, word: str) -> dict[str, int]:
+        if word not in self._holders:
+            self._holders[word] = self._words.holders(word)
+        return self._holders[word]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for path in self.sources.files:
+        for path in self.sources.listed:
             found.setdefault(path.rpartition("/")[2], []).append(path)
         return found
 
     @cached_property
     def _folders(self) -> set[str]:
         folders: set[str] = set()
-        for path in self.sources.python:
+        for path in self._python:
             while (path := path.rpartition("/")[0]) and path not in folders:
                 folders.add(path)
         return folders

@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
+from cachelint.project.cache import CacheFolder
 from cachelint.project.errors import UserError
 
 OWN_FILE = "cachelint.toml"
@@ -96,19 +96,13 @@ def _validate_once(path: str, table: dict[str, Any], cache_dir: str | None) -> N
     except (TypeError, ValueError) as error:
         raise UserError(f"{os.path.relpath(path)}: no setting takes a date, a time, inf or nan") from error
     with os.scandir(os.path.join(FOLDER, "schemas")) as schemas:
-        stamp = f"{max(entry.stat().st_mtime_ns for entry in schemas)} {content}".encode()
-    stamp_path = os.path.join(cache_dir, "valid-settings") if cache_dir else None
-    if stamp_path:
-        with suppress(OSError), open(stamp_path, "rb") as known:
-            if known.read() == stamp:
-                return
+        stamp = str(max(entry.stat().st_mtime_ns for entry in schemas))
+    cache = CacheFolder(cache_dir)
+    if cache.load("valid-settings", stamp) == content.encode():
+        return
 
     from cachelint.project.validation import settings_mistakes
 
     if mistakes := settings_mistakes(table):
         raise UserError("\n".join(f"{os.path.relpath(path)}: {mistake}" for mistake in mistakes))
-    if stamp_path:
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(stamp_path), exist_ok=True)
-            with open(stamp_path, "wb") as file:
-                file.write(stamp)
+    cache.save("valid-settings", stamp, content.encode())

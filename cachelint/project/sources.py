@@ -4,12 +4,19 @@ import os
 import stat
 from collections.abc import Iterable, Mapping
 from importlib.util import decode_source
+from typing import NamedTuple
 
 from cachelint.model.places import BadFile, Problem
 
 MAX_PYTHON_BYTES = 5_000_000
 MAX_DATA_BYTES = 50_000_000
 PYTHON_SUFFIXES = (".py", ".ipynb")
+ANY_NAME = "*"
+_OPENING_CHARACTERS = 1_000_000
+
+
+class TooLarge(BadFile):
+    pass
 
 
 def read_text(path: str) -> str:
@@ -21,7 +28,7 @@ def read_text(path: str) -> str:
         if not stat.S_ISREG(status.st_mode):
             raise BadFile("not a regular file")
         if status.st_size > limit:
-            raise BadFile(f"larger than the limit of {limit // 1_000_000} MB")
+            raise TooLarge(f"larger than the limit of {limit // 1_000_000} MB")
         if is_python:
             with open(path, "rb") as binary:
                 text = decode_source(binary.read())
@@ -39,12 +46,35 @@ def read_text(path: str) -> str:
     return text
 
 
-class Questions:
+def read_opening(path: str) -> str:
+    """The start of a file that is too large to read."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_OPENING_CHARACTERS)
+    except OSError:
+        return ""
+
+
+class Asked(NamedTuple):
     """What one unit of work asked of the project. Its result holds until an answer changes."""
+
+    files: tuple[str, ...] = ()  # for their text
+    names: tuple[str, ...] = ()  # which files of this name exist
+    words: tuple[str, ...] = ()  # which Python files hold it, and how often
+    searches: tuple[tuple[str, str, int], ...] = ()  # a word, and a pattern with its flags to find in those files
+
+
+class Questions:
+    """An `Asked` that is still being written."""
 
     def __init__(self) -> None:
         self.files: set[str] = set()
+        self.names: set[str] = set()
         self.words: set[str] = set()
+        self.searches: set[tuple[str, str, int]] = set()
+
+    def asked(self) -> Asked:
+        return Asked._make(tuple(getattr(self, field)) for field in Asked._fields)
 
 
 class Sources:
@@ -52,15 +82,20 @@ class Sources:
 
     def __init__(self, root: str, files: Iterable[str], overrides: Mapping[str, str]) -> None:
         self.root = root
-        self.files = sorted({*files, *overrides})
-        self.python = [path for path in self.files if path.lower().endswith(PYTHON_SUFFIXES)]
+        self.listed = sorted({*files, *overrides})  # for callers that record their question in another way
         self.problems: dict[str, Problem] = {}
         self.questions = Questions()
         self._overrides = overrides
-        self._known = frozenset(self.files)
+        self._known = frozenset(self.listed)
         self._texts: dict[str, str] = {}
 
+    @property
+    def files(self) -> list[str]:
+        self.questions.names.add(ANY_NAME)
+        return self.listed
+
     def __contains__(self, path: str) -> bool:
+        self.questions.names.add(path.rpartition("/")[2])
         return path in self._known
 
     def text(self, path: str) -> str:
@@ -70,22 +105,22 @@ class Sources:
 
     def peek(self, path: str) -> str:
         """Like `text`, for a caller that records its question in another way."""
-        text = self._texts.get(path)
-        if text is None:
+        if path not in self._texts:
             try:
-                text = self._read(path)
+                self.read(path, keep=True)
             except BadFile as error:
                 self.problems[path] = Problem(path, str(error), error.line)
-                text = ""
-            self._texts[path] = text
-        return text
+                self._texts[path] = ""
+        return self._texts[path]
 
-    def _read(self, path: str) -> str:
+    def read(self, path: str, keep: bool) -> str:
         text = self._overrides.get(path)
         if text is None:
-            text = read_text(os.path.join(self.root, path))
+            text = read_text(f"{self.root}/{path}")
         if path.lower().endswith(".ipynb"):
             from cachelint.documents.notebooks import read_notebook
 
-            return read_notebook(text).source
+            text = read_notebook(text).source
+        if keep:
+            self._texts[path] = text
         return text

@@ -1,13 +1,14 @@
 """Gives the graph of a statement, parsing it only if no run has seen the same text."""
 
+import json
 import re
-from hashlib import blake2b
 from itertools import accumulate
-from typing import Protocol
 
 from cachelint.model.places import BadFile
 from cachelint.project.masking import mask
-from cachelint.syntax.graph import Graph
+from cachelint.project.stamps import digest
+from cachelint.syntax.graph import Graph, graph_from_json
+from cachelint.syntax.store import GraphStore
 
 # LibCST's parser recurses on the native stack and backtracks on nested brackets, so it is not handed more than this.
 MAX_BRACKET_DEPTH = 40
@@ -17,28 +18,34 @@ _LINK = re.compile(r"[-+*/%|&^.(\[]|\b(?:and|or|not|if|lambda|await)\b|~+|[,=\n)
 _ELIF = re.compile(r"^([ \t]*)(elif|if)\b", re.M)
 
 
-class GraphStore(Protocol):
-    def load_graph(self, key: str) -> Graph | None: ...
-
-    def save_graph(self, key: str, graph: Graph) -> None: ...
-
-
 class Parser:
+    """Even a new graph is read back from its JSON, so that it cannot differ from one that an earlier run made."""
+
     def __init__(self, store: GraphStore | None) -> None:
-        self._store = store
+        self.used: set[str] = set()  # the keys of the graphs that were asked for
+        self._store = store or GraphStore()
         self._graphs: dict[str, Graph] = {}
 
     def graph(self, text: str) -> Graph:
-        graph = self._graphs.get(text)
-        if graph is None:
-            key = blake2b(text.encode("utf-8", "replace"), digest_size=16).hexdigest() if self._store else ""
-            graph = self._store.load_graph(key) if self._store else None
-            if graph is None:
-                graph = parse(text)
-                if self._store:
-                    self._store.save_graph(key, graph)
-            self._graphs[text] = graph
-        return graph
+        key = digest(text)
+        self.used.add(key)
+        if key not in self._graphs:
+            entry = self._store.get(key)
+            if entry is None:
+                entry = _entry(text)
+                self._store.put(key, entry)
+            plain = json.loads(entry)
+            if isinstance(plain, dict):
+                raise BadFile(**plain)
+            self._graphs[key] = graph_from_json(plain)
+        return self._graphs[key]
+
+
+def _entry(text: str) -> str:
+    try:
+        return json.dumps(parse(text), separators=(",", ":"), check_circular=False)
+    except BadFile as error:
+        return json.dumps({"message": str(error), "line": error.line})
 
 
 def parse(text: str) -> Graph:

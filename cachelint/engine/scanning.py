@@ -1,0 +1,66 @@
+"""The first look at a file, by its text alone: whether there is anything in it to analyse."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from cachelint.model.places import BadFile, Problem
+from cachelint.project.outline import Outline, open_brackets
+from cachelint.project.settings import Settings
+from cachelint.project.sources import PYTHON_SUFFIXES, Sources, TooLarge, read_opening
+from cachelint.project.stamps import digest
+
+if TYPE_CHECKING:
+    from cachelint.requests.anchors import AnchorFinder
+
+SCANNED_SUFFIXES = (*PYTHON_SUFFIXES, ".json", ".jsonl", ".yaml", ".yml", ".toml")
+SEND_WEIGHT = 5
+
+
+class Scan(NamedTuple):
+    digest: str = ""  # of the text, if it was read
+    weight: int = 0  # a guess at how much work its anchors are; 0 if it has none
+    problem: Problem | None = None
+
+
+class Scanner:
+    def __init__(self, sources: Sources, settings: Settings) -> None:
+        self._sources = sources
+        self._settings = settings
+
+    def scan(self, path: str) -> Scan:
+        is_python = path.lower().endswith(PYTHON_SUFFIXES)
+        try:
+            text = self._sources.read(path, keep=is_python)
+        except BadFile as error:
+            if isinstance(error, TooLarge) and not is_python:
+                opening = read_opening(os.path.join(self._sources.root, path))
+                if not _may_hold_requests(path, opening):
+                    return Scan()
+            return Scan(problem=Problem(path, str(error), error.line))
+        return Scan(digest(text), self._weight(Outline(path, text)) if is_python else _may_hold_requests(path, text))
+
+    def _weight(self, outline: Outline) -> int:
+        from cachelint.requests.anchors import Kind
+
+        weights = [SEND_WEIGHT if anchor.kind < Kind.MESSAGE else 1 for anchor in self._finder.find(outline)]
+        return sum(weights) or is_unbalanced(outline)
+
+    @cached_property
+    def _finder(self) -> "AnchorFinder":
+        from cachelint.knowledge.sdks import Sdks
+        from cachelint.requests.anchors import AnchorFinder
+        from cachelint.requests.frameworks import Frameworks
+
+        return AnchorFinder(Sdks(self._settings.wrappers), Frameworks())
+
+
+def _may_hold_requests(path: str, text: str) -> bool:
+    from cachelint.documents.prompts import may_hold_requests
+
+    return may_hold_requests(path, text)
+
+
+def is_unbalanced(outline: Outline) -> bool:
+    """A cheap sign of a syntax error in a file that would otherwise never be parsed."""
+    return bool(open_brackets(outline.text, 0, len(outline.text)) and open_brackets(outline.code, 0, len(outline.code)))

@@ -1,0 +1,142 @@
+"""One pass over a project: scan the files that were touched, then do the units that have no result."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from cachelint.engine.interpreter import collect_if_due
+from cachelint.engine.scanning import SCANNED_SUFFIXES, SEND_WEIGHT, Scan, Scanner
+from cachelint.model.places import Problem
+from cachelint.project.cache import CacheFolder
+from cachelint.project.settings import Settings
+from cachelint.project.sources import PYTHON_SUFFIXES, Sources
+from cachelint.project.stamps import own_stamp
+
+if TYPE_CHECKING:
+    from cachelint.engine.worker import Worker
+    from cachelint.syntax.store import GraphStore
+
+Product = TypeVar("Product")
+Progress = Callable[[int, int], None]
+
+# Below these, starting processes costs more than it saves.
+_FILES_FOR_A_HELPER = 20
+_FILES_FOR_EVERY_CORE = 400
+_WEIGHT_FOR_A_POOL = SEND_WEIGHT
+
+
+class _Outcome(NamedTuple, Generic[Product]):
+    path: str
+    product: Product | Problem
+    graphs: dict[str, str]  # that were parsed for it
+    holders: dict[str, dict[str, int]]  # of the words that were looked up for it
+
+
+class Session:
+    def __init__(self, sources: Sources, settings: Settings, cache: CacheFolder, processes: int | None) -> None:
+        self.holders: dict[str, dict[str, int]] = {}
+        self._sources = sources
+        self._settings = settings
+        self._cache = cache
+        self._processes = processes
+        self._scanner = Scanner(sources, settings)
+
+    def scan(self, paths: Sequence[str], will_parse: bool) -> dict[str, Scan]:
+        """Once one anchor shows that they are needed, the slow imports are made while other processes scan on."""
+        scans = dict.fromkeys(paths, Scan())
+        waiting = [path for path in reversed(paths) if path.lower().endswith(SCANNED_SUFFIXES)]
+        has_work = False
+        for _ in range(min(len(waiting), _FILES_FOR_EVERY_CORE)):
+            path = waiting.pop()
+            scans[path] = self._scanner.scan(path)
+            if has_work := will_parse and scans[path].weight > 0 and path.lower().endswith(PYTHON_SUFFIXES):
+                break
+        if len(waiting) < _FILES_FOR_A_HELPER or self._cores == 1:
+            return scans | self._scan_each(waiting)
+
+        from cachelint.engine.pool import Job, Pool
+
+        helpers = self._cores if len(waiting) > _FILES_FOR_EVERY_CORE or not has_work else 1
+        shares = [waiting[first::helpers] for first in range(helpers)]
+        with Pool(Job(self._scan_each, self._scan_each), shares, helpers) as pool:
+            if has_work:
+                self._load_parser()
+            for share in pool.outcomes():
+                scans |= share
+        return scans
+
+    def work(
+        self,
+        weights: dict[str, int],
+        do: Callable[["Worker", str], Product],
+        progress: Progress | None = None,
+    ) -> dict[str, Product | Problem]:
+        """What `do` gives for each file, or the reason why it gave nothing."""
+        if not weights:
+            return {}
+        paths = sorted(weights, key=lambda path: (-weights[path], path))
+        attempt = partial(self._attempt, self._worker, do)
+        if sum(weights.values()) - weights[paths[0]] < _WEIGHT_FOR_A_POOL or self._cores == 1:
+            return self._gather(map(attempt, paths), len(paths), progress)
+
+        from cachelint.engine.pool import Job, Pool
+
+        if self.graphs.is_empty:
+            self._load_parser()
+        with Pool(Job(attempt, _lost, self._learn), paths, self._cores) as pool:
+            return self._gather(pool.outcomes(), len(paths), progress)
+
+    @cached_property
+    def graphs(self) -> "GraphStore":
+        from cachelint.syntax.store import GraphStore
+
+        return GraphStore(self._cache.load("graphs", own_stamp()) or b"")
+
+    def save_graphs(self, wanted: set[str]) -> None:
+        if (content := self.graphs.saved(wanted)) is not None:
+            self._cache.save("graphs", own_stamp(), content)
+
+    @cached_property
+    def _cores(self) -> int:
+        from cachelint.engine.pool import usable_cores
+
+        return usable_cores(self._processes)
+
+    @cached_property
+    def _worker(self) -> "Worker":
+        from cachelint.engine.worker import Worker
+
+        return Worker(self._sources, self._settings, self.graphs, self.holders)
+
+    def _load_parser(self) -> None:
+        for module in ("engine.worker", "syntax.statements", "syntax.lowering"):
+            import_module(f"cachelint.{module}")
+
+    def _scan_each(self, paths: Sequence[str]) -> dict[str, Scan]:
+        return {path: self._scanner.scan(path) for path in paths}
+
+    def _attempt(self, worker: "Worker", do: Callable[["Worker", str], Product], path: str) -> _Outcome[Product]:
+        collect_if_due()
+        known = len(self.holders)
+        product = do(worker, path)
+        return _Outcome(path, product, self.graphs.take_new(), dict(list(self.holders.items())[known:]))
+
+    def _learn(self, outcome: _Outcome[Product]) -> None:
+        self.graphs.learn(outcome.graphs)
+        self.holders.update(outcome.holders)
+
+    def _gather(
+        self, outcomes: Iterable[_Outcome[Product]], total: int, progress: Progress | None
+    ) -> dict[str, Product | Problem]:
+        products = {}
+        for outcome in outcomes:
+            self._learn(outcome)
+            products[outcome.path] = outcome.product
+            if progress:
+                progress(len(products), total)
+        return dict(sorted(products.items()))
+
+
+def _lost(path: str) -> _Outcome[Product]:
+    return _Outcome(path, Problem(path, "the process that analysed this file was killed, twice"), {}, {})

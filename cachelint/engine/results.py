@@ -1,6 +1,7 @@
 """What one file's anchors gave, and how those results are merged into one Analysis."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from cachelint.knowledge.catalog import PRECEDENCE
@@ -58,7 +59,10 @@ def combined(results: Sequence[UnitResult], problems: Iterable[Problem]) -> Anal
     judged = {place for result in results for place in result.judged}
     findings = [finding for result in results for finding in result.findings]
     findings += [one for result in results for one in result.weak_findings if source_of(one) not in judged]
-    listings = sorted((listing for result in results for listing in result.listings), key=lambda one: one.place)
+    # An agent is listed where it is built, by each file that runs it. The best resolved listing is kept.
+    listed = (listing for result in results for listing in result.listings)
+    ranked = sorted(listed, key=lambda one: (one.place, one.resolved != "full", one.resolved == "none", not one.model))
+    listings = [next(same) for _, same in groupby(ranked, key=lambda one: one.place)]
     every = {*problems, *(problem for result in results for problem in result.problems)}
     in_order = sorted(every, key=lambda problem: (problem.path, problem.line or 0, problem.message))
     return Analysis(tuple(merged_findings(findings)), tuple(listings), tuple(in_order))

@@ -159,6 +159,12 @@ def _format(first: Value, arguments: Arguments, site: Site) -> Value:
     return text_from(embedded(first, site, None, literal(arguments.get(1)) or ""), site)
 
 
+def _type(first: Value, arguments: Arguments, _: Site) -> Value:
+    """With three arguments it makes a subclass, which is taken for its first base."""
+    bases = arguments.get(1)
+    return force(bases.items[0]) if isinstance(bases, Items) and bases.items else getattr(first, "cls", None) or Unknown()
+
+
 def _bool(first: Value, _: Arguments, site: Site) -> Value:
     return first if (outcome := truth(first)) is None else boolean(outcome)
 
@@ -195,7 +201,7 @@ BUILTINS: dict[str, Builtin] = {
     "all": _summary,
     "hash": _per_process,
     "id": _per_process,
-    "type": lambda first, _, site: getattr(first, "cls", None) or Unknown(),
+    "type": _type,
 }
 _EMPTY: dict[str, Value] = {"list": Items(()), "tuple": Items((), "tuple"), "str": Const(""), "int": Const(0)}
 

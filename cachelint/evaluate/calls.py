@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cachelint.evaluate.chains import method_result, trimmed_now
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import member
@@ -29,6 +30,7 @@ from cachelint.evaluate.origins import capped, derived, guessed
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.templates import TemplateCall, template_call
+from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Unknown, Value
 from cachelint.syntax.graph import RESULT, Op
@@ -89,6 +91,8 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
     if isinstance(receiver, Choice):
         few = receiver if receiver.size <= MAX_TARGETS else Choice(tuple(options_of(receiver)[:MAX_TARGETS]))
         return each_option(few, lambda option: _call_on(option, name, arguments, site))
+    if name in evaluated_methods() and (made := method_result(receiver, name, arguments, site)):
+        return made
     if (found := call_method(receiver, name, arguments, site)) is not None:
         return found
     if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
@@ -143,7 +147,7 @@ def call(callee: Value, arguments: Arguments, site: Site, key: object = None, as
     if isinstance(callee, Bound):
         return call(callee.function, _with_bound(callee, arguments), site, key, callee.assumption or assumption)
     if isinstance(callee, External):
-        return call_external(callee, arguments, site)
+        return trimmed_now(call_external(callee, arguments, site), site)
     if isinstance(callee, Class):
         return instantiate(callee, arguments, site)
     if isinstance(callee, Choice):

@@ -24,7 +24,7 @@ from cachelint.evaluate.objects import (
     Template,
 )
 from cachelint.evaluate.origins import derived, guessed, origins_of
-from cachelint.evaluate.scopes import PROJECT_ROOT
+from cachelint.evaluate.scopes import PROJECT_ROOT, imported
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.strings import substituted
 from cachelint.evaluate.windows import LARGE_CAP
@@ -206,6 +206,11 @@ def _environment(arguments: Arguments, site: Site) -> Value:
     return Opaque((), site, arguments.get(1, "default"))
 
 
+def _import_module(arguments: Arguments, site: Site) -> Value | None:
+    name = literal(arguments.get(0, "name"))
+    return imported(site.evaluator, name, site.frame.code.path) if name else None
+
+
 def _run_first(arguments: Arguments, site: Site) -> Value | None:
     function = arguments.get(0)
     return site.evaluator.call(function, arguments.without(1), site) if function else None
@@ -226,6 +231,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "deep-copy": _with_first(lambda first, *_: copied(first, True)),
     "environment": _environment,
     "partial": _with_first(lambda first, arguments, _: Bound(first, arguments.without(1))),
+    "import": _import_module,
     "run-first": _run_first,
     "gather": lambda arguments, site: Items(arguments.all_positional()),
     "chain": lambda arguments, site: Items(tuple(i for one in arguments.positional for i in items_of(one, site))),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cachelint.evaluate.clocks import slowed
+from cachelint.evaluate.components import piped
 from cachelint.evaluate.conditions import deciding, origins_of_test, outcome
 from cachelint.evaluate.constants import integer, is_none, literal, number, truth
 from cachelint.evaluate.files import joined_path
@@ -192,11 +193,11 @@ def _applied(left: Value, right: Value, sign: str, site: Site) -> Value:
         return repeated(left, times, site)
     if sign == "/" and (isinstance(left, FilePath) or is_string(right)):
         return joined_path([left, right], site)
+    if sign == "|" and (chain := piped(left, right, site)):
+        return chain
     if sign == "|" and (isinstance(left, Record) or isinstance(right, Record)):
         union = merged(as_mapping(left), right)
         return union if site.node.data == "|=" else Record(union.fields, site.place, union.places, union.rest)
-    if sign == "|" and (piped := site.evaluator.piped(left, right, site)):
-        return piped
     sets = [side for side in (left, right) if any(getattr(o, "kind", "") in ("set", "keys") for o in options_of(side))]
     if sets and sign in "|&-^":
         members = items_of(left if sign == "-" else sets[0], site)

@@ -15,7 +15,7 @@ from cachelint.requests.anchors import Anchor, AnchorFinder, Kind
 from cachelint.requests.assembly import Submission, assemble
 from cachelint.requests.builders import built_submissions, spot_of
 from cachelint.requests.recorded import submission_of
-from cachelint.requests.sends import http_submissions, sdk_submissions
+from cachelint.requests.sends import http_submissions
 from cachelint.requests.timing import Timing
 from cachelint.requests.tracing import Tracer
 
@@ -30,7 +30,7 @@ def python_requests(
     outline = evaluator.index.outline(path)
     tracer = Tracer(evaluator, settings)
     readers: dict[Kind, Callable[[Site], list[Submission]]] = {
-        Kind.SEND: sdk_submissions,
+        Kind.SEND: finder.frameworks.sends,
         Kind.HTTP: http_submissions,
         Kind.FRAMEWORK: finder.frameworks.submissions,
     }

@@ -1,0 +1,70 @@
+"""Recognises the objects of a framework among values: agents, models, templates and their parts."""
+
+from typing import NamedTuple
+
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import outside_bases
+from cachelint.evaluate.objects import Arguments, External, Instance, options_of
+from cachelint.evaluate.origins import origins_of
+from cachelint.knowledge.frameworks import Framework, object_named, owner_of
+from cachelint.knowledge.library import Entry
+from cachelint.model.values import Value, force
+
+
+class Component(NamedTuple):
+    framework: Framework
+    entry: Entry
+    kind: str
+    arguments: Arguments | None  # None where only its class is known
+    site: Site | None  # the call that made it
+    base: Value | None = None  # of a link: the object whose method made it
+    instance: Instance | None = None  # where the project subclasses it, or sets attributes on it
+
+    def get(self, position: int | None, *names: str) -> Value | None:
+        return self.arguments.get(position, *names) if self.arguments else None
+
+
+class Linked(External):
+    """What a method of a framework's object, or an operator on it, makes of it."""
+
+    __slots__ = ("component",)
+
+    def __init__(self, component: Component, site: Site) -> None:
+        base = component.base
+        name = f"{component.framework.packages[0]}.{component.kind}()"
+        super().__init__(name, None, component.arguments, site, lambda: origins_of(base) if base else ())
+        self.component = component
+
+
+def component_of(value: Value) -> Component | None:
+    value = force(value)
+    instance = value if isinstance(value, Instance) else None
+    made = instance.outside if instance else value
+    if isinstance(made, Linked):
+        return made.component
+    if isinstance(made, External):
+        known = object_named(made.name[:-2]) if made.name.endswith("()") else None
+        if known:
+            return Component(*known, known.entry["kind"], made.arguments, made.site, None, instance)
+    for base in outside_bases(instance.cls) if instance and instance.cls else ():
+        if known := object_named(base.name):
+            arguments, site = getattr(made, "arguments", None), getattr(made, "site", None)
+            return Component(*known, known.entry["kind"], arguments, site, None, instance)
+    return None
+
+
+def components_of(value: Value | None) -> list[Component]:
+    """The components among the options of a value."""
+    options = options_of(force(value)) if value else []
+    return [found for option in options if (found := component_of(option))]
+
+
+def piped(left: Value, right: Value, site: Site) -> Value | None:
+    """`left | right`, in a framework that chains its steps so."""
+    for side in (*options_of(left), *options_of(right)):
+        made = side.outside if isinstance(side, Instance) else side
+        framework = owner_of(made.name) if isinstance(made, External) and "()" in made.name else None
+        if framework and "pipe" in framework.data:
+            entry = framework.data["pipe"]
+            return Linked(Component(framework, entry, entry["kind"], Arguments([left, right]), site), site)
+    return None

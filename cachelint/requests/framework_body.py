@@ -1,0 +1,336 @@
+"""Makes request bodies, in ordinary wire form, of what a framework was given."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from cachelint.evaluate.chains import filled, is_callable, through
+from cachelint.evaluate.constants import is_none, usual_text
+from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.mappings import field
+from cachelint.evaluate.merging import Run, each_option, is_spliced, is_string
+from cachelint.evaluate.objects import Arguments, Bound, External, Function, Instance, options_of
+from cachelint.evaluate.origins import ORDERS, origins_of, rewritten
+from cachelint.evaluate.sequences import items_of, leaves, map_items
+from cachelint.evaluate.strings import substituted
+from cachelint.knowledge.targets import resolve_target
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Text, Unknown, Value, force
+from cachelint.requests.assembly import Submission
+from cachelint.requests.framework_lookup import state_origins
+from cachelint.requests.framework_marks import Marking
+from cachelint.requests.framework_plan import Given, Plan
+from cachelint.requests.sends import url_text
+
+_PLACEHOLDER = re.compile(r"(?<!\{)\{([A-Za-z_][\w:-]*)\??\}")
+_MESSAGE_LIST = re.compile(r"mess\w+s\b|msgs|histor|convers|items|input_list", re.I)
+
+
+def destination(plan: Plan) -> tuple[str | None, str | None]:
+    """The kind of host and the base URL."""
+    url = url_text(plan.base_url)
+    if url and "://" in url:
+        return (None if plan.is_compatible else plan.host), url
+    is_elsewhere = plan.is_compatible and not is_none(plan.base_url)
+    is_prefixed = plan.is_agent and re.search("[/:]", usual_text(plan.model) or "") and plan.is_compatible
+    return "gateway" if is_elsewhere else None if is_prefixed else plan.host, None
+
+
+def is_spelled(plan: Plan, key: str) -> bool:
+    """Whether the project's code holds one of the framework's switches for caching."""
+    index = plan.site.evaluator.index
+    for word in plan.framework.data.get(key, ()):
+        for outline in map(index.outline, index.files_with(word)):
+            spans = (found.span() for found in re.finditer(re.escape(word), outline.text))
+            if any(
+                outline.code[start - 2 : end + 2].strip("~# \n") and not outline.is_import(start)
+                for start, end in spans
+            ):
+                return True
+    return False
+
+
+class Body:
+    def __init__(self, plan: Plan, is_run: bool) -> None:
+        self.plan = plan
+        self.site = plan.site
+        self.is_run = is_run  # otherwise the site is a constructor, and how the agent is run is not known
+        self.host, self.base_url = destination(plan)
+        self.target = resolve_target(usual_text(plan.model), plan.framework.name, self.base_url, host=self.host)
+        self.marking = Marking(plan, self.target)
+
+    def submissions(self) -> Iterator[Submission]:
+        plan = self.plan
+        converses = plan.has_history or plan.runs_tools
+        yield self._submission(self._messages(converses))
+        if plan.runs_tools and not plan.has_history and self._has_written_input:
+            # The first request of a run shares only what it has in common with the first of the last run.
+            yield self._submission(self._messages(False))._replace(markers_unknown=True, trims_markers=True)
+
+    def _submission(self, messages: Value) -> Submission:
+        plan, marking = self.plan, self.marking
+        system = self._system
+        fields: dict[str, Value] = {key: self._kept(given.value) for key, given in plan.fields.items()}
+        fields["model"] = plan.model or Unknown()
+        if plan.tools:
+            fields["tools"] = Items((*map(self._kept, self._tools), *marking.blocks("tools")))
+        if system:
+            fields["system"] = Items(system)
+        if marking.marks or isinstance(messages, Items):
+            messages = Items(marking.messages(self._as_list(messages), bool(system)))
+        fields["messages"] = messages if self.is_run and not plan.steps else self._kept(messages, plan.is_agent)
+        place = plan.agent.place if plan.agent and self.is_run else self.site.place
+        places = {key: given.place for key, given in plan.fields.items()}
+        rest = (plan.model,) if plan.is_agent and plan.agent is None and self.is_run and plan.model else ()
+        return Submission(
+            Record(fields, place, places, rest),
+            plan.framework.name,
+            place,
+            self.host,
+            self.base_url,
+            repeats=plan.repeats,
+            trims_markers=plan.framework.data.get("trims-markers", False) or len(marking.marks) > 1,
+            markers_unknown=self._may_be_marked_elsewhere(),
+            how_to_mark=plan.framework.data.get("how-to-mark", ""),
+        )
+
+    def _may_be_marked_elsewhere(self) -> bool:
+        plan = self.plan
+        if not self.target.provider.hits_end_at_breakpoints:
+            return False
+        if not self.is_run and (plan.agent is None or plan.agent.place != self.site.place):
+            return True
+        if any(mark.on == "up-to" and mark.which == 0 for mark in plan.marks):
+            return True
+        is_open = bool(plan.unresolved) or (not self.is_run and bool(plan.framework.runs))
+        return is_spelled(plan, "global-switches") or (is_open and is_spelled(plan, "switches"))
+
+    @cached_property
+    def _lifetime(self) -> Cadence:
+        """How often, at most, what the agent was built with can differ between the requests at hand."""
+        if self.is_run:
+            is_one_run = self.plan.runs_tools and not self.plan.has_history
+            return Cadence.CONVERSATION if is_one_run else Cadence.CALL
+        frames = list(self.site.frame.outwards())
+        is_import = frames[-1].function is None and not any(frame.parent for frame in frames)
+        return Cadence.PROCESS if is_import else Cadence.CONVERSATION
+
+    def _kept(self, value: Value, applies: bool = True, lifetime: Cadence | None = None) -> Value:
+        """The value as the agent keeps it. What the framework runs before each request stays as fast as it is."""
+        longest = lifetime or self._lifetime
+
+        def cap(origin: Origin) -> Origin:
+            if origin.moment is None or (lifetime is None and self._is_from_callback(origin)):
+                return origin
+            return origin._replace(cadence=longest if origin.cadence is None else min(origin.cadence, longest))
+
+        return rewritten(value, cap) if longest < Cadence.CALL and (applies or not self.is_run) else value
+
+    def _is_from_callback(self, origin: Origin) -> bool:
+        if not isinstance(origin.moment, Frame):
+            return isinstance(origin.moment, Function) and self.plan.runs_tools and origin.change == Change.STATE
+        site = self.site
+        return origin.place == site.place or any(
+            frame.caller is site.frame and frame.call == site.index and frame.span == Cadence.CALL
+            for frame in origin.moment.outwards()
+        )
+
+    @cached_property
+    def _system(self) -> Run:
+        fixed: list[Value] = []
+        late: list[Value] = []
+        for given in self.plan.system:
+            for part in given.value.items if isinstance(given.value, Items) else (given.value,):
+                is_late = given.read.get("behind-marker") and any(map(is_callable, options_of(force(part))))
+                text = Group(map_items((part,), lambda one, given=given: self._text(force(one), given)))  # type: ignore[misc]
+                text = text if not (isinstance(given.value, Items) and given.value.kind == "set") else self._set(given)
+                lifetime = min(self._lifetime, Cadence.CONVERSATION) if given.read.get("once") else None
+                (late if is_late else fixed).append(self._kept(text, lifetime=lifetime))
+        marker = self.marking.blocks("system") or self._first_marker()
+        return (*fixed, *marker, *late) if fixed else (*late, *marker) if late else ()
+
+    def _set(self, given: Given) -> Group:
+        return Group(items_of(given.value, self.site))
+
+    def _first_marker(self) -> Run:
+        return self.marking.blocks("index") if any(mark.which == 0 for mark in self.marking.marks) else ()
+
+    def _text(self, value: Value, given: Given) -> Value:
+        if isinstance(value, Choice):
+            return Choice(tuple(Group((self._text(option, given),)) for option in value.options), value.key,
+                          lambda: value.origins, value.place)  # fmt: skip
+        if isinstance(value, Function | Bound):
+            made = self.site.evaluator.call(value, Arguments([self._context], starred=[Unknown()]), self.site)
+            return Group(made.items) if isinstance(made, Items) else made
+        if isinstance(value, Items):
+            return Group(items_of(value, self.site))
+        fills, variables = given.read.get("fills"), self.plan.variables
+
+        def fill(found: re.Match[str]) -> Value:
+            if fills == "state":
+                pattern = self.plan.framework.data["state-writes"]
+                return Unknown(lambda: state_origins(self.site, pattern, found[1]), found[1], given.place)
+            is_given = variables is not None and (found[1] in variables.fields or bool(variables.rest))
+            return field(variables, found[1], self.site) if variables and is_given else Unknown(label=found[1])
+
+        return substituted(value, _PLACEHOLDER, fill, self.site) if fills and is_string(value) else value
+
+    @cached_property
+    def _context(self) -> Record:
+        """What a callback is handed."""
+        fields = dict(self.plan.context)
+        spelling = self.plan.framework.data.get("callback-context", {})
+        for path in spelling.get("history", ()):
+            outer, _, inner = path.partition(".")
+            fields[outer] = Record({inner: self._thread}, rest=(Unknown(),)) if inner else self._thread
+        fields |= {name: given.value for name in spelling.get("input", ()) for given in self.plan.inputs}
+        return Record(fields, rest=(Unknown(),))
+
+    @cached_property
+    def _thread(self) -> Items:
+        """The messages as a callback finds them: the turns so far, then the newest."""
+        origin = Origin(Change.DATA, self.site.place, "the newest message", None, Cadence.CALL)
+        newest = Record({"role": Const("user"), "content": Unknown((origin,), origin.label)})
+        return Items((self._turns(()), newest))
+
+    def _turns(self, edits: tuple[Origin, ...]) -> Group:
+        turn = Record({"role": Const("assistant"), "content": Unknown(label="earlier turns")}, self.site.place)
+        rewrites = tuple(origin for origin in edits if origin.change == Change.REWRITE)
+        return Group((Record(turn.fields, turn.place, origins=rewrites),), Count.MANY, edits)
+
+    @cached_property
+    def _edits(self) -> tuple[Origin, ...]:
+        edits = list(self.plan.edits) if self.plan.has_history else []
+        for given in self.plan.processors:
+            function = given.value
+            if isinstance(function, Function) and function.parsed:
+                takes_both = len(function.parsed[1].parameters) > 1
+                passed: list[Value] = [self._context, self._thread][not takes_both :]
+                passed = passed if given.read.get("takes") == "messages" else [self._context, Unknown()]
+                result = self.site.evaluator.call(function, Arguments(passed), self.site)
+                edits += [one for one in origins_of(result) if one.change in (Change.WINDOW, Change.REWRITE)]
+        return tuple(edits)
+
+    @cached_property
+    def _tools(self) -> Run:
+        lists = (
+            items_of(tools, self.site) if any(isinstance(one, Items) for one in options_of(tools)) else (tools,)
+            for tools in self.plan.tools
+        )
+        return map_items(tuple(tool for tools in lists for tool in tools), _definition)
+
+    @cached_property
+    def _input(self) -> Value:
+        plan = self.plan
+        if plan.messages:
+            return plan.messages.value
+        parts = [
+            given.value if isinstance(given.value, Items) else self._text(given.value, given) for given in plan.inputs
+        ]
+        content = tuple(one for part in parts for one in (part.items if isinstance(part, Items) else (part,)))
+        if not content and plan.steps:
+            return Record({})
+        return Items((_user(Items(content) if content else Unknown(label="the input")),))
+
+    @property
+    def _has_written_input(self) -> bool:
+        """Whether the code writes any of the input, rather than passing it on."""
+        return bool(self.plan.steps) or any(origin.change for origin in origins_of(self._input))
+
+    def _messages(self, converses: bool) -> Value:
+        plan, value = self.plan, self._input
+        inside = plan.messages.read.get("inside") if plan.messages else None
+        if plan.is_agent and inside and isinstance(value, Record) and inside in value.fields:
+            value = field(value, inside, self.site)
+        elif plan.is_agent and inside and not plan.steps and not is_string(value):
+            value = Unknown(label="the input")
+        if plan.steps:
+            is_state = plan.is_agent and any(
+                read_name == "messages" for read_name in plan.framework.data["callback-context"]["history"]
+            )
+            if is_state and not (isinstance(value, Record) and value.fields):
+                asked = self._as_list(value) if not isinstance(value, Record) else (_user(Unknown(label="the input")),)
+                thread = self._thread if converses else Items(asked)
+                value = Record({**self._context.fields, "messages": thread}, rest=(Unknown(),))
+            for step in plan.steps:
+                value = through(step, value, self.site)
+        if not converses:
+            return Items(self._as_list(value)) if plan.is_agent else value
+        items = self._as_list(value)
+        if any(self._is_turns(item) for item in items) and not self._edits:
+            return Items(items)
+        start = next((at for at, item in enumerate(items) if self._is_turns(item)), None)
+        if start is None:
+            start = len(items) - (bool(items) and not _is_system(items[-1]))
+        return Items((*items[:start], self._turns(self._edits), *items[start:]))
+
+    @staticmethod
+    def _is_turns(item: Value) -> bool:
+        """A run that is known to hold a model's turns."""
+        while type(item) is Group and item.count == Count.ONCE and not item.origins and item.items:
+            item = item.items[0]
+        roles = (leaf.get("role") for leaf in leaves((item,)) if isinstance(leaf, Record))
+        return type(item) is Group and is_spliced(item) and any(usual_text(role) == "assistant" for role in roles)
+
+    def _as_list(self, messages: Value) -> Run:
+        options = options_of(messages)
+        if any(isinstance(option, Items) for option in options) and not any(map(is_string, options)):
+            is_pair = isinstance(messages, Items) and messages.kind == "tuple" and len(messages.items) == 2
+            return (messages,) if is_pair else items_of(messages, self.site)
+        if isinstance(messages, Unknown) and _MESSAGE_LIST.search(messages.label):
+            return (Group((messages,), Count.MANY),)
+        return (messages if isinstance(messages, Record) else _user(messages),)
+
+
+def amended(submission: Submission, plan: Plan) -> Submission:
+    """An SDK's send, with what the library in front of it adds."""
+    body = Body(plan, True)
+    fields = dict(submission.body.fields)
+    messages = submission.body.get("messages")
+    if messages and plan.variables and plan.is_jinja:
+        messages = fields["messages"] = filled(messages, plan.variables, plan.site, True)
+    if messages and body.marking.marks:
+        fields["messages"] = Items(body.marking.messages(items_of(messages, plan.site), False))
+    if plan.tools and "tools" not in fields:
+        fields["tools"] = Items(map_items(tuple(plan.tools), _definition))
+    if (tools := submission.body.get("tools")) and (marker := body.marking.blocks("tools")):
+        fields["tools"] = Items((*items_of(tools, plan.site), *marker))
+    fields |= {"model": plan.model} if plan.model else {}
+    known = submission.body
+    is_doubtful = body.target.provider.hits_end_at_breakpoints and is_spelled(plan, "global-switches")
+    return submission._replace(
+        body=Record(fields, known.place, known.places, known.rest),
+        host=body.host,
+        base_url=body.base_url or submission.base_url,
+        trims_markers=bool(body.marking.marks),
+        markers_unknown=submission.markers_unknown or is_doubtful or bool(plan.unresolved),
+        how_to_mark=plan.framework.data.get("how-to-mark", ""),
+    )
+
+
+def _user(content: Value) -> Record:
+    return Record({"role": Const("user"), "content": content})
+
+
+def _is_system(message: Value) -> bool:
+    return isinstance(message, Record) and usual_text(message.get("role")) == "system"
+
+
+def _definition(tool: Value) -> Value:
+    """What the model is told of a tool. Of an object, that is its name and description, not all it was made with."""
+    tool = force(tool)
+    if isinstance(tool, Choice):
+        return each_option(tool, _definition)
+    if isinstance(tool, Record | Function | Const | Text) or not isinstance(tool, Unknown):
+        return tool
+    made = tool.outside if isinstance(tool, Instance) else tool
+    arguments = made.arguments if isinstance(made, External) else None
+    told = {
+        name: text
+        for name in ("name", "description", "name_override", "description_override", "tool_description")
+        if arguments and (text := arguments.get(None, name))
+    }
+    if isinstance(tool, External | Instance | Bound):
+        return Record({**told, "parameters": Unknown(label=tool.label)}, tool.place)
+    kept = (*ORDERS, Change.STATE, None)
+    return Unknown(lambda: tuple(one for one in tool.origins if one.change in kept), tool.label, tool.place)

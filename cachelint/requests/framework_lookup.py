@@ -1,0 +1,149 @@
+"""Finds what belongs to a framework's object but is written elsewhere: in a subclass, a decorator or a file."""
+
+import re
+from collections.abc import Iterator
+
+from cachelint.evaluate.callers import Definition
+from cachelint.evaluate.calls import arguments_at
+from cachelint.evaluate.components import Component
+from cachelint.evaluate.files import content_of, locate, parsed
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import lineage, member, methods_of
+from cachelint.evaluate.mappings import as_mapping, merged
+from cachelint.evaluate.merging import is_string
+from cachelint.evaluate.objects import MISSING, Arguments, Bound, Class, Function, Instance
+from cachelint.evaluate.origins import origins_of
+from cachelint.knowledge.library import Entry
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import Const, Origin, Record, Value
+from cachelint.project.outline import Outline
+from cachelint.syntax.graph import Op
+
+MAX_WRITES = 4
+_TARGET = re.compile(r"([\w.]+)\s*(?::[^=\n]*)?=\s*$")
+_INITIAL = re.compile(r"not in [\w.]*state|if not [\w.]*state|is None")
+
+
+def full_arguments(component: Component) -> Arguments | None:
+    """What the framework's own constructor gets, once a subclass and a file of settings have had their say."""
+    arguments, site, instance = component.arguments, component.site, component.instance
+    if arguments is None or site is None:
+        return None
+    if instance and instance.cls:
+        arguments = _passed_up(instance, instance.cls, arguments, site)
+    if "config" in component.entry and (config := _configured(component.entry["config"], arguments, site)):
+        spread = merged(config, arguments.keywords())
+        return Arguments(arguments.positional, arguments.named, spread, arguments.starred, arguments.places)
+    return arguments
+
+
+def _passed_up(instance: Instance, cls: Class, arguments: Arguments, site: Site) -> Arguments:
+    constructors = dict.fromkeys(member(ancestor, "__init__") for ancestor in lineage(cls))
+    for constructor in (one for one in constructors if isinstance(one, Function)):
+        bare = Instance(cls, lambda _: None)
+        frame = site.evaluator.enter(site, constructor, arguments.after(bare), instance.same)
+        calls = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL) if frame else ()
+        upward = next((call for call in calls if call.operand_site(0).text.endswith(".__init__")), None)
+        if upward is None:
+            break
+        site, arguments = upward, arguments_at(upward).without(0 if upward.text.startswith("super") else 1)
+    return arguments
+
+
+def set_on(instance: Instance, name: str) -> Value | None:
+    """An argument that is given as an attribute instead: set on the object, or declared by a subclass."""
+    if instance.cls is None:
+        return instance.lookup(name)
+    declared = member(instance.cls, name)
+    return declared if declared is not MISSING and is_string(declared) else None
+
+
+def _configured(config: Entry, arguments: Arguments, site: Site) -> Record | None:
+    """A table of settings: given as a dict, or read from the file that a class attribute stands for."""
+    given, function = arguments.get(None, config["argument"]), site.frame.function
+    key = re.search(rf"""self\.{config["attribute"]}\[["'](\w+)""", site.text)
+    if isinstance(given, Record) or not (key and function and function.owner):
+        return as_mapping(given) if given else None
+    declared = member(function.owner, config["attribute"])
+    path = locate(declared if is_string(declared) else Const(config["file"]), site)
+    table = as_mapping(parsed(content_of(path, site), "yaml", site)).get(key[1]) if path else None
+    return as_mapping(table or given or Const(None))
+
+
+def decorated_with(agent: Site, decorator: str) -> Iterator[Function]:
+    """The functions under `@name.decorator`, where `name` is what the agent is assigned to."""
+    frame, text = agent.frame, agent.frame.code.snippet.text
+    target = _TARGET.search(text, text.rfind("\n", 0, agent.node.start) + 1, agent.node.start)
+    if target is None:
+        return
+    spelled = f"{target[1]}.{decorator}"
+    for at, node in enumerate(frame.nodes):
+        is_ours = node.op == Op.FUNCTION and spelled in frame.graph.children[node.data[0]].decorators
+        if is_ours and isinstance(function := frame.value(at), Function):
+            yield function
+    if frame.function:
+        return
+    evaluator = agent.evaluator
+    for outline, found in evaluator.index.search("@" + spelled, re.compile(rf"@{re.escape(spelled)}\b")):
+        statement = outline.at(found.start())
+        if statement and statement.kind == "def" and found.start() < statement.header:
+            held = evaluator.scope(outline.path).lookup(target[1], statement.start)
+            is_same = outline.path == frame.code.path or getattr(held, "place", None) == agent.place
+            if is_same and isinstance(function := evaluator.definition(outline, statement), Function):
+                yield function
+
+
+def decorator_text(function: Function) -> str:
+    """The decorators of a function with their arguments."""
+    if function.closure is None or function.parsed is None:
+        return function.decorators
+    text = function.parsed[0].snippet.text
+    header = text.find(f"def {function.name}(", function.parsed[1].start)
+    return text[text.rfind("@", 0, header) : header]
+
+
+def made_by_methods(site: Site, decorator: str) -> list[Value]:
+    """What the sibling methods with this decorator return."""
+    function = site.frame.function
+    if function is None or function.owner is None:
+        return []
+    owner = site.evaluator.some_instance(function.owner, site)
+    methods = [one for one in methods_of(function.owner) if re.search(rf"@{decorator}\b", one.decorators)]
+    return [site.evaluator.call(Bound(method, Arguments([owner])), Arguments(), site) for method in methods]
+
+
+def state_writes(site: Site, pattern: str, key: str = "") -> list[tuple[Outline, re.Match[str]]]:
+    writes = re.compile(pattern.replace("{key}", re.escape(key)))
+    index = site.evaluator.index
+    outlines = [index.outline(path) for path in index.files_with("state[")]
+    return [
+        (outline, found)
+        for outline in outlines
+        for found in writes.finditer(outline.text)
+        if outline.code.startswith(found[0][:3], found.start())
+    ][:MAX_WRITES]
+
+
+def state_origins(site: Site, pattern: str, key: str) -> tuple[Origin, ...]:
+    """What changes one entry of a session's state: a tool that writes it, or a callback that stores a clock."""
+    origins: list[Origin] = []
+    callers = site.evaluator.callers
+    for outline, found in state_writes(site, pattern, key):
+        statement, place = outline.at(found.start()), outline.place(found.start(), found.end())
+        before = outline.text[statement.start : found.start()] if statement else ""
+        if statement is None or statement.kind != "def" or "context" not in before.lower() or _INITIAL.search(before):
+            continue
+        assumption = f"`{statement.name}` runs between the requests of a conversation"
+        writes = (
+            write
+            for spot, graph in callers.spots(Definition(outline, statement))
+            if graph.nodes[spot.node].op == Op.SET_ITEM and (write := callers.site((spot,)))
+        )
+        stored = [write.operand(2) for write in writes if write.place.line == place.line]
+        volatile = [one for one in origins_of(*stored) if one.change in (Change.CLOCK, Change.RANDOM)]
+        for origin in volatile:
+            cadence = Cadence.CALL if origin.cadence is None else origin.cadence
+            origins.append(origin._replace(moment=None, cadence=cadence, assumption=assumption))
+        if not volatile and "tool" in before.lower():
+            origins.append(Origin(Change.STATE, place, key, None, Cadence.CALL, assumption=assumption))
+    return tuple(origins)

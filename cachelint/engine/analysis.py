@@ -9,6 +9,7 @@ from cachelint.engine.plain import revived, to_json
 from cachelint.model.findings import Analysis
 from cachelint.model.places import Problem
 from cachelint.project.cache import CacheFolder
+from cachelint.project.errors import UserError
 from cachelint.project.settings import Settings
 from cachelint.project.sources import Sources
 from cachelint.project.stamps import digest, file_stamps, own_stamp, still_hold
@@ -38,17 +39,14 @@ def analyse(
     if saved := cache.load(*report):
         return revived(Analysis, json.loads(saved))
 
-    from cachelint.engine.memory import Memory, Unit
+    from cachelint.engine.memory import Unit
     from cachelint.engine.results import combined
     from cachelint.engine.session import Session
 
     with tuned():
-        sources = Sources(root, paths, overrides)
-        session = Session(sources, settings, cache, processes)
-        memory = Memory(cache.load("units", key))
-        touched = memory.touched(stamps)
-        memory.update(stamps, session.scan(touched, will_parse=not memory.scans), sources)
-        session.holders = memory.holders
+        session = Session(Sources(root, paths, overrides), settings, cache, key, processes)
+        touched = session.catch_up(stamps)
+        memory = session.memory
         weights = {path: scan.weight for path, scan in memory.scans.items() if scan.weight and path not in memory.units}
         products = session.work(weights, _unit, progress)
         memory.units |= {path: unit for path, unit in products.items() if isinstance(unit, Unit)}
@@ -61,8 +59,7 @@ def analyse(
             cache.save(*report, to_json(analysis).encode())
             # A draft, such as an earlier commit or a trial fix, does not displace what is known of the real files.
             if not overrides or not overrides.keys() >= set(touched):
-                cache.save("units", key, memory.saved())
-                session.save_graphs({graph for unit in memory.units.values() for graph in unit.graphs})
+                session.save()
     return analysis
 
 
@@ -70,20 +67,19 @@ def layouts(
     root: str, files: Sequence[str], settings: Settings, *, cache_dir: str | None, processes: int | None = None
 ) -> "list[Request]":
     """Every request as it is laid out. The cache is only read."""
-    from cachelint.engine.memory import Memory
     from cachelint.engine.session import Session
 
     with tuned():
-        paths = sorted(files)
-        stamps = file_stamps(root, paths, {})
-        cache = CacheFolder(cache_dir)
-        sources = Sources(root, paths, {})
-        session = Session(sources, settings, cache, processes)
-        memory = Memory(cache.load("units", _key(root, settings)))
-        memory.update(stamps, session.scan(memory.touched(stamps), will_parse=not memory.scans), sources)
-        session.holders = memory.holders
-        products = session.work({path: scan.weight for path, scan in memory.scans.items() if scan.weight}, _requests)
-    return [request for found in products.values() if not isinstance(found, Problem) for request in found]
+        sources = Sources(root, files, {})
+        session = Session(sources, settings, CacheFolder(cache_dir), _key(root, settings), processes)
+        session.catch_up(file_stamps(root, sources.listed, {}))
+        weights = {path: scan.weight for path, scan in session.memory.scans.items() if scan.weight}
+        requests = []
+        for found in session.work(weights, _requests).values():
+            if isinstance(found, Problem):
+                raise UserError(f"{found.path}: {found.message}")
+            requests += found
+    return requests
 
 
 def _key(root: str, settings: Settings) -> str:

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from importlib import import_module
+from itertools import islice
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from cachelint.engine.interpreter import collect_if_due
+from cachelint.engine.memory import Memory
 from cachelint.engine.scanning import SCANNED_SUFFIXES, SEND_WEIGHT, Scan, Scanner
 from cachelint.model.places import Problem
 from cachelint.project.cache import CacheFolder
+from cachelint.project.index import Answers
 from cachelint.project.settings import Settings
 from cachelint.project.sources import PYTHON_SUFFIXES, Sources
 from cachelint.project.stamps import own_stamp
@@ -30,19 +33,37 @@ class _Outcome(NamedTuple, Generic[Product]):
     path: str
     product: Product | Problem
     graphs: dict[str, str]  # that were parsed for it
-    holders: dict[str, dict[str, int]]  # of the words that were looked up for it
+    answers: Answers  # that were found for it
 
 
 class Session:
-    def __init__(self, sources: Sources, settings: Settings, cache: CacheFolder, processes: int | None) -> None:
-        self.holders: dict[str, dict[str, int]] = {}
+    def __init__(
+        self, sources: Sources, settings: Settings, cache: CacheFolder, key: str, processes: int | None
+    ) -> None:
+        self.memory = Memory(cache.load("units", key))
         self._sources = sources
         self._settings = settings
         self._cache = cache
+        self._key = key
+        self._remembered = set(self.memory.units)
+        self._has_worked = False
         self._processes = processes
         self._scanner = Scanner(sources, settings)
 
-    def scan(self, paths: Sequence[str], will_parse: bool) -> dict[str, Scan]:
+    def catch_up(self, stamps: dict[str, str]) -> list[str]:
+        """Brings the memory up to date, and gives the files that were touched since it was saved."""
+        touched = [path for path, stamp in stamps.items() if self.memory.stamps.get(path) != stamp]
+        self.memory.update(stamps, self._scan(touched, will_parse=not self.memory.stamps), self._sources)
+        return touched
+
+    def save(self) -> None:
+        self._cache.save("units", self._key, self.memory.saved())
+        if self.memory.units.keys() != self._remembered or self._has_worked:
+            wanted = {graph for unit in self.memory.units.values() for graph in unit.graphs}
+            if (content := self.graphs.saved(wanted)) is not None:
+                self._cache.save("graphs", own_stamp(), content)
+
+    def _scan(self, paths: Sequence[str], will_parse: bool) -> dict[str, Scan]:
         """Once one anchor shows that they are needed, the slow imports are made while other processes scan on."""
         scans = dict.fromkeys(paths, Scan())
         waiting = [path for path in reversed(paths) if path.lower().endswith(SCANNED_SUFFIXES)]
@@ -75,6 +96,7 @@ class Session:
         """What `do` gives for each file, or the reason why it gave nothing."""
         if not weights:
             return {}
+        self._has_worked = True
         paths = sorted(weights, key=lambda path: (-weights[path], path))
         attempt = partial(self._attempt, self._worker, do)
         if sum(weights.values()) - weights[paths[0]] < _WEIGHT_FOR_A_POOL or self._cores == 1:
@@ -93,10 +115,6 @@ class Session:
 
         return GraphStore(self._cache.load("graphs", own_stamp()) or b"")
 
-    def save_graphs(self, wanted: set[str]) -> None:
-        if (content := self.graphs.saved(wanted)) is not None:
-            self._cache.save("graphs", own_stamp(), content)
-
     @cached_property
     def _cores(self) -> int:
         from cachelint.engine.pool import usable_cores
@@ -107,7 +125,7 @@ class Session:
     def _worker(self) -> "Worker":
         from cachelint.engine.worker import Worker
 
-        return Worker(self._sources, self._settings, self.graphs, self.holders)
+        return Worker(self._sources, self._settings, self.graphs, self.memory.answers)
 
     def _load_parser(self) -> None:
         for module in ("engine.worker", "syntax.statements", "syntax.lowering"):
@@ -118,13 +136,16 @@ class Session:
 
     def _attempt(self, worker: "Worker", do: Callable[["Worker", str], Product], path: str) -> _Outcome[Product]:
         collect_if_due()
-        known = len(self.holders)
+        words, shapes = self.memory.answers
+        known = len(words), len(shapes)
         product = do(worker, path)
-        return _Outcome(path, product, self.graphs.take_new(), dict(list(self.holders.items())[known:]))
+        found = Answers(dict(islice(words.items(), known[0], None)), dict(islice(shapes.items(), known[1], None)))
+        return _Outcome(path, product, self.graphs.take_new(), found)
 
     def _learn(self, outcome: _Outcome[Product]) -> None:
         self.graphs.learn(outcome.graphs)
-        self.holders.update(outcome.holders)
+        self.memory.answers.words.update(outcome.answers.words)
+        self.memory.answers.shapes.update(outcome.answers.shapes)
 
     def _gather(
         self, outcomes: Iterable[_Outcome[Product]], total: int, progress: Progress | None
@@ -139,4 +160,4 @@ class Session:
 
 
 def _lost(path: str) -> _Outcome[Product]:
-    return _Outcome(path, Problem(path, "the process that analysed this file was killed, twice"), {}, {})
+    return _Outcome(path, Problem(path, "the process that analysed this file was killed, twice"), {}, Answers({}, {}))

@@ -13,7 +13,7 @@ from cachelint.knowledge.sdks import Sdks
 from cachelint.model.findings import Finding, Listing, Resolved
 from cachelint.model.places import BadFile, Place, Problem
 from cachelint.model.request import Request
-from cachelint.project.index import Index
+from cachelint.project.index import Answers, Index
 from cachelint.project.outline import open_brackets
 from cachelint.project.settings import Settings
 from cachelint.project.sources import PYTHON_SUFFIXES, Questions, Sources
@@ -32,14 +32,14 @@ class Worker:
         sources: Sources,
         settings: Settings,
         store: GraphStore | None,
-        holders: dict[str, dict[str, int]] | None = None,
+        answers: Answers | None = None,
     ) -> None:
         self.sources = sources
         self.settings = settings
-        self.index = Index(sources, {} if holders is None else holders)
+        self.index = Index(sources, answers or Answers({}, {}))
         self.parser = Parser(store)
         self.knowledge = Knowledge(Library(settings.sources), Sdks(settings.wrappers))
-        self.finder = AnchorFinder(self.knowledge.sdks, Frameworks())
+        self.finder = AnchorFinder(self.knowledge.sdks, Frameworks(self.index))
 
     def requests(self, path: str, evaluator: Evaluator) -> Iterator[list[Request]]:
         if path.lower().endswith(PYTHON_SUFFIXES):

@@ -19,7 +19,7 @@ from cachelint.knowledge.sdks import Sdks
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile, Problem
 from cachelint.model.values import FALSE, Const, Group, Items, Origin, Tag, Unknown, Value, force
-from cachelint.project.index import Index
+from cachelint.project.index import Definitions, Index
 from cachelint.project.outline import Outline, Statement
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
@@ -93,10 +93,10 @@ class Evaluator:
     def definition(self, outline: Outline, statement: Statement) -> Function | Class:
         return self.scope_of(outline, statement).definition(statement)
 
-    def methods_named(self, name: str) -> list[tuple[str, int]]:
+    def methods_named(self, name: str) -> Definitions:
         return self.index.definitions(name)
 
-    def functions_at(self, positions: list[tuple[str, int]]) -> list[Function]:
+    def functions_at(self, positions: Definitions) -> list[Function]:
         statements = [(outline := self.index.outline(path), outline.at(offset)) for path, offset in positions]
         found = [
             self.definition(outline, statement)
@@ -246,14 +246,6 @@ class Evaluator:
         if source is None or libraries.is_seeded(callee, call):
             return None
         return Items((Group(items_of(value, call), origins=(call.origin(Change.RANDOM, tag=Tag.SHUFFLE),)),))
-
-    def piped(self, left: Value, right: Value, site: Site) -> Value | None:
-        """Frameworks chain their steps with `|`."""
-        if not any(
-            isinstance(side, External) and "()" in side.name and side.name.startswith("lang") for side in (left, right)
-        ):
-            return None
-        return External("langchain.pipe()", None, Arguments([left, right]), site)
 
 
 def _free(site: Site) -> Value:

@@ -4,49 +4,73 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
+from cachelint.project.compact import CompactOutline, Shape
 from cachelint.project.outline import Outline
 from cachelint.project.sources import PYTHON_SUFFIXES, Sources
-from cachelint.project.words import Words
+from cachelint.project.words import Words, answer, search_question
+
+
+class Answers(NamedTuple):
+    """What is known of the project's Python files, from this run or an earlier one."""
+
+    words: dict[str, dict[str, int]]  # for each question, the files whose answer is not 0
+    shapes: dict[str, Shape]
+
+
+class Definitions:
+    """Where functions of a name seem to be defined. Counting them reads no file."""
+
+    def __init__(self, index: "Index", header: str, counts: dict[str, int]) -> None:
+        self._index = index
+        self._header = header
+        self._counts = counts
+
+    def __len__(self) -> int:
+        return sum(self._counts.values())
+
+    def __iter__(self) -> Iterator[tuple[str, int]]:
+        for path in self._counts:
+            text, at = self._index.outline(path).text, -1
+            while (at := text.find(self._header, at + 1)) >= 0:
+                yield path, at
 
 
 class Index:
-    """Every question is recorded in `sources.questions`. `holders` are the answers about words that are known."""
+    """Every question is recorded in `sources.questions`."""
 
-    def __init__(self, sources: Sources, holders: dict[str, dict[str, int]]) -> None:
+    def __init__(self, sources: Sources, answers: Answers) -> None:
         self.sources = sources
-        self._holders = holders
-        self._outlines: dict[str, Outline] = {}
+        self._answers = answers
+        self._outlines: dict[str, CompactOutline] = {}
         self._python = [path for path in sources.listed if path.lower().endswith(PYTHON_SUFFIXES)]
         self._words = Words(self._python, sources.peek)
 
     def outline(self, path: str) -> Outline:
-        text = self.sources.text(path)
+        self.sources.questions.outlines.add(path)
         if path not in self._outlines:
-            self._outlines[path] = Outline(path, text)
+            self._outlines[path] = CompactOutline(path, self.sources.peek(path))
+            self._answers.shapes[path] = self._outlines[path].shape
         return self._outlines[path]
 
     def files_with(self, word: str) -> list[str]:
         """The Python files whose text holds `word`, in code or not."""
-        self.sources.questions.words.add(word)
-        return list(self._holding(word))
+        return list(self._ask(word, word))
+
+    def files_matching(self, word: str, pattern: re.Pattern[str]) -> list[str]:
+        """The Python files whose text, in code or not, matches a pattern that holds `word`."""
+        return list(self._ask(word, search_question(word, pattern)))
 
     def search(self, word: str, pattern: re.Pattern[str]) -> Iterator[tuple[Outline, re.Match[str]]]:
         """Matches in code, outside strings and comments, of a pattern that holds `word`."""
-        self.sources.questions.searches.add((word, pattern.pattern, pattern.flags))
-        for path in self._holding(word):
-            if pattern.search(self.sources.peek(path)):
-                outline = self.outline(path)
-                yield from ((outline, found) for found in pattern.finditer(outline.code))
+        for path in self._ask(word, search_question(word, pattern)):
+            outline = self.outline(path)
+            yield from ((outline, found) for found in pattern.finditer(outline.code))
 
-    def definitions(self, name: str) -> list[tuple[str, int]]:
-        """Where functions of this name seem to be defined."""
+    def definitions(self, name: str) -> Definitions:
         header = f"def {name}("
-        return [
-            (path, found.start())
-            for path in self.files_with(header)
-            for found in re.finditer(re.escape(header), self.sources.peek(path))
-        ]
+        return Definitions(self, header, self._ask(header, header))
 
     def module_path(self, dotted: str, importer: str) -> str | None:
         """The file or package folder that an import names. Leading dots make it relative."""
@@ -81,10 +105,13 @@ class Index:
         self.sources.questions.names.add(name)
         return self._by_name.get(name, [])
 
-    def _holding(self, word: str) -> dict[str, int]:
-        if word not in self._holders:
-            self._holders[word] = self._words.holders(word)
-        return self._holders[word]
+    def _ask(self, word: str, question: str) -> dict[str, int]:
+        self.sources.questions.words.add(question)
+        known = self._answers.words
+        if question not in known:
+            answers = ((path, answer(question, self.sources.peek(path))) for path in self._words.holders(word))
+            known[question] = {path: count for path, count in answers if count}
+        return known[question]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

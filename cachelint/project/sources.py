@@ -59,9 +59,9 @@ class Asked(NamedTuple):
     """What one unit of work asked of the project. Its result holds until an answer changes."""
 
     files: tuple[str, ...] = ()  # for their text
+    outlines: tuple[str, ...] = ()  # for their code, without comments
     names: tuple[str, ...] = ()  # which files of this name exist
-    words: tuple[str, ...] = ()  # which Python files hold it, and how often
-    searches: tuple[tuple[str, str, int], ...] = ()  # a word, and a pattern with its flags to find in those files
+    words: tuple[str, ...] = ()  # of all Python files: see words.py
 
 
 class Questions:
@@ -69,9 +69,9 @@ class Questions:
 
     def __init__(self) -> None:
         self.files: set[str] = set()
+        self.outlines: set[str] = set()
         self.names: set[str] = set()
         self.words: set[str] = set()
-        self.searches: set[tuple[str, str, int]] = set()
 
     def asked(self) -> Asked:
         return Asked._make(tuple(getattr(self, field)) for field in Asked._fields)

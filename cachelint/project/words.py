@@ -1,4 +1,4 @@
-"""Which files hold a piece of text, and how often."""
+"""Questions about what the project's Python files spell, and an index that says which files hold a word."""
 
 import re
 from collections import defaultdict
@@ -10,6 +10,19 @@ SEARCHES_BEFORE_INDEXING = 30
 _SHORTEST_KEY = 3
 _NAME = re.compile(r"\w+", re.ASCII)
 _NAMES_ONLY = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
+_SEPARATOR = "\0"  # which no readable file holds
+
+
+def search_question(word: str, pattern: re.Pattern[str]) -> str:
+    """A question is a word, whose answer for a file is a count, or this: whether a pattern with the word matches."""
+    return _SEPARATOR.join([word, str(pattern.flags), pattern.pattern])
+
+
+def answer(question: str, text: str) -> int:
+    word, *search = question.split(_SEPARATOR, 2)
+    if not search:
+        return text.count(word)
+    return int(word in text and re.search(search[1], text, int(search[0])) is not None)
 
 
 class Words:
@@ -18,13 +31,15 @@ class Words:
         self._text_of = text_of
         self._searches = 0
 
-    def holders(self, word: str) -> dict[str, int]:
+    def holders(self, word: str) -> list[str]:
         self._searches += 1
         key = max(_NAME.findall(word), key=len, default="")
         is_indexed = self._searches > SEARCHES_BEFORE_INDEXING and len(key) >= _SHORTEST_KEY
         numbers = self._candidates(key.encode()) if is_indexed else range(len(self._paths))
+        if is_indexed and key == word:
+            return [self._paths[number] for number in numbers]
         texts = self._texts
-        return {self._paths[number]: count for number in numbers if (count := texts[number].count(word))}
+        return [self._paths[number] for number in numbers if word in texts[number]]
 
     def _candidates(self, key: bytes) -> Iterable[int]:
         """The files with a name of which `key` is a part."""

@@ -14,7 +14,8 @@ def check(request: Request) -> Iterator[Defect]:
         return
     faults = [*request.faults, *([] if request.target.gateway else _of_provider(request)), *_of_lifetimes(request)]
     for fault in {fault.place: fault for fault in reversed(faults)}.values():
-        trace = (Step(fault.place, "it is set here"),)
+        spelled = fault.spelled_at or next((m.spelled_at for m in request.markers if m.place == fault.place), None)
+        trace = (*([Step(spelled, "it is written here")] if spelled else []), Step(fault.place, "it is set here"))
         yield Defect(error_if(fault.rejected), fault.message, fault.place, trace, fault.advice, Repair(Remedy.ACCEPT))
 
 
@@ -37,7 +38,7 @@ def _of_provider(request: Request) -> Iterator[Fault]:
     ):
         message = f'{request.target.model.id} does not offer the lifetime "{request.retention}"'
         if not request.target.assumed:
-            yield Fault(request.place, message, f"Use {_offered(request)}.", rejected=False)
+            yield Fault(request.retention_place or request.place, message, f"Use {_offered(request)}.", rejected=False)
 
 
 def _of_lifetimes(request: Request) -> Iterator[Fault]:

@@ -122,6 +122,8 @@ def _get_attribute(first: Value, arguments: Arguments, site: Site) -> Value:
 
 
 def _next(first: Value, arguments: Arguments, site: Site) -> Value:
+    if isinstance(first, External) and first.name == "itertools.count()":
+        return Unknown((site.origin(Change.COUNTER),), site.label, site.place)
     items = items_of(first, site)
     if items and not is_spliced(items[0]):
         return force(items[0])

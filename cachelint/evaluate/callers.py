@@ -17,6 +17,7 @@ from cachelint.evaluate.loops import running_pass
 from cachelint.evaluate.methods import BUILT_IN_NAMES
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
 from cachelint.evaluate.origins import capped
+from cachelint.evaluate.stores import aged_closure
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Lazy, Unknown, Value
 from cachelint.project.outline import Outline, Statement
@@ -286,6 +287,8 @@ def _entered(call: Site, function: Function, arguments: Arguments | None, assump
     frame = enter(call, function, arguments, ON_ROUTE, assumption)
     if frame:
         frame.depth = 0
+        if function.closure:
+            frame.free = aged_closure(function, frame)
     return frame
 
 

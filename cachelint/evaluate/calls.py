@@ -28,17 +28,20 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import capped, derived, guessed
 from cachelint.evaluate.parameters import typed
+from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Unknown, Value
+from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Unknown, Value, force
 from cachelint.syntax.graph import RESULT, Op
 
 ON_ROUTE = "route"
 MAX_TARGETS = 4
 MAX_NAMESAKES = 2
 MAX_PREDICATE_LINES = 15
+_CALLABLES = (Function, Bound, External, Class)
+_BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
 
@@ -152,6 +155,8 @@ def call(callee: Value, arguments: Arguments, site: Site, key: object = None, as
         return instantiate(callee, arguments, site)
     if isinstance(callee, Choice):
         return join([call(option, arguments, site, key) for option in options_of(callee)[:MAX_TARGETS]])
+    if isinstance(callee, Opaque) and isinstance(usual := callee.default and force(callee.default), _CALLABLES):
+        return call(usual, arguments, site, key)
     if isinstance(callee, TemplateCall):
         return template_call(callee, arguments, site)
     if isinstance(callee, Instance) and callee.cls and member(callee.cls, "__call__") is not MISSING:
@@ -177,6 +182,8 @@ def _unread(callee: Unknown, arguments: Arguments, site: Site, name: str | None 
         return from_source(source, callee, arguments, site)
     if evaluator.sdks.send_ending(spelling):
         return reply(site)
+    if rows := newest_rows(name, arguments, site):
+        return rows
     is_search = evaluator.library.retrieval.match(name)
     inputs = [callee, *arguments.values()]
     return Unknown(guessed(site, inputs, Tag.RETRIEVED if is_search else ""), site.label, site.place, not is_search)
@@ -192,6 +199,8 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
         return Unknown(label=site.label, place=site.place)
     if evaluator.sends_itself(function):
         return reply(site)
+    if decorator := _text_decorator(function, site):
+        return call(call(decorator, Arguments([function]), site, function), arguments, site, key)
     frame = enter(site, function, arguments, key, assumption)
     if frame is None:
         return derived(site, *arguments.values(), lost=True)
@@ -208,6 +217,16 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     if "contextmanager" in function.decorators and isinstance(result, Items) and result.items:
         return join([option for option in result.items if not is_spliced(option)][:1] or [result])
     return result
+
+
+def _text_decorator(function: Function, site: Site) -> Function | None:
+    """A decorator of the project that adds to what the function returns. Any other is taken to change nothing."""
+    name = function.decorators.strip()[1:]
+    found = function.scope.module.lookup(name) if name.isidentifier() else None
+    if not isinstance(found, Function) or not _BUILDS_TEXT.search(found.source):
+        return None
+    is_inside = site.frame.function is not None and site.frame.function.statement == found.statement
+    return None if is_inside else found
 
 
 def enter(

@@ -22,7 +22,7 @@ from cachelint.evaluate.sequences import (
     with_item,
 )
 from cachelint.evaluate.stores import writes
-from cachelint.evaluate.windows import rewrite_origin, trimming_origin
+from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
@@ -132,7 +132,7 @@ def _mutated(owner: Value, method: str, arguments: Arguments, site: Site, call: 
             assert isinstance(owner, Items)
             return _mutated_set(owner, method, arguments, site)
         items = _mutated_list(items_of(owner, site), method, arguments, site)
-        return Items(items, "list", getattr(owner, "place", None))
+        return Items(items, getattr(owner, "kind", "list"), getattr(owner, "place", None))
     if isinstance(owner, Record) or (is_open and method in ("update", "setdefault", "pop")):
         is_list_pop = is_open and method == "pop" and not isinstance(getattr(arguments.get(0), "value", 0), str)
         if is_list_pop:
@@ -157,15 +157,20 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "clear":
         return ()
     first = arguments.get(0)
-    if method in ("append", "extend") and first is not None:
-        added = (first,) if method == "append" else items_of(first, site.operand_site(1))
+    if method in ("append", "write", "extend") and first is not None:
+        added = (first,) if method != "extend" else items_of(first, site.operand_site(1))
         return _within_cap(concatenate(items, added, site))
     if method == "appendleft" and first is not None:
         return (first, *items)
     if method == "insert" and (element := arguments.get(1)) is not None:
+        if isinstance(element, Record) and integer(first) in (1, 2) and site.node.data[3] == NO_NODE:
+            # This counts only if the list is kept, and the message turns up in a later turn's history.
+            origins = (site.origin(Change.REWRITE),)
+            element = Record(element.fields, element.place, element.places, element.rest, origins, element.same)
         return _inserted(items, integer(first), element)
-    if method == "$splice" and (new := arguments.get(2)) is not None and site.node.args[1:3] == (NO_NODE, NO_NODE):
-        return items_of(new, site)
+    if method == "$splice" and (new := arguments.get(2)) is not None and site.node.args[2] == NO_NODE:
+        plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+        return items[: min(max(integer(first) or 0, 0), plain)] + items_of(new, site)
     if method in ("pop", "popleft", "$delete"):
         return _removed(items, method, first, arguments, site)
     return items
@@ -195,10 +200,11 @@ def _removed(items: Run, method: str, first: Value | None, arguments: Arguments,
         index = 0 if site.node.args[1] == NO_NODE else integer(first)
     spliced = next((at for at, item in enumerate(items) if is_spliced(item)), None)
     if index is not None and 0 <= index <= 2 and spliced is not None:
-        window = trimming_origin(site, site.node.data[3])
-        if method == "$delete" and not window and site.node.args[2] != NO_NODE:
-            keep = number(arguments.get(1))
-            window = site.origin(Change.WINDOW) if keep and -200 < keep < 0 and site.node.data[3] == NO_NODE else None
+        is_large_cut = method == "$delete" and (number(arguments.get(1)) or 0) - index >= ROOM_FOR_FIVE_TURNS
+        is_large_cut |= method == "$delete" and "//" in site.text
+        window = None if is_large_cut else trimming_origin(site, site.node.data[3])
+        if method == "$delete" and (stop := number(arguments.get(1)) or 0) < 0:
+            window = window_origin(site, None, -int(stop), site.node.data[3])
         if window:
             kept = min(index, spliced)
             return (*items[:kept], last_few(items[kept:], None, window))
@@ -217,7 +223,8 @@ def _mutated_record(record: Record, method: str, arguments: Arguments, site: Sit
         return Record({}, record.place, same=record.same)
     name = key_of(first) if first else None
     if method == "pop" and first and name is not None:
-        site.evaluator.has_cleared_markers |= name in marker_fields()
+        if name in marker_fields():
+            site.evaluator.clearings.add(_clears_every_element(site))
         if name in record.fields or record.rest:
             fields = {**record.fields, name: ABSENT}
             return Record(fields, record.place, record.places, record.rest, record.origins, record.same)
@@ -227,6 +234,12 @@ def _mutated_record(record: Record, method: str, arguments: Arguments, site: Sit
             return with_field(record, first, default, site)
         return with_field(record, first, Lazy(lambda: _kept_or(record, name, default, site)), site)
     return record
+
+
+def _clears_every_element(site: Site) -> bool:
+    loops = [frame for _, frame in zip(range(5), site.frame.outwards(), strict=False) if frame.parent]
+    is_partial = any(loop.nodes[loop.scope].data[1] and loop.nodes[loop.scope].args[0] != NO_NODE for loop in loops[:2])
+    return bool(loops) and not (is_partial or site.frame.aged or any(one.frame.parent for one in thresholds(site.frame, site.node.data[3])))
 
 
 def _kept_or(record: Record, name: str, default: Value, site: Site) -> Value:

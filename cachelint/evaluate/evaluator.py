@@ -24,7 +24,6 @@ from cachelint.project.outline import Outline, Statement
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
 
-
 CHARACTERS_PER_STEP = 40  # what parsing costs beside evaluating
 
 
@@ -45,13 +44,14 @@ class Evaluator:
         self.effort = Effort()
         self.problems: set[Problem] = set()
         self.loaded: set[str] = set()  # the files that the code reads
-        self.has_cleared_markers = False
+        self.clearings: set[bool] = set()  # for the places that take a marker off: whether off every element
         self._scopes: dict[object, Scope] = {}
         self._parsed: dict[tuple[str, int], tuple[Code, Graph] | None] = {}
         self._sites: dict[tuple[Hashable, int], int] = {}
         self._externals: dict[str, External] = {}
         self._templates: dict[str, Graph] = {}
         self._entries: dict[Function, Frame | None] = {}
+        self._senders: dict[Function, bool] = {}
         self._selves: dict[Class, Instance] = {}
 
     def site_of(self, outer: Hashable, position: int) -> int:
@@ -232,7 +232,9 @@ class Evaluator:
 
     def sends_itself(self, function: Function) -> bool:
         """What such a function returns is a model's answer, and reading it would tell nothing more."""
-        return self.sdks.called.search(function.source) is not None
+        if function not in self._senders:
+            self._senders[function] = self.sdks.called.search(function.source) is not None
+        return self._senders[function]
 
     def is_client_type(self, name: str) -> bool:
         return name.startswith(self.sdks.client_types) and ".types." not in name
@@ -296,6 +298,7 @@ _BY_OP: dict[Op, Callable[[Site], Value]] = {
     Op.TEXT: displays.text,
     Op.HOLE: displays.hole,
     Op.LIST: displays.sequence,
+    Op.USE: lambda site: site.operand(0),
     Op.STAR: lambda site: derived(site, site.operand(0)),
     Op.DICT: displays.mapping,
     Op.COLLECT: displays.collect,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_SUBCLASSES = 40
-_NO_BODY = re.compile(r"\)[^:()]*(?:\[.*\])?:[\s~#]*(?:pass|\.\.\.|raise\b[^\n]*(?:\n[\s~#)]*)*)?[\s#]*\Z")
+_NO_BODY = re.compile(r"[\s~#]*(?:pass\b|\.\.\.|raise NotImplemented|\Z)")
 _PLAIN_BASES = ("object", "abc.", "typing.Generic", "typing.Protocol")
 _FIELD = re.compile(r"\s*(\w+)\s*:(?!\s*(?:\w+\.)?ClassVar)")
 
@@ -101,7 +101,9 @@ def member(cls: Class, name: str, after: Class | None = None) -> Value:
 
 
 def is_abstract(function: Function) -> bool:
-    return "abstractmethod" in function.decorators or _NO_BODY.search(function.source) is not None
+    outline, statement = function.scope.outline, function.statement
+    is_empty = _NO_BODY.match(outline.code, outline.header_end(statement), statement.end)
+    return "abstractmethod" in function.decorators or is_empty is not None
 
 
 def inherits(cls: Class, *endings: str) -> bool:

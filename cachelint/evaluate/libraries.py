@@ -24,8 +24,9 @@ from cachelint.evaluate.objects import (
     Template,
 )
 from cachelint.evaluate.origins import derived, guessed, origins_of
+from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.scopes import PROJECT_ROOT, imported
-from cachelint.evaluate.sequences import items_of, leaves, map_items
+from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of
 from cachelint.evaluate.strings import substituted
 from cachelint.evaluate.windows import LARGE_CAP
 from cachelint.knowledge.library import Entry
@@ -53,6 +54,8 @@ def call_external(callee: External, arguments: Arguments, site: Site) -> Value:
         return _record(record, arguments, site)
     if site.evaluator.is_send(name):
         return reply(site)
+    if rows := newest_rows(method, arguments, site):
+        return rows
     tag = Tag.RETRIEVED if library.retrieval.match(method) else ""
     passed_on = guessed(site, [callee, *arguments.values()], tag)
     if name.startswith(("hashlib.", "base64.", "datetime.", "time.", "math.", "zlib.")):
@@ -81,6 +84,8 @@ def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) 
         return Items((Group(items_of(first, site), Count.ONCE, (origin._replace(cadence=None),)),))
     elif origin.change == Change.LISTING_ORDER:
         return Items((Group((FilePath(Unknown(), (), site),), Count.MANY, (origin,)),))
+    elif getattr(callee, "name", "").endswith((".permutation", ".sample", ".choices")) and not isinstance(first, Items):
+        return Items((Group((Unknown(label=site.label, place=site.place),), Count.FEW, (origin,)),))
     elif origin.change == Change.RANDOM and isinstance(first, Items):
         return _drawn(first, origin, getattr(callee, "name", ""), site)
     else:
@@ -235,6 +240,8 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "run-first": _run_first,
     "gather": lambda arguments, site: Items(arguments.all_positional()),
     "chain": lambda arguments, site: Items(tuple(i for one in arguments.positional for i in items_of(one, site))),
+    "wait": _with_first(lambda first, _, site: Items((set_of(items_of(first, site), site), Unknown()), "tuple")),
+    "buffer": lambda arguments, site: Items(arguments.all_positional(), "list", site.place),
     "deque": _deque,
     "dict": _dict,
     "empty-dict": lambda _, site: Record({}, site.place),

@@ -11,7 +11,7 @@ from cachelint.evaluate.origins import has_tag, origins_of
 from cachelint.evaluate.sequences import any_item, items_of, leaves
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Tag, Unknown, Value, force
-from cachelint.syntax.graph import NO_NODE, LoopData
+from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
 MAX_UNROLLED = 40
 MAX_PASSES = 120
@@ -31,7 +31,7 @@ class Unrolling:
         self.end = self._run(self.items, self.start, (), False)
 
     def start(self, carried: int) -> Value:
-        return self.frame.value(self.frame.nodes[carried].args[0])
+        return Const(False) if carried == NO_NODE else self.frame.value(self.frame.nodes[carried].args[0])
 
     def _run(self, items: Run, state: State, path: tuple[int, ...], repeated: bool, aged: bool = False) -> State:
         for at, item in enumerate(items):
@@ -200,7 +200,7 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
     def growth(index: int) -> Growth:
         node = frame.nodes[index]
-        changed = frame.at(node.args[1]) if node.args[1] != NO_NODE else site
+        changed = frame.at(_edit_behind(frame, node.args[1])) if node.args[1] != NO_NODE else site
         return Growth(Count.MANY, (Origin(Change.STATE, changed.place, node.data, steady, tag=Tag.PASS),))
 
     growth_of = cache(growth)
@@ -217,6 +217,21 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
     steady = frame.children["running", loop] = new_pass(start if site.node.data[0] else settled)
     return steady
+
+
+def _edit_behind(frame: Frame, index: int) -> int:
+    """The statement that changes a variable, behind the branches and loops that only pass its value on."""
+    pending, seen = [index], set()
+    while pending:
+        at = pending.pop()
+        node = frame.nodes[at]
+        if at not in seen and node.op not in (Op.BRANCH, Op.AFTER, Op.CARRIED, Op.EFFECT):
+            return at
+        if at not in seen:
+            behind = node.args[2:] if node.op == Op.CARRIED else node.args[:0:-1] if node.op == Op.BRANCH else node.args[:1]
+            pending += [arg for arg in behind if arg != NO_NODE]
+        seen.add(at)
+    return index
 
 
 def _running_element(loop: Site, frame: Frame) -> Value:

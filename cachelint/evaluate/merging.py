@@ -18,13 +18,16 @@ from cachelint.model.values import (
     Origin,
     Origins,
     Record,
+    Tag,
     Text,
     Unknown,
     Value,
     force,
 )
 
-MAX_OPTIONS = 12
+MAX_OPTIONS = 8
+MAX_WEIGHT = 80
+MAX_MEMBERS = 8
 _IDENTIFYING_KEYS = ("role", "type", "name")
 Run = tuple[Value, ...]
 
@@ -90,9 +93,9 @@ def _join_two(one: Value, other: Value, fork: Fork) -> Value | None:
     if isinstance(one, Items) and isinstance(other, Items):
         if one.kind != other.kind:
             return None
-        return Items(_join_runs(one.items, other.items, fork, True), one.kind, one.place)
+        return Items(simplified(_join_runs(one.items, other.items, fork, True)), one.kind, one.place)
     if is_string(one) and is_string(other) and (isinstance(one, Text) or isinstance(other, Text)):
-        return Text(_join_runs(parts_of(one), parts_of(other), fork, False))
+        return Text(simplified(_join_runs(parts_of(one), parts_of(other), fork, False)))
     if isinstance(one, Instance) and isinstance(other, Instance) and one.same is other.same:
         return one.layered(lambda name: join_optional([one.lookup(name), other.lookup(name)], fork))
     if isinstance(one, Record) and other is one.same:
@@ -175,6 +178,34 @@ def _join_pair(one: Value, other: Value, fork: Fork, aligned: bool) -> Value | N
     return join([force(one), force(other)], fork) if aligned or identity(one) is identity(other) else None
 
 
+def simplified(run: Run) -> Run:
+    """A run that branches and loops have made intricate, with each such item as one group of what it may hold."""
+    return tuple([_flattened(item) if item.weight > MAX_WEIGHT and is_spliced(item) else item for item in run])
+
+
+def _flattened(item: Value) -> Group:
+    members: dict[object, Value] = {}
+    origins: dict[object, Origin] = {}
+    count = Count.ONCE
+    pending, seen = [item], set()
+    while pending:
+        value = pending.pop()
+        if value in seen:
+            continue
+        seen.add(value)
+        if type(value) is Choice:
+            pending += reversed(value.options)
+        elif type(value) is Group and not (value.step and value.weight <= MAX_MEMBERS):
+            count = max(count, value.count)
+            origins |= {(o.change, o.tag): o for o in value.origins if value.count and o.tag not in (Tag.REVISIT, Tag.OLD)}
+            pending += reversed(value.items)
+        else:
+            members.setdefault(getattr(value, "place", None) or value, value)
+    # What guards each member is lost, so its markers can no longer be counted.
+    doubt = Origin(None, Place("", 0, 0, 0, 0), "", tag=Tag.POSITION)
+    return Group(tuple(members.values())[: MAX_MEMBERS if count else MAX_WEIGHT // 2], count, (*origins.values(), doubt))
+
+
 def identity(value: Value) -> object:
     return value.same if isinstance(value, Record | Instance) else value
 
@@ -205,7 +236,7 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
     if isinstance(before, Instance) and isinstance(after, Instance) and before.same is after.same:
         return before.layered(lambda name: _widen_optional(before.lookup(name), after.lookup(name), growth))
     if isinstance(after, Items) and isinstance(before, Items):
-        return Items(_widen_run(before.items, after.items, growth), after.kind, after.place)
+        return Items(simplified(_widen_run(before.items, after.items, growth)), after.kind, after.place)
     if isinstance(after, Items) and isinstance(before, Unknown) and after.items and is_spliced(after.items[0]):
         return Items((after.items[0], *growth.group(after.items[1:])), after.kind, after.place)
     if isinstance(after, Record) and (isinstance(before, Record) or after.same is before):

@@ -5,11 +5,22 @@ from cachelint.evaluate.constants import integer, is_none, literal, usual_text
 from cachelint.evaluate.edits import copied
 from cachelint.evaluate.files import path_method
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.mappings import any_field, as_mapping, entries, field, key_of, merged, unknown_field
+from cachelint.evaluate.mappings import (
+    TEXT_KEYS,
+    any_field,
+    as_mapping,
+    entries,
+    field,
+    has_marker,
+    key_of,
+    merged,
+    unknown_field,
+)
 from cachelint.evaluate.merging import as_record, is_string
 from cachelint.evaluate.objects import MISSING, Arguments, External, FilePath, Opaque, Rendered, Template, Test
 from cachelint.evaluate.operators import boolean
 from cachelint.evaluate.origins import derived, guessed, origins_of, part_of
+from cachelint.evaluate.queries import QUERY
 from cachelint.evaluate.sequences import item_at, items_of, map_items, set_of
 from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, text_of
 from cachelint.evaluate.templates import environment_method, rendered
@@ -112,7 +123,8 @@ def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> V
         found = any_field(record, key, site, default) if known is None else field(record, known, site, default)
         return force(found)
     if name == "items":
-        return Items(entries(record))
+        texts = {key: field(record, key, site) for key in TEXT_KEYS if key in record.fields and has_marker(record, 4)}
+        return Items(entries(Record({**record.fields, **texts}, rest=record.rest, origins=record.origins)))
     if name in ("keys", "values"):
         at = int(name == "values")
         return Items(map_items(entries(record), lambda pair: item_at(pair, at, site)), "list" if at else "keys")
@@ -123,12 +135,14 @@ def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> V
 
 
 def _of_items(items: Items, name: str, arguments: Arguments, site: Site) -> Value:
+    if name == "getvalue":
+        return joined(Const(""), items, site, site)
     if name in ("pop", "popleft"):
         return item_at(items, 0 if name == "popleft" else integer(arguments.get(0) or Const(-1)) or 0, site)
     if name in _SET_ALGEBRA:
         others = [item for other in arguments.positional for item in items_of(other, site)] if "uni" in name else []
         return set_of((*items.items, *others), site)
-    return items if name == "copy" else Unknown(label=site.label, place=site.place)
+    return items if name == "copy" or items.kind == QUERY else Unknown(label=site.label, place=site.place)
 
 
 def _of_template(template: Template, name: str, arguments: Arguments, site: Site) -> Value:
@@ -140,10 +154,12 @@ def _of_template(template: Template, name: str, arguments: Arguments, site: Site
 
 
 def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> Value | None:
-    if name in _KEEP_TEXT or name in _PURE_TEXT or name == "copy":
+    if name in _KEEP_TEXT or name in _PURE_TEXT or name in ("copy", "total_seconds"):
         return owner
     if name in ("get", "pop", "setdefault") and (key := arguments.get(0)):
         default = arguments.positional[1] if len(arguments.positional) > 1 else MISSING
+        if isinstance(owner, External) and key_of(key) is None:
+            return Unknown(guessed(site, [owner, key]), site.label, site.place)
         return unknown_field(owner, key_of(key) or "*", site, default)
     if name in ("items", "keys", "values"):
         return _of_record(as_record(owner), name, arguments, site)

@@ -85,11 +85,22 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
                 via=(*origin.via, step),
                 tag=tag if tag and origin.tag == Tag.NONE and origin not in own else origin.tag,
             )
-            for origin in origins_of(*inputs)
+            for origin in origins_of(*(inputs if tag else map(_unless_whole_request, inputs)))
             if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)
         )
 
     return trace
+
+
+def _unless_whole_request(value: Value) -> Value:
+    """What changes in one message says nothing of each part that a converter makes of them all."""
+    value = force(value)
+    members = getattr(value, "items", ())[:2] + getattr(value, "items", ())[-1:] if isinstance(value, Items) else (value,)
+    keys = {key for member in members for key in getattr(member, "fields", ())}
+    if "messages" in keys or ("role" in keys and isinstance(value, Items)):
+        groups = [item for item in getattr(value, "items", ()) if isinstance(item, Group) and not item.origins]
+        return Unknown(tuple(origin for origin in origins_of(*groups) if origin.change is None))
+    return value
 
 
 def part_of(whole: Unknown, key: str, site: Site | None = None) -> Unknown:

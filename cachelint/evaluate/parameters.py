@@ -7,7 +7,7 @@ from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import MISSING, Class, External, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Unknown, Value, force
+from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Unknown, Value
 from cachelint.syntax.graph import NO_NODE, Op
 
 _SHAPES = {"dict": "mapping", "mapping": "mapping", "mutablemapping": "mapping", "str": "text", "int": "text"}

@@ -93,7 +93,9 @@ class Scope:
         """What a name holds once the statements ahead of an offset have run."""
         mentions = [mention for mention in self._mentions.get(name, ()) if mention[0].start < before]
         if not mentions:
-            return self._starred(name, before) if "*" in self._mentions and name != "*" else MISSING
+            if "*" not in self._mentions or name == "*":
+                return MISSING
+            return remembered(self._values, (f"*{name}", before), MISSING, lambda: self._starred(name, before))
         key = (name, mentions[-1][0].start)
         return remembered(self._values, key, MISSING, lambda: self._after(name, *mentions[-1], len(mentions) == 1))
 

@@ -8,11 +8,27 @@ from cachelint.evaluate.mappings import entries, has_marker
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, Instance
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
-from cachelint.evaluate.windows import window_origin
+from cachelint.evaluate.windows import trimming_origin, window_origin
+from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
 from cachelint.model.places import Step
-from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
+from cachelint.model.values import (
+    ABSENT,
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Origin,
+    Record,
+    Tag,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
+from cachelint.syntax.graph import Op
 
 MAX_ITEMS = 2000
 
@@ -39,6 +55,8 @@ def items_of(value: Value, site: Site) -> Run:
         return joined.items if isinstance(joined, Items) else ()
     if is_none(value):
         return ()
+    if getattr(value, "name", "") == "itertools.count()":
+        return (Group((Unknown((site.origin(Change.COUNTER, tag=Tag.POSITION),), site.label, site.place),), Count.FEW),)
     if isinstance(value, Instance) and value.cls and (made := site.evaluator.call_method(value, "__iter__", site)):
         return items_of(made, site) if not isinstance(made, Instance) else ()
     whole = value if isinstance(value, Unknown) else derived(site, value)
@@ -51,7 +69,7 @@ def _in_set_order(value: Items, site: Site) -> Run:
     if not members or (is_plain and len(members) < 2) or all(integer(member) is not None for member in members):
         return value.items
     made = (Step(value.place, "the set is made here"),) if value.place and value.place != site.place else ()
-    edit = Edit(EditKind.SORT_STRINGS, site.place) if all(map(is_string, members)) else None
+    edit = Edit(EditKind.SORT_STRINGS, site.place) if site.node.op == Op.USE and all(map(is_string, members)) else None
     origin = site.origin(Change.SET_ORDER, Cadence.PROCESS)._replace(via=made, edit=edit)
     return (Group(unordered(value.items), Count.ONCE, (origin,)),)
 
@@ -170,10 +188,14 @@ def _revisited(items: Run, edited: Run, count: Count, limit: int | None, site: S
     was_cleared = any(
         identity(old) in changed and not has_marker(changed[identity(old)]) and has_marker(old) for old in leaves(items)
     )
-    if was_cleared:
+    if was_cleared or any(_lost_its_marker(leaf) for leaf in changed.values()):
         doubt = site.origin(None, tag=Tag.POSITION)
         items = tuple(Group(i.items, i.count, (*i.origins, doubt)) if type(i) is Group else i for i in items)
     return (*items, Group(edited, count, (site.origin(None, tag=Tag.REVISIT),), None, limit))
+
+
+def _lost_its_marker(value: Value) -> bool:
+    return isinstance(value, Record) and "role" not in value.fields and ABSENT in map(value.get, marker_fields())
 
 
 def adopt(items: Run, edited: Run, site: Site) -> Run:
@@ -228,6 +250,8 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
         return items[start:stop]
     if has_lower and start is not None and start >= 0:
         plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+        if 0 < start < 5 and not has_upper and (window := trimming_origin(site, guard)):
+            return (last_few(items[min(start, plain) :], None, window),)
         items = items[min(start, plain) :]
         stop = stop - start if stop is not None and stop >= 0 else stop
     elif has_lower and not has_upper:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
 from cachelint.model.cadence import Change
-from cachelint.model.values import Choice, Count, Items, Origin, Record, Tag, Value
+from cachelint.model.values import Choice, Count, Items, Origin, Record, Tag, Unknown, Value
 from cachelint.syntax.lower_expressions import MUTATORS
 
 if TYPE_CHECKING:
@@ -100,3 +102,21 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
 
         value = settle(value, run, _growth(scope.evaluator, writer, name))
     return _aged_value(value, scope.evaluator)
+
+
+def aged_closure(function: Function, frame: Frame) -> Callable[[str], Value]:
+    """The outer names of a nested function that has run, and edited them, any number of times."""
+    outer = frame.free
+
+    def free(name: str) -> Value:
+        def run(before: Value) -> Value:
+            again = frame.evaluator.root_frame(function, None, {name: before})
+            return again.value(again.graph.exits[name]) if again else before
+
+        value = outer(name)
+        if name not in frame.graph.exits or isinstance(value, Unknown):
+            return value
+        origin = Origin(Change.STATE, frame.at(frame.graph.exits[name]).place, name, function, tag=Tag.STORED)
+        return settle(value, run, Growth(Count.MANY, (origin,)))
+
+    return free

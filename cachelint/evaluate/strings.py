@@ -87,7 +87,7 @@ def concatenated(left: Value, right: Value, site: Site) -> Value:
     """The left side keeps its parts as they are, so that a text that grows can be lined up with its old self."""
     left = text_of(left, site)
     start = parts_of(left) if not isinstance(left, Unknown) or site.node.data == "+=" else embedded(left, site)
-    return text_from(start + (parts_of(right) if is_string(right) else embedded(right, site)), site)
+    return text_from(start + embedded(right, site), site)
 
 
 def repeated(text: Value, times: int, site: Site) -> Value:

@@ -12,6 +12,7 @@ from cachelint.evaluate.objects import MISSING, Arguments, External, Instance, T
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of, length, unordered
 from cachelint.evaluate.strings import joined, map_literals, text_of
+from cachelint.model.cadence import Change
 from cachelint.model.places import BadFile, Place, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Record, Unknown, Value
 from cachelint.project.outline import Lines, Snippet
@@ -112,6 +113,8 @@ def template_call(call: TemplateCall, arguments: Arguments, site: Site) -> Value
         return Const(True) if name == "defined" and not isinstance(subject, Unknown) else Unknown()
     if name in ("sort", "dictsort"):
         return Items(unordered(entries(as_mapping(subject)) if name == "dictsort" else items_of(subject, site)))
+    if name == "random":
+        return Unknown((site.origin(Change.RANDOM),), site.label, site.place)
     if name == "join":
         return joined(arguments.get(1) or Const(""), subject, site, site)
     if name in ("length", "count"):

@@ -12,6 +12,7 @@ from cachelint.model.values import Origin, Tag, Value
 from cachelint.syntax.graph import NO_NODE, Op
 
 LARGE_CAP = 200
+LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
 ROOM_FOR_FIVE_TURNS = 10
 _OCCASIONAL = re.compile(r"compact|summar|compress|consolidat|condens|archiv|overflow|recover", re.I)
 _ORDERINGS = (">", ">=", "<", "<=")
@@ -38,15 +39,26 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
 
 
 def trimming_origin(site: Site, guard: int) -> Origin | None:
-    """The cause for dropping the oldest element whenever a list is over its cap."""
+    """The cause for dropping the oldest element whenever a list is over its cap, in messages or in tokens."""
+    caps = []
     for comparison in thresholds(site.frame, guard):
-        cap = number(comparison.operand(1))
-        if "len(" in comparison.text and (cap is None or cap > 2):
-            if (cap or 0) >= LARGE_CAP or _is_occasional(site):
-                return None
-            assumption = f"`{comparison.label}` is a cap below {LARGE_CAP} messages" if cap is None else None
-            return site.origin(Change.WINDOW)._replace(assumption=assumption)
-    return None
+        cap, is_count = number(comparison.operand(1)), comparison.text.startswith("len(")
+        is_loop_test = comparison.frame.parent is not None and comparison.node.start < _body_start(comparison.frame)
+        if (cap is None or cap > 2) and (is_count or is_loop_test):
+            caps.append((comparison, cap, LARGE_CAP if is_count else LARGE_BUDGET))
+    # A second bound is a high-water mark, above which the list is cut far back.
+    if len(caps) != 1 or _is_occasional(site):
+        return None
+    comparison, cap, large = caps[0]
+    if (cap or 0) >= large or (cap is None and large == LARGE_BUDGET):
+        return None
+    assumption = f"`{comparison.label}` is a cap below {LARGE_CAP} messages" if cap is None else None
+    return site.origin(Change.WINDOW)._replace(assumption=assumption)
+
+
+def _body_start(loop: Frame) -> int:
+    test = loop.nodes[loop.scope].data[2]
+    return 0 if test == NO_NODE else loop.nodes[test].end
 
 
 def rewrite_origin(site: Site, guard: int) -> Origin | None:

@@ -72,6 +72,7 @@ class Fault(NamedTuple):
     message: str
     advice: str
     rejected: bool = True  # False when it is only ignored, or when the sources disagree
+    spelled_at: Place | None = None  # the marker's own dict, if it is written elsewhere
 
 
 class Storage(NamedTuple):
@@ -99,6 +100,7 @@ class Request:
     route: tuple[Step, ...] = ()  # the calls that lead to the send, outermost first
     explicit_mode: bool = False  # only markers are written, on a provider that otherwise places one itself
     retention: str | None = None  # a lifetime chosen for the whole request, as written
+    retention_place: Place | None = None
     markers_unknown: bool = False  # an unresolved step may add markers
     may_have_more: bool = False  # part of the structure is unknown, such as a `**` mapping that may hold tools
     how_to_mark: str = ""  # where a framework has its own switch for caching

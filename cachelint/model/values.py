@@ -52,6 +52,7 @@ class Origin(NamedTuple):
 
 class Value:
     __slots__ = ()
+    weight = 1  # how many values a walk through its groups and choices meets
 
 
 class Const(Value):
@@ -128,7 +129,7 @@ class Count(IntEnum):
 class Group(Value):
     """A run of items or of text that share a count, causes of change, or a step of the trace."""
 
-    __slots__ = ("count", "items", "limit", "origins", "step")
+    __slots__ = ("count", "items", "limit", "origins", "step", "weight")
 
     def __init__(
         self,
@@ -138,6 +139,7 @@ class Group(Value):
         step: Step | None = None,
         limit: int | None = None,
     ) -> None:
+        self.weight = 1 + sum([item.weight for item in items])
         self.limit = limit  # the bound of FEW, where it is known
         self.items = items
         self.count = count
@@ -148,7 +150,7 @@ class Group(Value):
 class Choice(Dependent):
     """One of several values. Choices with the same `key` were made by the same test, and go the same way."""
 
-    __slots__ = ("key", "options", "place", "size")
+    __slots__ = ("key", "options", "place", "size", "weight")
 
     def __init__(
         self,
@@ -159,6 +161,7 @@ class Choice(Dependent):
     ) -> None:
         self.options = options
         self.size: int = sum([option.size if type(option) is Choice else 1 for option in options])
+        self.weight = 1 + sum([option.weight for option in options])
         self.key = key
         self._origins = origins
         self.place = place

@@ -67,6 +67,8 @@ def assemble(
             )
         )
     }
+    if all("instructions-last" in target.model.traits for _, target in targets.values()):
+        body = Record({**body.fields, "instructions": Const(None)}, body.place, body.places, body.rest)
     picker = Picker()
     requests: list[Request] = []
     symbols: list[Origin] = [] if names else list(getattr(model, "origins", ()))
@@ -113,7 +115,8 @@ def _request(
     if submission.trims_markers:
         pieces = tuple(replace(p, marker=p.marker._replace(certain=False)) if p.marker else p for p in pieces)
     is_conversation = judge.first_turn is not None
-    settings = [model, *(body.get(key) for key in body_keys("settings"))] if is_conversation else []
+    keys = body_keys("settings") + (body_keys("settings-with-markers") if target.provider.needs_markers else ())
+    settings = [model, *(body.get(key) for key in keys)] if is_conversation else []
     options = as_mapping(body.get("prompt_cache_options") or Const(None))
     lost = tuple(_lost(layout.drafts, body, name, submission.place))
     has_text = any(piece.text for piece in pieces)
@@ -132,6 +135,7 @@ def _request(
         route=timing.route,
         explicit_mode=literal(options.get("mode")) == "explicit",
         retention=usual_text(options.get("ttl") or body.get("prompt_cache_retention")),
+        retention_place=body.places.get("prompt_cache_retention") or options.places.get("ttl"),
         markers_unknown=submission.markers_unknown,
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,

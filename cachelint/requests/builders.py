@@ -2,17 +2,19 @@
 
 import re
 
-from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.callers import Callers, Definition, Spot
+from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
 from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
 from cachelint.evaluate.sequences import leaves, map_items
-from cachelint.model.values import Const, Items, Record, Value, force
+from cachelint.model.values import Const, Items, Record, Text, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
 from cachelint.requests.sends import conversation
+from cachelint.requests.variants import Picker
+from cachelint.requests.walking import Walker, Within
 from cachelint.syntax.graph import NO_NODE, RESULT, Graph, Op
 
 _WHOLE = {
@@ -20,8 +22,10 @@ _WHOLE = {
     Kind.BODY: (Op.DICT, Op.SET_ITEM),
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
 }
-_CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.CARRIED)
+_CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
 _QUESTIONS = ("messages", "history", "history_messages", "contexts", "prompt", "user_prompt", "input", "query")
+_UNMISTAKABLE = re.compile(r"(?:sys\w*_prompt|system_instruction|tools)\w*$")
+MIN_PROSE = 300  # characters
 _PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
 
 
@@ -88,7 +92,18 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = _of_prompt(site.frame.value(site.index), site)
     else:
         body = _of_argument(site, anchor)
+    if isinstance(body, Record) and anchor.kind in (Kind.ARGUMENT, Kind.BUILDER) and not _is_for_a_model(body, site, anchor):
+        return []
     return [Submission(body, "unknown", site.place, sent=False)] if isinstance(body, Record) else []
+
+
+def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
+    """Plenty of things have instructions or a system. Under those names only real prose counts as a prompt."""
+    if _UNMISTAKABLE.search(site.frame.code.outline.text, max(anchor.end - 40, 0), anchor.end):
+        return True
+    parts = Walker(Picker()).each(body.fields.get("system"), Within(), Text)
+    prose = "".join(str(part.value) for part, _ in parts if type(part) is Const)
+    return len(prose) > MIN_PROSE or "you are" in prose.lower()
 
 
 def _of_prompt(prompt: Value, site: Site) -> Record | None:
@@ -124,7 +139,10 @@ def _of_message(site: Site) -> Record | None:
     message = _as_message(site.frame.value(site.index), site)
     if not isinstance(message, Record):
         return None
-    for node in reversed(_lists_holding(site.frame.graph, site.index)):
+    holders = _lists_holding(site.frame.graph, site.index)
+    if any(site.frame.nodes[node].op == Op.AFTER and site.frame.nodes[node].start < site.node.start for node in holders):
+        return None  # one of many that a loop collects, and no prompt for a send of its own
+    for node in reversed(holders):
         for whole in options_of(site.frame.value(node)):
             if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
                 return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})

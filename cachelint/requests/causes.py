@@ -7,7 +7,7 @@ from cachelint.evaluate.origins import ORDERS, origins_of
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.request import Cause, Piece, Section
-from cachelint.model.values import Choice, Const, Origin, Tag, Value
+from cachelint.model.values import Choice, Const, Origin, Record, Tag, Value
 from cachelint.requests.layout import Draft
 from cachelint.requests.timing import Timing
 from cachelint.requests.walking import Within
@@ -36,6 +36,9 @@ class Judge:
     def __init__(self, drafts: list[Draft], timing: Timing) -> None:
         self.drafts = drafts
         self.timing = timing
+        for draft in drafts:
+            if draft.section == Section.MESSAGES and draft.value and draft.message < drafts[-1].message:
+                draft.history = draft.history or any(map(timing.is_from_earlier_turn, timing.traced(draft.value, _A_LOOK)))
         turns = [at for at, draft in enumerate(drafts) if draft.history]
         self.first_turn = turns[0] if turns else None
         self._history = [origin for at in turns for within in drafts[at].runs for origin in within.origins]
@@ -100,14 +103,25 @@ class Judge:
         steps = 20 * _A_LOOK if draft.section != Section.MESSAGES else 2 * _A_LOOK
         own = (*draft.within.origins, *(self.timing.traced(draft.value, steps) if draft.value else ()))
         causes = list(self.causes(own, draft.within, is_newest))
+        if causes and self._is_at_a_threshold(draft):
+            return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
         if not is_newest and self.first_turn is not None:
             told = {cause.trace[0].place for cause in causes}
             causes += [cause for cause in self.selections(draft.within.choices) if cause.trace[0].place not in told]
         return causes
 
+    def _is_own(self, origin: Origin) -> bool:
+        """Whether an origin is the growth of the history itself."""
+        return any(origin.place == known.place for known in self._history)
+
+    def _is_at_a_threshold(self, draft: Draft) -> bool:
+        """Text that is there only once the history has some length, such as a summary of its start."""
+        choices = draft.within.choices if self._history else ()
+        return any(self._is_own(origin) for choice in choices for origin in choice.origins)
+
     def causes(self, origins: Iterable[Origin], within: Within, is_newest: bool = False) -> Iterator[Cause]:
         for origin in origins:
-            if origin.tag in _SILENT_TAGS:
+            if origin.tag in _SILENT_TAGS or (origin.assumption and origin.change == Change.STATE and self._is_own(origin)):
                 continue
             change, assumption = (origin.change, None) if origin.change else self._as_data(origin, is_newest)
             if change is None:
@@ -151,8 +165,7 @@ class Judge:
         """What makes a test between fixed alternatives go another way from one turn to the next."""
         for choice in choices:
             for origin in choice.origins if choice.place else ():
-                is_own = any(origin.place == known.place for known in self._history)
-                if is_own or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER):
+                if self._is_own(origin) or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER):
                     continue
                 for cause in self.causes((origin,), Within()):
                     if cause.cadence == Cadence.CALL and choice.place:
@@ -167,6 +180,8 @@ class Judge:
         """What changes a value that is no part of the text, such as the model."""
         if value is None or type(value) is Const:
             return []
+        if isinstance(value, Record):
+            return [cause for key in value.fields for cause in self.of_setting(value.get(key))]
         if isinstance(value, Choice):
             return [
                 *self.selections([value]),

@@ -30,7 +30,9 @@ class Coverage:
     def _clears_elsewhere(self) -> bool:
         """Whether the project takes markers off in a way that was not followed."""
         index = self.evaluator.index
-        return not self.evaluator.has_cleared_markers and any(
+        if self.evaluator.clearings:
+            return False in self.evaluator.clearings
+        return any(
             re.search(rf"""(?:pop\(|del .*\[|!= |not in \(?)["']{name}["']""", index.sources.text(path))
             for name in marker_fields()
             for path in index.files_with(name)

@@ -79,7 +79,7 @@ class Layout:
         self.effort.renew()
         for key in body_keys("system"):
             self._role = "system"
-            self._content(body.fields.get(key), Within(), 0)
+            self._content(body.fields.get(key), Within().through(body.places.get(key)), 0)
         if any(self.walker.field(body, key, Within()) for key in body_keys("stored-history")):
             self._history(Within(), None)
         for key in body_keys("messages"):
@@ -164,7 +164,7 @@ class Layout:
         elif isinstance(message, Record) and _is_message(message):
             self._note_edits(message)
             for key in ("content", "parts", "blocks"):
-                self._content(message.fields.get(key), within, 0)
+                self._content(message.fields.get(key), within.through(message.places.get(key)), 0)
             if not self._silent and "tool_calls" in message.fields:
                 self._json(message.fields["tool_calls"], within, 0)
             if message.rest and not self._silent and "content" not in message.fields:
@@ -202,7 +202,7 @@ class Layout:
             elif not self._silent:
                 self._add(None, within, _whole(block)).media = True
         elif "text" in fields:
-            self._text(fields["text"], within)
+            self._text(fields["text"], within.through(block.places.get("text") or block.place))
         elif inner := next((key for key in ("content", "parts", "output") if key in fields), None):
             self._content(fields[inner], within, depth + 1)
         elif not self._silent:

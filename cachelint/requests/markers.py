@@ -25,6 +25,8 @@ class MarkerReader:
         return name in marker_fields()
 
     def of_request(self, body: Record) -> list[Marker]:
+        if "contents" in body.fields:
+            return []  # Gemini has an unrelated setting of this name
         return [marker._replace(automatic=True) for marker in self._read(body, "cache_control", Within())]
 
     def of_message(self, message: Record, within: Within) -> list[Marker]:
@@ -68,7 +70,7 @@ class MarkerReader:
     def _unless_direct(self, markers: list[Marker], fault: str, advice: str, rejected: bool = True) -> list[Marker]:
         if self.is_gateway:
             return markers
-        self.faults += [Fault(m.place, f"`{m.field}` {fault}", advice, rejected) for m in markers[:1] if m.certain]
+        self.faults += [Fault(m.place, f"`{m.field}` {fault}", advice, rejected, m.spelled_at) for m in markers[:1] if m.certain]
         return [marker for marker in markers if not marker.certain]
 
     def _read(self, holder: Record, name: str, outer: Within) -> list[Marker]:

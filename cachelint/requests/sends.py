@@ -7,7 +7,7 @@ from cachelint.evaluate.constants import is_none, literal, usual_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping, merged
 from cachelint.evaluate.merging import parts_of
-from cachelint.evaluate.objects import Arguments, Class, External, Function, Rendered, options_of
+from cachelint.evaluate.objects import Arguments, Bound, Class, External, Function, Rendered, options_of
 from cachelint.evaluate.origins import rewritten
 from cachelint.evaluate.sequences import items_of, leaves
 from cachelint.knowledge.library import Entry
@@ -39,10 +39,13 @@ def _called(site: Site) -> Iterator[tuple[Value, Arguments]]:
     """The call's own function, then any that it is handed with the arguments to run it on."""
     arguments = arguments_at(site)
     yield from ((callee, arguments) for callee in callees(site) or [site.operand(0)])
-    if not site.operand_site(0).text.endswith(_INSPECTORS) and (arguments.named or arguments.spread):
+    runner = site.operand_site(0).text
+    if not runner.endswith(_INSPECTORS) or (runner.endswith("partial") and arguments.get(None, *body_keys("messages"))):
         for position in range(1, min(len(site.node.args), 4)):
-            if site.operand_site(position).node.op in (Op.ATTR, Op.FREE) and not site.node.data[0][position - 1]:
-                yield from ((option, arguments.without(position)) for option in options_of(site.operand(position)))
+            if site.operand_site(position).node.op in (Op.ATTR, Op.FREE, Op.CALL) and not site.node.data[0][position - 1]:
+                handed = options_of(site.operand(position))
+                is_given = bool(arguments.named or arguments.spread)
+                yield from ((one, arguments.without(position)) for one in handed if is_given or isinstance(one, Bound))
 
 
 def _send_of(callee: Value, arguments: Arguments, site: Site) -> Entry | None:

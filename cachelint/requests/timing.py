@@ -1,25 +1,25 @@
 """How often code runs, seen from one send: the loops and calls around it decide every cadence."""
 
 import re
-from collections.abc import Collection
 from functools import cached_property
 
-from cachelint.evaluate.calls import arguments_at
-from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.stores import CONSTRUCTORS
-from cachelint.model.cadence import Cadence
-from cachelint.model.places import Place, Step
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
-from cachelint.syntax.graph import NO_NODE, Op
+from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
+from cachelint.syntax.graph import Op
 
 _TOOL = re.compile(r"tool", re.I)
 _ONE_OFF = re.compile(
     r"^_*(?:a|async_)?(?:init|setup|set_?up|connect|start|load|ensure|register|reset|clear|configure|open)", re.I
 )
 _TURNS = re.compile(r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b""")
+_COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
+_OF_TURNS = (None, Change.DATA, Change.STATE)
 _CALLED = re.compile(r"(\w+)\(")
 
 
@@ -46,10 +46,18 @@ class Timing:
                 cadence, doubt = self._from_level(self._levels[frame.site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
+            if frame.function and origin.change in _OF_TURNS and _COMPACTS.search(frame.function.name):
+                return Cadence.UNKNOWN, assumption
             moment = frame
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
             cap = min(cap, Cadence.CONVERSATION)
         return cap, assumption
+
+    def is_from_earlier_turn(self, origin: Origin) -> bool:
+        """Whether a value was made by this very code, but on its way to an earlier send."""
+        frames = origin.moment.outwards() if isinstance(origin.moment, Frame) else ()
+        met = next((frame for frame in frames if frame.site in self._levels), None)
+        return met is not None and met is not self.frames[self._levels[met.site]]
 
     def _from_level(self, level: int) -> tuple[Cadence, str | None]:
         frame = self.frames[level]
@@ -64,7 +72,7 @@ class Timing:
     def runs_between_sends(self, function: Function) -> bool:
         if any(frame.function is function for frame in self._turn_frames):
             return True
-        if function.name in CONSTRUCTORS or _ONE_OFF.match(function.name):
+        if function.name in CONSTRUCTORS or _ONE_OFF.match(function.name) or _COMPACTS.search(function.name):
             return False
         return function.name in self._called_names or _serves_a_tool(function)
 
@@ -110,15 +118,8 @@ class Timing:
         calls = [frame.caller.at(frame.call) for frame in reversed(self.frames) if frame.caller]
         return tuple(call.step("it is passed on here") for call in calls if call.node.op == Op.CALL)
 
-    def gap(self) -> tuple[float, Place] | None:
-        """The pause that the innermost loop around the send makes on every pass."""
-        for loop in self.loops[:1]:
-            for call in _calls_in(loop, ("sleep",)):
-                if call.node.scope == loop.scope and _is_usual(call):
-                    seconds = number(arguments_at(call).get(0, "delay", "secs"))
-                    if seconds:
-                        return seconds, call.place
-        return None
+    def gap(self) -> Gap | None:
+        return pause_in(self.loops[0]) if self.loops else schedule_of(self.frames)
 
     def fan_out(self) -> Step | None:
         """Where many sends start together, unless the same function is awaited once before."""
@@ -126,11 +127,12 @@ class Timing:
             if inner.caller is None or inner.caller.nodes[inner.call].op != Op.CALL:
                 continue
             call, frame = inner.caller.at(inner.call), inner.caller
-            launches = _calls_in(frame, call.evaluator.library.fan_out)
+            launches = calls_in(frame, call.evaluator.library.fan_out)
             launch = next((one for one in launches if _starts_many(one, call)), None)
             if launch and inner.function:
                 first = min(launch.node.start, call.node.start)
-                is_warm = any(one.node.end <= first for one in _calls_in(frame, (inner.function.name,)))
+                is_warm = any(one.node.end <= first for one in calls_in(frame, (inner.function.name,)))
+                is_warm |= call.evaluator.sdks.called.search(frame.code.snippet.text, 0, first) is not None and not inner.function.closure
                 if frame.function is None:
                     ahead = frame.code.outline.code[: frame.code.snippet.source_offset(first)]
                     is_warm = re.search(rf"(?m)^(?!(?:async )?def )\S.*?(?<=\W){inner.function.name}\(|^{inner.function.name}\(", ahead) is not None
@@ -148,31 +150,8 @@ def _serves_a_tool(function: Function) -> bool:
     return re.search(rf"""["']{name}["']|tools ?= ?\[[^\]]*\b{name}\b|@\S*tool.*\n.*\n(?:[ \t]+.*\n)*?.*\b{name}\(""", text) is not None
 
 
-def _calls_in(frame: Frame, names: Collection[str]) -> list[Site]:
-    if not any(name in frame.code.snippet.text for name in names):
-        return []
-    calls = (frame.at(index) for index, node in enumerate(frame.nodes) if node.op == Op.CALL)
-    return [call for call in calls if _called_name(call) in names]
-
-
-def _called_name(call: Site) -> str:
-    function = call.operand_site(0).node
-    return function.data.rpartition(":")[2] if isinstance(function.data, str) else ""
-
-
-def _is_usual(call: Site) -> bool:
-    """Whether a call is made unless the pass has been left early."""
-    guard = call.node.data[1]
-    line_start = call.frame.code.snippet.text.rfind("\n", 0, call.node.start)
-    loop_start = call.frame.nodes[call.node.scope].start
-    text = call.frame.code.snippet.text
-    indent = len(text[line_start + 1 : call.node.start]) - len(text[line_start + 1 : call.node.start].lstrip())
-    body = re.compile(r":\n([ \t]*)").search(text, loop_start)
-    return guard == NO_NODE or (body is not None and indent == len(body[1]))
-
-
 def _starts_many(launch: Site, call: Site) -> bool:
-    name = _called_name(launch)
+    name = called_name(launch)
     if launch.index == call.index:
         return call.frame.parent is not None or (name.endswith("map") and "." in launch.operand_site(0).text)
     is_awaited = call.frame.code.snippet.text.endswith("await ", 0, call.node.start)

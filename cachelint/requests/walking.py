@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.objects import External, Rendered
 from cachelint.model.cadence import Change
-from cachelint.model.places import Step
+from cachelint.model.places import Place, Step
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
 from cachelint.requests.variants import Decisions, Picker
 
@@ -24,6 +24,9 @@ class Within(NamedTuple):
 
     def has(self, tag: str) -> bool:
         return any(origin.tag == tag for origin in self.origins)
+
+    def through(self, place: Place | None) -> "Within":
+        return self._replace(trail=(*self.trail, Step(place, "it goes into the request here"))) if place else self
 
     def inside(self, group: Group) -> "Within":
         if not (group.origins or group.step or group.count):

@@ -29,6 +29,7 @@ class Op(IntEnum):
     TEXT = auto()  # parts...
     HOLE = auto()  # value; the format spec
     LIST = auto()  # elements...; the kind
+    USE = auto()  # a value at the place where its order is taken, which is the place to sort it
     STAR = auto()  # value
     DICT = auto()  # key, value...; the guard
     COLLECT = auto()  # the list that a comprehension yielded; the kind to make of it

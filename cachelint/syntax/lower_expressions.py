@@ -18,7 +18,8 @@ _PURE = frozenset(
     error exception sleep""".split()
 )
 _VIEWS = frozenset("list tuple reversed enumerate zip sorted filter next iter values items copy".split())
-_DIRECT = {Kind.AND: Op.AND, Kind.OR: Op.OR, Kind.NOT: Op.NOT, Kind.OPAQUE: Op.OPAQUE, Kind.STAR: Op.STAR}
+_TAKE_ORDER = frozenset("join list tuple enumerate zip map filter fromkeys extend str repr".split())
+_DIRECT = {Kind.AND: Op.AND, Kind.OR: Op.OR, Kind.NOT: Op.NOT, Kind.OPAQUE: Op.OPAQUE}
 _DIRECT |= {Kind.ATTR: Op.ATTR, Kind.INDEX: Op.INDEX, Kind.TEXT: Op.TEXT, Kind.HOLE: Op.HOLE, Kind.LIST: Op.LIST}
 _DIRECT |= {Kind.BINARY: Op.BINARY, Kind.COMPARE: Op.COMPARE, Kind.CONST: Op.CONST}
 
@@ -102,6 +103,8 @@ class ExpressionLowering(Flow, ABC):
         kind, kids = tree.kind, tree.kids
         if kind == Kind.NAME:
             return self.read(tree.data, tree)
+        if kind == Kind.STAR:
+            return self.add(Op.STAR, tree, (self.ordered(kids[0]),))
         if kind == Kind.DICT:
             return self.add(Op.DICT, tree, [self.expression(kid) for kid in kids], self.guard)
         if kind in _DIRECT:
@@ -151,13 +154,19 @@ class ExpressionLowering(Flow, ABC):
     def call(self, tree: Tree, use: str) -> int:
         function, *arguments = tree.kids
         name = called_name(tree)
-        args = [self.expression(kid) for kid in tree.kids]
+        if name in ("locals", "vars") and not arguments:
+            return self._locals(tree)
+        if name == "print" and "file" in tree.data:
+            return self._print(tree)
+        read = self.ordered if name in _TAKE_ORDER else self.expression
+        plain = 2 if name in ("map", "filter") else 1
+        args = [*map(self.expression, tree.kids[:plain]), *map(read, tree.kids[plain:])]
         reads, edits = self.local_functions.get(name, ((), ())) if function.kind == Kind.NAME else ((), ())
         reads = ["self"] if name == "super" and "self" in self.variables else reads
         captured = {outer: self.read(outer, tree) for outer in reads}
         call = self.add(Op.CALL, tree, args, CallData(tree.data, self.guard, use, captured))
         receiver = function.kids[0] if function.kind == Kind.ATTR else NOTHING
-        if name in MUTATORS and receiver is not NOTHING:
+        if (name in MUTATORS and receiver is not NOTHING) or (name == "write" and receiver.kind == Kind.NAME):
             owner = self.nodes[args[0]].args[0]
             self.edit(receiver, self.add(Op.MUTATE, tree, (owner, *args[1:]), (name, tree.data, call, self.guard)))
             if name == "append" and arguments and arguments[0].kind == Kind.NAME and (home := as_location(receiver)):
@@ -171,6 +180,21 @@ class ExpressionLowering(Flow, ABC):
             for outer in edits:
                 self.variables[outer] = self.add(Op.EFFECT, tree, (self.read(outer, tree), call), outer)
         return call
+
+    def ordered(self, tree: Tree) -> int:
+        return self.add(Op.USE, tree, (self.expression(tree),))
+
+    def _locals(self, tree: Tree) -> int:
+        names = [name for name in self.variables if name.isidentifier()]
+        pairs = [node for name in names for node in (self.add(Op.CONST, tree, (), name), self.read(name, tree))]
+        return self.add(Op.DICT, tree, pairs, self.guard)
+
+    def _print(self, tree: Tree) -> int:
+        """`print(a, b, file=f)` is `f.write(f"{a}{b}")`, near enough."""
+        given = list(zip(tree.data, tree.kids[1:], strict=True))
+        holes = tuple(kid._replace(kind=Kind.HOLE, kids=(kid,), data="") for keyword, kid in given if not keyword)
+        write = tree._replace(kind=Kind.ATTR, kids=(dict(given)["file"],), data="write")
+        return self.call(tree._replace(kids=(write, tree._replace(kind=Kind.TEXT, kids=holes, data=None)), data=[""]), "statement")
 
     def edit(self, target: Tree, value: int, deep: bool = False, hops: int = 0) -> None:
         """Record that the object at `target` is now `value`. `deep` says that only its elements were edited."""

@@ -297,7 +297,7 @@ class Lowering(ExpressionLowering):
     def _loop(self, tree: Tree) -> None:
         is_for = tree.kind == Kind.FOR
         *header, body, otherwise = tree.kids
-        iterable = self.expression(header[1]) if is_for else NO_NODE
+        iterable = self.ordered(header[1]) if is_for else NO_NODE
         guard, scope = self.guard, self.scope
         loop = OpenLoop(self.add(Op.LOOP, tree), self.variables)
         self.loops.append(loop)

@@ -1,0 +1,41 @@
+"""Queries that ask a store for only its newest few rows."""
+
+import re
+
+from cachelint.evaluate.constants import number, usual_text
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.objects import Arguments
+from cachelint.evaluate.sequences import last_few
+from cachelint.evaluate.windows import LARGE_CAP
+from cachelint.model.cadence import Change
+from cachelint.model.values import Items, Unknown, Value
+
+QUERY = "query"  # the kind of such a list, whose methods only fetch it
+_RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchall")
+_SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
+_NEWEST_FIRST = re.compile(r"""desc\b|DESC|order_by\(\s*["']-|,\s*-1\)""")
+_STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history|turns)$")
+
+
+def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
+    if name in _RUNNERS:
+        first = arguments.get(0)
+        if isinstance(first, Items) and first.kind == QUERY:
+            return first
+        found = _SQL.search(usual_text(first) or site.text)
+        return _window(float(found[1]) if found[1] else None, site) if found else None
+    if name == "limit" and _NEWEST_FIRST.search(site.text):
+        return _window(number(arguments.get(0)), site)
+    if name == "lrange" and (start := number(arguments.get(1, "start"))) is not None and start < 0:
+        return _window(-start, site)
+    if _STORED_TURNS.match(name) and (size := number(arguments.get(None, "limit", "last_n"))):
+        return _window(size, site)
+    return None
+
+
+def _window(size: float | None, site: Site) -> Value | None:
+    if size is not None and not 1 < size < LARGE_CAP:
+        return None
+    assumption = None if size else f"the query's limit is below {LARGE_CAP}"
+    origin = site.origin(Change.WINDOW)._replace(assumption=assumption)
+    return Items((last_few((Unknown(label=site.label, place=site.place),), int(size) if size else None, origin),), QUERY)

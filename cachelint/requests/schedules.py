@@ -1,0 +1,68 @@
+"""The time between calls, where a pause in a loop or a scheduler shows it."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from cachelint.evaluate.calls import arguments_at
+from cachelint.evaluate.constants import number
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.knowledge.data import load
+from cachelint.model.places import Place
+from cachelint.syntax.graph import NO_NODE, Op
+
+Gap = tuple[float, Place]
+_FIRST_STATEMENT = re.compile(r":\n([ \t]*)")
+
+
+def calls_in(frame: Frame, names: Collection[str]) -> list[Site]:
+    if not any(name in frame.code.snippet.text for name in names):
+        return []
+    calls = (frame.at(index) for index, node in enumerate(frame.nodes) if node.op == Op.CALL)
+    return [call for call in calls if called_name(call) in names]
+
+
+def called_name(call: Site) -> str:
+    function = call.operand_site(0).node
+    return function.data.rpartition(":")[2] if isinstance(function.data, str) else ""
+
+
+def pause_in(loop: Frame) -> Gap | None:
+    """The pause that a loop makes on every pass."""
+    for call in calls_in(loop, load("schedules.json")["pauses"]):
+        if call.node.scope == loop.scope and _is_usual(call):
+            if seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout")):
+                return seconds, call.place
+    return None
+
+
+def _is_usual(call: Site) -> bool:
+    """Whether a call is made unless the pass has been left early."""
+    text = call.frame.code.snippet.text
+    line = text[text.rfind("\n", 0, call.node.start) + 1 : call.node.start]
+    body = _FIRST_STATEMENT.search(text, call.frame.nodes[call.node.scope].start)
+    return call.node.data[1] == NO_NODE or (body is not None and len(line) - len(line.lstrip()) == len(body[1]))
+
+
+def schedule_of(frames: Sequence[Frame]) -> Gap | None:
+    """The period of a scheduler that is handed, or that decorates, one of these functions."""
+    for frame in frames:
+        if frame.function is None or frame.parent:
+            continue
+        start = frame.code.snippet.text.rfind("def ", 0, frame.graph.start)
+        if frame.graph.decorators and (seconds := _period(frame.code.snippet.text[:start], frame)):
+            return seconds, frame.code.place(frame.graph.start, frame.graph.start + len(frame.graph.name))
+        call = frame.caller.at(frame.call) if frame.caller else None
+        if call and call.node.op == Op.CALL and (seconds := _period(call.text, call.frame)):
+            return seconds, call.place
+    return None
+
+
+def _period(text: str, frame: Frame) -> float | None:
+    data = load("schedules.json")
+    for pattern in data["periods"]:
+        if found := re.search(pattern, text, re.S):
+            written = found.groupdict().get("count") or "1"
+            count = float(written) if written.replace(".", "", 1).isdecimal() else number(frame.free(written))
+            unit = (found.groupdict().get("unit") or "second").removesuffix("s")
+            return count * data["seconds"][unit] if count else None
+    return None

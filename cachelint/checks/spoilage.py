@@ -54,6 +54,10 @@ def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
     is_behind_markers = ends_at_markers and bool(marked) and marked[-1] < at
     if is_behind_markers and not is_ahead:
         return Spoiled(0, False, is_prefix(pieces[at]) or not grows)
+    # Text between the shared part's breakpoint and a conversation is read only by that conversation.
+    is_private = ends_at_markers and start > 0 and not any(at <= index < (first_turn or 0) for index in marked)
+    if is_ahead and is_private and not history and is_prefix(pieces[start - 1]) and pieces[start - 1].role:
+        return Spoiled(0, False, True)
     own = [piece for piece in pieces[at:] if cause in piece.causes or piece.cadence == Cadence.CONSTANT]
     after = known_tokens(request, [piece for piece in own if piece.text])
     if first_turn is not None and not is_ahead:

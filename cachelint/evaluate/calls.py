@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
+from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import member
@@ -87,15 +88,19 @@ def call_node(site: Site) -> Value:
     function, arguments = site.operand_site(0), arguments_at(site)
     if function.node.op != Op.ATTR:
         return call(site.operand(0), arguments, site)
-    return _call_on(function.operand(0), function.node.data, arguments, site)
+    receiver = function.operand(0)
+    if receiver is MISSING or is_none(receiver):
+        # The program would fail here, so something that was not followed has set it.
+        receiver = Unknown(label=function.operand_site(0).label, place=function.place, lost=True)
+    return _call_on(receiver, function.node.data, arguments, site)
 
 
 def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Value:
+    if name in evaluated_methods() and (made := method_result(receiver, name, arguments, site)):
+        return made
     if isinstance(receiver, Choice):
         few = receiver if receiver.size <= MAX_TARGETS else Choice(tuple(options_of(receiver)[:MAX_TARGETS]))
         return each_option(few, lambda option: _call_on(option, name, arguments, site))
-    if name in evaluated_methods() and (made := method_result(receiver, name, arguments, site)):
-        return made
     if (found := call_method(receiver, name, arguments, site)) is not None:
         return found
     if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
@@ -240,7 +245,11 @@ def enter(
         known: Frame = caller.children[memo]
         return known
     is_recursive = sum(frame.function is function and frame.parent is None for frame in caller.outwards()) > 1
-    frame = None if is_recursive or (caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE) else site.evaluator.new_frame(function, site)
+    frame = (
+        None
+        if is_recursive or (caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE)
+        else site.evaluator.new_frame(function, site)
+    )
     if frame:
         frame.arguments, frame.assumption = arguments, assumption
         frame.caller, frame.call, frame.depth, frame.aged = caller, site.index, caller.depth + 1, caller.aged

@@ -39,7 +39,7 @@ class Variables(Arguments):
 
 def method_result(receiver: Value, name: str, arguments: Arguments, site: Site) -> Value | None:
     """What a link or a template's method gives. None if the receiver has no such method."""
-    component = component_of(receiver)
+    component = next(iter(components_of(receiver)), None)
     if component is None:
         link = link_telling_a_model(name)
         if link and type(receiver) in (Unknown, Opaque) and not site.evaluator.methods_named(name):

@@ -32,7 +32,7 @@ from cachelint.evaluate.objects import (
     Super,
     Template,
 )
-from cachelint.evaluate.origins import capped, derived, part_of
+from cachelint.evaluate.origins import capped, derived, origins_of, part_of
 from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.stores import CONSTRUCTORS
 from cachelint.model.cadence import Cadence
@@ -52,7 +52,9 @@ def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Va
         if cls.label.endswith("Template") and "{{" in _opening_text(first := arguments.get(0)) and first:
             return Template(first, True)
         if bases := outside_bases(cls):
-            outside = External(bases[0].name + "()", None, arguments, site)
+            outside = External(bases[0].name + "()", None, arguments, site, lambda: origins_of(*arguments.values()))
+        if inherits(cls, ".NamedTuple"):
+            outside = None
     bare = Instance(cls, lambda name: _field(cls, name, arguments, site, outside), outside=outside)
     built = bare
     for name in CONSTRUCTORS:
@@ -109,12 +111,20 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
     if isinstance(declared, Function):
         return None
     default = _default(declared, site)
+    alias = declared.given("alias", "validation_alias") if isinstance(declared, External) else None
+    if (literal(alias) or "").isupper():
+        return Opaque((), site, default)  # an environment variable may set it
     if has_own_constructor or (arguments is not None and not arguments.may_hold_more):
         return default
     if isinstance(default, Instance) or hasattr(default, "items") or isinstance(default, Record):
         return default if isinstance(default, Instance) else _open_container(default, name, site, outside)
     part = part_of(outside, name) if isinstance(outside, Unknown) else Unknown()
-    return Opaque(lambda: part.origins + getattr(default, "origins", ()), site, default, getattr(default, "shape", ""))
+    return Opaque(
+        lambda: part.origins if outside or arguments else getattr(default, "origins", ()),
+        site,
+        default,
+        getattr(default, "shape", ""),
+    )
 
 
 def _open_container(default: Value, name: str, site: Site, outside: Value | None) -> Value:

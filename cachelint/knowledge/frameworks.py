@@ -75,7 +75,8 @@ def object_named(dotted: str) -> Known | None:
 
 @cache
 def shared_reads(name: str) -> list[Entry]:
-    return next(one.data["shared"][name] for one in frameworks() if name in one.data.get("shared", ()))
+    reads: list[Entry] = next(one.data["shared"][name] for one in frameworks() if name in one.data.get("shared", ()))
+    return reads
 
 
 def reads_of(entry: Entry) -> Iterator[Entry]:

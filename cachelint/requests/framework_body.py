@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
-from cachelint.evaluate.chains import filled, is_callable, through
-from cachelint.evaluate.constants import is_none, usual_text
+from cachelint.evaluate.chains import is_callable, through
+from cachelint.evaluate.constants import is_none, usual, usual_text
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.mappings import field
 from cachelint.evaluate.merging import Run, each_option, is_spliced, is_string
@@ -28,7 +28,7 @@ _MESSAGE_LIST = re.compile(r"mess\w+s\b|msgs|histor|convers|items|input_list", r
 
 def destination(plan: Plan) -> tuple[str | None, str | None]:
     """The kind of host and the base URL."""
-    url = url_text(plan.base_url)
+    url = url_text(plan.base_url) if len(usual(plan.base_url)) < 2 else None
     if url and "://" in url:
         return (None if plan.is_compatible else plan.host), url
     is_elsewhere = plan.is_compatible and not is_none(plan.base_url)
@@ -72,7 +72,8 @@ class Body:
         system = self._system
         fields: dict[str, Value] = {key: self._kept(given.value) for key, given in plan.fields.items()}
         fields["model"] = plan.model or Unknown()
-        if plan.tools:
+        # With this key, even if empty, a run of unknown messages is read as earlier turns.
+        if plan.tools or plan.is_agent:
             fields["tools"] = Items((*map(self._kept, self._tools), *marking.blocks("tools")))
         if system:
             fields["system"] = Items(system)
@@ -102,8 +103,13 @@ class Body:
             return True
         if any(mark.on == "up-to" and mark.which == 0 for mark in plan.marks):
             return True
-        is_open = bool(plan.unresolved) or (not self.is_run and bool(plan.framework.runs))
-        return is_spelled(plan, "global-switches") or (is_open and is_spelled(plan, "switches"))
+        return is_spelled(plan, "global-switches") or (self._is_open and is_spelled(plan, "switches"))
+
+    @property
+    def _is_open(self) -> bool:
+        """Whether settings that were not seen may reach the request."""
+        plan = self.plan
+        return bool(plan.unresolved) or (not self.is_run and bool(plan.framework.runs))
 
     @cached_property
     def _lifetime(self) -> Cadence:
@@ -140,22 +146,25 @@ class Body:
         fixed: list[Value] = []
         late: list[Value] = []
         for given in self.plan.system:
-            for part in given.value.items if isinstance(given.value, Items) else (given.value,):
+            for part in self._parts(given.value):
                 is_late = given.read.get("behind-marker") and any(map(is_callable, options_of(force(part))))
-                text = Group(map_items((part,), lambda one, given=given: self._text(force(one), given)))  # type: ignore[misc]
-                text = text if not (isinstance(given.value, Items) and given.value.kind == "set") else self._set(given)
+                text = Group(map_items((part,), partial(self._text, given=given)))
                 lifetime = min(self._lifetime, Cadence.CONVERSATION) if given.read.get("once") else None
                 (late if is_late else fixed).append(self._kept(text, lifetime=lifetime))
         marker = self.marking.blocks("system") or self._first_marker()
+        if late and not marker and self._is_open and is_spelled(self.plan, "switches"):
+            marker = (self.marking.presumed(),)
         return (*fixed, *marker, *late) if fixed else (*late, *marker) if late else ()
 
-    def _set(self, given: Given) -> Group:
-        return Group(items_of(given.value, self.site))
+    def _parts(self, prompt: Value) -> Run:
+        is_list = all(isinstance(option, Items) for option in options_of(prompt))
+        return items_of(prompt, self.site) if is_list else (prompt,)
 
     def _first_marker(self) -> Run:
         return self.marking.blocks("index") if any(mark.which == 0 for mark in self.marking.marks) else ()
 
     def _text(self, value: Value, given: Given) -> Value:
+        value = force(value)
         if isinstance(value, Choice):
             return Choice(tuple(Group((self._text(option, given),)) for option in value.options), value.key,
                           lambda: value.origins, value.place)  # fmt: skip
@@ -163,7 +172,7 @@ class Body:
             made = self.site.evaluator.call(value, Arguments([self._context], starred=[Unknown()]), self.site)
             return Group(made.items) if isinstance(made, Items) else made
         if isinstance(value, Items):
-            return Group(items_of(value, self.site))
+            return Group(map_items(items_of(value, self.site), partial(self._text, given=given)))
         fills, variables = given.read.get("fills"), self.plan.variables
 
         def fill(found: re.Match[str]) -> Value:
@@ -176,15 +185,20 @@ class Body:
         return substituted(value, _PLACEHOLDER, fill, self.site) if fills and is_string(value) else value
 
     @cached_property
-    def _context(self) -> Record:
-        """What a callback is handed."""
+    def _state(self) -> Record:
+        """What a run knows of itself."""
         fields = dict(self.plan.context)
         spelling = self.plan.framework.data.get("callback-context", {})
         for path in spelling.get("history", ()):
             outer, _, inner = path.partition(".")
-            fields[outer] = Record({inner: self._thread}, rest=(Unknown(),)) if inner else self._thread
+            fields[outer] = _as_object(Record({inner: self._thread})) if inner else self._thread
         fields |= {name: given.value for name in spelling.get("input", ()) for given in self.plan.inputs}
         return Record(fields, rest=(Unknown(),))
+
+    @cached_property
+    def _context(self) -> Value:
+        """What a callback is handed."""
+        return _as_object(self._state)
 
     @cached_property
     def _thread(self) -> Items:
@@ -217,7 +231,7 @@ class Body:
             items_of(tools, self.site) if any(isinstance(one, Items) for one in options_of(tools)) else (tools,)
             for tools in self.plan.tools
         )
-        return map_items(tuple(tool for tools in lists for tool in tools), _definition)
+        return map_items(tuple(tool for tools in lists for tool in tools), definition_of)
 
     @cached_property
     def _input(self) -> Value:
@@ -245,13 +259,11 @@ class Body:
         elif plan.is_agent and inside and not plan.steps and not is_string(value):
             value = Unknown(label="the input")
         if plan.steps:
-            is_state = plan.is_agent and any(
-                read_name == "messages" for read_name in plan.framework.data["callback-context"]["history"]
-            )
-            if is_state and not (isinstance(value, Record) and value.fields):
+            if plan.is_agent and not (isinstance(value, Record) and value.fields):
                 asked = self._as_list(value) if not isinstance(value, Record) else (_user(Unknown(label="the input")),)
-                thread = self._thread if converses else Items(asked)
-                value = Record({**self._context.fields, "messages": thread}, rest=(Unknown(),))
+                thread = Items((self._turns(()), *asked)) if converses else Items(asked)
+                value = Record({**self._state.fields, "messages": thread}, rest=(Unknown(),))
+                value = _as_object(value) if isinstance(plan.steps[0], Function) else value
             for step in plan.steps:
                 value = through(step, value, self.site)
         if not converses:
@@ -282,30 +294,9 @@ class Body:
         return (messages if isinstance(messages, Record) else _user(messages),)
 
 
-def amended(submission: Submission, plan: Plan) -> Submission:
-    """An SDK's send, with what the library in front of it adds."""
-    body = Body(plan, True)
-    fields = dict(submission.body.fields)
-    messages = submission.body.get("messages")
-    if messages and plan.variables and plan.is_jinja:
-        messages = fields["messages"] = filled(messages, plan.variables, plan.site, True)
-    if messages and body.marking.marks:
-        fields["messages"] = Items(body.marking.messages(items_of(messages, plan.site), False))
-    if plan.tools and "tools" not in fields:
-        fields["tools"] = Items(map_items(tuple(plan.tools), _definition))
-    if (tools := submission.body.get("tools")) and (marker := body.marking.blocks("tools")):
-        fields["tools"] = Items((*items_of(tools, plan.site), *marker))
-    fields |= {"model": plan.model} if plan.model else {}
-    known = submission.body
-    is_doubtful = body.target.provider.hits_end_at_breakpoints and is_spelled(plan, "global-switches")
-    return submission._replace(
-        body=Record(fields, known.place, known.places, known.rest),
-        host=body.host,
-        base_url=body.base_url or submission.base_url,
-        trims_markers=bool(body.marking.marks),
-        markers_unknown=submission.markers_unknown or is_doubtful or bool(plan.unresolved),
-        how_to_mark=plan.framework.data.get("how-to-mark", ""),
-    )
+def _as_object(fields: Record) -> Value:
+    """Unlike a dict, an object does not pass on the changes of its members to a call that cannot be read."""
+    return Instance(None, fields.get, outside=Unknown())
 
 
 def _user(content: Value) -> Record:
@@ -316,11 +307,11 @@ def _is_system(message: Value) -> bool:
     return isinstance(message, Record) and usual_text(message.get("role")) == "system"
 
 
-def _definition(tool: Value) -> Value:
+def definition_of(tool: Value) -> Value:
     """What the model is told of a tool. Of an object, that is its name and description, not all it was made with."""
     tool = force(tool)
     if isinstance(tool, Choice):
-        return each_option(tool, _definition)
+        return each_option(tool, definition_of)
     if isinstance(tool, Record | Function | Const | Text) or not isinstance(tool, Unknown):
         return tool
     made = tool.outside if isinstance(tool, Instance) else tool

@@ -7,7 +7,7 @@ from cachelint.evaluate.merging import Run, is_spliced
 from cachelint.evaluate.sequences import leaves, map_items
 from cachelint.knowledge.targets import Target
 from cachelint.model.places import Place
-from cachelint.model.values import Const, Count, Group, Items, Record, Value, force
+from cachelint.model.values import Const, Count, Group, Items, Record, Unknown, Value, force
 from cachelint.requests.framework_plan import Mark, Plan
 
 _SHAPES = {
@@ -31,6 +31,10 @@ class Marking:
         marker = Record({key: Const(text) for key, text in spelled.items()})
         content: dict[str, Value] = {} if self.field == "cachePoint" else {"content": Items(())}
         return Record({**content, self.field: marker}, None, {self.field: place})
+
+    def presumed(self) -> Record:
+        """A marker that a setting which could not be followed may ask for."""
+        return Record({"content": Items(()), "cache_control": Unknown()}, None, {"cache_control": self.plan.site.place})
 
     def _message(self, mark: Mark) -> Record:
         return Record({"content": Items((self._block(mark.given.place, mark.ttl),))})
@@ -60,8 +64,7 @@ class Marking:
         def marked(message: Value) -> Value:
             return Group((message, self._message(mark))) if _role(message) == mark.which else message
 
-        if mark.which != "system" and not any(_role(leaf) == mark.which for leaf in leaves(items)):
-            return items
+        # A list of unknown content is taken to open with the system prompt.
         if mark.which == "system" and items and not any(map(_role, leaves(items[:1]))):
             return (self._message(mark), *items)
         return map_items(items, marked)

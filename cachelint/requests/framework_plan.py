@@ -36,6 +36,7 @@ class Plan:
     agent: Site | None = None  # the constructor
     is_agent: bool = False
     has_model: bool = False
+    has_class: bool = False  # the model is an object of a known class, not just a name
     model: Value | None = None
     host: str | None = None
     is_compatible: bool = False  # its client also speaks to other vendors' servers

@@ -25,6 +25,7 @@ from cachelint.requests.timing import Timing
 MAX_DEPTH = 12
 MAX_PARTS = 24
 _TTL = re.compile(r"\d+[mh]")
+_COSTLY = ("model", "system", "tools", "messages")  # each gets a budget of its own
 _HISTORY_EDITS = (Change.WINDOW, Change.REWRITE)
 
 
@@ -45,18 +46,20 @@ class Reader:
             is_barred = any(self._may_be_on(name) for name in read.get("unless", ()))
             if not is_barred and ("when" not in read or self._may_be_on(read["when"])):
                 action: Callable[[Given], None] = getattr(self, "_as_" + read["as"].replace("-", "_"))
+                if read["as"] in _COSTLY:
+                    self.site.evaluator.effort.renew()
                 for given in self._given(read):
                     action(given)
 
     def take(self, component: Component) -> None:
         """Read another object into the same plan."""
         plan, entry = self.plan, component.entry
-        if component.base:
+        if component.base is not None:
             self._as_model(Given(component.base, {}, self.site.place))
         if component.kind == "agent":
             plan.is_agent, plan.agent = True, (component.site if component.arguments else None) or plan.agent
         if component.kind == "model" and not component.base:
-            plan.has_model, plan.host, plan.base_url = True, None, None
+            plan.has_model, plan.has_class, plan.host, plan.base_url = True, True, None, None
         if "host" in entry:
             plan.host, plan.is_compatible = entry["host"], entry.get("compatible", False)
         arguments = full_arguments(component)
@@ -112,7 +115,7 @@ class Reader:
             return
         # Only its parameters are kept, so that callers are asked for it.
         plan.model = Unknown(lambda: tuple(origin for origin in origins_of(given.value) if origin.change is None))
-        if self.site is plan.agent or not given.read or "host" in given.read or given.read.get("as") == "step":
+        if not plan.has_class:
             plan.host = None
             plan.unresolved.append(given.value)
 
@@ -121,7 +124,7 @@ class Reader:
             self.take(self._picked(components))
         else:
             self.plan.is_agent = True
-            self._as_model(given._replace(read={}))
+            self._as_model(given)
 
     def _as_host(self, given: Given) -> None:
         self.plan.host = (usual_text(given.value) or "").partition("_")[0] or None
@@ -158,7 +161,9 @@ class Reader:
         for part in _members(given.value):
             component = component_of(part)
             if "like" in read and (arguments := _as_arguments(part)):
-                if arguments.may_hold_more and not read.get("optional"):
+                # Settings that another module builds depend on more than could be followed.
+                is_far = (getattr(part, "place", None) or self.site.place).path != self.site.place.path
+                if (is_far or arguments.may_hold_more) and not read.get("optional"):
                     self.plan.unresolved.append(part)
                 site = getattr(part, "site", None) or self.site
                 Reader(self.plan, arguments, site, None, self.depth + 1).apply(shared_reads(read["like"]))
@@ -188,7 +193,8 @@ class Reader:
     def _as_system(self, given: Given) -> None:
         if given.read.get("replaces"):
             self.plan.system.clear()
-        self.plan.system.append(given)
+        is_own = given.value is TRUE and "from" not in given.read
+        self.plan.system.append(given._replace(value=Unknown(label="the framework's own text")) if is_own else given)
 
     def _as_clock(self, given: Given) -> None:
         if _is_on(given.value):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cachelint.evaluate.calls import arguments_at, callees
-from cachelint.evaluate.components import Component, component_of, components_of
+from cachelint.evaluate.components import Component, components_of
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
@@ -17,10 +17,11 @@ from cachelint.project.index import Index
 from cachelint.project.outline import Outline
 from cachelint.requests.assembly import Submission
 from cachelint.requests.framework_anchors import Usage, may_use_a_framework
-from cachelint.requests.framework_body import Body, amended
+from cachelint.requests.framework_body import Body
 from cachelint.requests.framework_lookup import made_by_methods
 from cachelint.requests.framework_plan import Plan
 from cachelint.requests.framework_reading import Reader
+from cachelint.requests.framework_sends import through_library
 from cachelint.requests.sends import sdk_submissions
 from cachelint.syntax.graph import Op
 
@@ -29,16 +30,11 @@ MAX_MEMBERS = 12
 
 
 class Frameworks:
-    """Without an index, `anchors` only says whether a file may have any."""
-
-    def __init__(self, index: Index | None = None) -> None:
+    def __init__(self, index: Index) -> None:
         self.index = index
 
     def anchors(self, outline: Outline) -> Iterator[int]:
         if not may_use_a_framework(outline):
-            return
-        if self.index is None:
-            yield 0
             return
         for framework in frameworks():
             yield from Usage(framework, self.index).anchors(outline)
@@ -53,7 +49,7 @@ class Frameworks:
 
     def sends(self, site: Site) -> list[Submission]:
         """An SDK's sends, some of which pass through a library that adds to them."""
-        return [_through_library(submission, site) for submission in sdk_submissions(site)]
+        return [through_library(submission, site) for submission in sdk_submissions(site)]
 
 
 def _built(site: Site) -> list[Submission]:
@@ -142,33 +138,3 @@ def _submissions(
             found += Body(plan, is_run).submissions()
         pick, options = pick + 1, plan.options
     return found
-
-
-def _through_library(submission: Submission, site: Site) -> Submission:
-    client = _client(site)
-    by_host = (
-        one for one in frameworks() if submission.host and one.data.get("sends", {}).get("host") == submission.host
-    )
-    framework = client.framework if client else next(by_host, None)
-    if framework is None:
-        return submission
-    model = submission.body.get("model")
-    plan = Plan(framework, site, model=model, host=None if client else submission.host)
-    plan.host = framework.data["sends"].get("host", plan.host)
-    reader = Reader(plan, Arguments(spread=submission.body), site)
-    if client:
-        reader.take(client)
-    if plan.model is None or "host" not in framework.data["sends"]:
-        plan.model = model or plan.model
-    reader.apply(reads_of(framework.data["sends"]))
-    return amended(submission, plan)
-
-
-def _client(site: Site) -> Component | None:
-    for callee in callees(site):
-        link = callee if isinstance(callee, External) else None
-        while link:
-            if (component := component_of(link)) and component.kind == "client":
-                return component
-            link = link.parent
-    return None

@@ -13,7 +13,7 @@ from cachelint.evaluate.sequences import items_of, leaves
 from cachelint.knowledge.library import Entry
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
+from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
 from cachelint.requests.assembly import Submission
 from cachelint.requests.recorded import api_of, submission_of
 from cachelint.requests.storage import with_storage
@@ -87,14 +87,18 @@ def _body(send: Entry, callee: Value, arguments: Arguments, site: Site) -> Recor
     fields: dict[str, Value] = {"model": Const(send["model"])} if "model" in send else {}
     fields |= dict(zip(send.get("positional", ()), arguments.positional, strict=False)) | dict(given.fields)
     for key, name in send.get("arguments", {}).items():
-        position = name if isinstance(name, int) else _position(callee, name)
+        is_method = _position(callee, "self") == 0 or _position(callee, "cls") == 0
+        position = name + is_method if isinstance(name, int) else _position(callee, name)
         if (value := arguments.get(position, str(name))) is not None:
             fields = {other: held for other, held in fields.items() if other != name} | {key: value}
     maker = callee.parent if isinstance(callee, External) else None
     for key, (name, *position) in send.get("inherits", {}).items():
         if maker and maker.arguments and (value := maker.arguments.get(*position or [None], name)):
             fields.setdefault(key, value)
-    if send.get("converses"):
+    if send.get("converses") and "arguments" in send and not isinstance(force(fields.get("messages", NONE)), Items):
+        # A wrapper that keeps the turns is handed only the newest.
+        fields["messages"] = Items((*conversation(None, site).items, fields.get("messages", NONE)))
+    elif send.get("converses"):
         fields["messages"] = conversation(fields.pop("messages", None) or fields.pop("history", None), site)
     body = Record(fields, site.place, given.places, given.rest)
     return merged(body, decoded(body.get(send["body"]) or Unknown())) if "body" in send else body

@@ -9,7 +9,7 @@ from cachelint.engine.plain import revived, to_json
 from cachelint.model.findings import Analysis
 from cachelint.model.places import Problem
 from cachelint.project.cache import CacheFolder
-from cachelint.project.errors import UserError
+from cachelint.project.errors import OUT_OF_MEMORY, UserError
 from cachelint.project.settings import Settings
 from cachelint.project.sources import Sources
 from cachelint.project.stamps import digest, file_stamps, own_stamp, still_hold
@@ -49,13 +49,14 @@ def analyse(
         memory = session.memory
         weights = {path: scan.weight for path, scan in memory.scans.items() if scan.weight and path not in memory.units}
         products = session.work(weights, _unit, progress)
-        memory.units |= {path: unit for path, unit in products.items() if isinstance(unit, Unit)}
+        session.remember({path: unit for path, unit in products.items() if isinstance(unit, Unit)})
         losses = [problem for problem in products.values() if isinstance(problem, Problem)]
         analysis = combined(
             [memory.units[path].result for path in sorted(memory.units)],
             [*losses, *(scan.problem for scan in memory.scans.values() if scan.problem)],
         )
-        if cache_dir and not losses and still_hold(root, stamps, overrides):
+        is_repeatable = not losses and all(problem.message != OUT_OF_MEMORY for problem in analysis.problems)
+        if cache_dir and is_repeatable and still_hold(root, stamps, overrides):
             cache.save(*report, to_json(analysis).encode())
             # A draft, such as an earlier commit or a trial fix, does not displace what is known of the real files.
             if not overrides or not overrides.keys() >= set(touched):

@@ -2,10 +2,15 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 RECURSION_LIMIT = 20_000
+STACK_BYTES = 128 << 20  # reserved, not used: enough for that many frames, and for LibCST's parser on top
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
@@ -21,6 +26,29 @@ def tuned() -> Iterator[None]:
         sys.setrecursionlimit(limit)
         if was_collecting:
             gc.enable()
+
+
+def on_deep_stack(work: Callable[[], Result]) -> Result:
+    """Only a new thread can be given its stack. It also starts from the same depth, whoever calls."""
+    results: list[Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    usual = threading.stack_size(STACK_BYTES)
+    try:
+        thread.start()
+    finally:
+        threading.stack_size(usual)
+    thread.join()
+    if errors:
+        raise errors[0]
+    return results[0]
 
 
 def collect_if_due() -> None:

@@ -40,6 +40,11 @@ class Scanner:
             return Scan(problem=Problem(path, str(error), error.line))
         return Scan(digest(text), self._weight(Outline(path, text)) if is_python else _may_hold_requests(path, text))
 
+    def fingerprint(self, path: str) -> Scan:
+        """For a file that matters only because code reads it."""
+        text = self._sources.peek(path)
+        return Scan("" if path in self._sources.problems else digest(text))
+
     def _weight(self, outline: Outline) -> int:
         from cachelint.requests.anchors import Kind
 
@@ -50,9 +55,10 @@ class Scanner:
     def _finder(self) -> "AnchorFinder":
         from cachelint.knowledge.sdks import Sdks
         from cachelint.requests.anchors import AnchorFinder
-        from cachelint.requests.frameworks import Frameworks
+        from cachelint.requests.framework_anchors import may_use_a_framework
 
-        return AnchorFinder(Sdks(self._settings.wrappers), Frameworks())
+        # Which calls are a framework's depends on other files, so here one anchor stands for any.
+        return AnchorFinder(Sdks(self._settings.wrappers), lambda outline: [0] if may_use_a_framework(outline) else [])
 
 
 def _may_hold_requests(path: str, text: str) -> bool:

@@ -6,8 +6,8 @@ from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from cachelint.engine.interpreter import collect_if_due
-from cachelint.engine.memory import Memory
+from cachelint.engine.interpreter import collect_if_due, on_deep_stack
+from cachelint.engine.memory import Memory, Unit
 from cachelint.engine.scanning import SCANNED_SUFFIXES, SEND_WEIGHT, Scan, Scanner
 from cachelint.model.places import Problem
 from cachelint.project.cache import CacheFolder
@@ -53,8 +53,18 @@ class Session:
     def catch_up(self, stamps: dict[str, str]) -> list[str]:
         """Brings the memory up to date, and gives the files that were touched since it was saved."""
         touched = [path for path, stamp in stamps.items() if self.memory.stamps.get(path) != stamp]
-        self.memory.update(stamps, self._scan(touched, will_parse=not self.memory.stamps), self._sources)
+        scans = self._scan(touched, will_parse=not self.memory.stamps)
+        for path in touched:
+            if self.memory.scans.get(path, Scan()).digest and not path.lower().endswith(SCANNED_SUFFIXES):
+                scans[path] = self._scanner.fingerprint(path)
+        self.memory.update(stamps, scans, self._sources)
         return touched
+
+    def remember(self, units: dict[str, Unit]) -> None:
+        self.memory.units |= units
+        for path in {path for unit in units.values() for path in unit.asked.files}:
+            if path in self.memory.scans and not path.lower().endswith(SCANNED_SUFFIXES):
+                self.memory.scans[path] = self._scanner.fingerprint(path)
 
     def save(self) -> None:
         self._cache.save("units", self._key, self.memory.saved())
@@ -138,7 +148,7 @@ class Session:
         collect_if_due()
         words, shapes = self.memory.answers
         known = len(words), len(shapes)
-        product = do(worker, path)
+        product = on_deep_stack(partial(do, worker, path))
         found = Answers(dict(islice(words.items(), known[0], None)), dict(islice(shapes.items(), known[1], None)))
         return _Outcome(path, product, self.graphs.take_new(), found)
 

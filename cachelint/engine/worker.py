@@ -39,7 +39,7 @@ class Worker:
         self.index = Index(sources, answers or Answers({}, {}))
         self.parser = Parser(store)
         self.knowledge = Knowledge(Library(settings.sources), Sdks(settings.wrappers))
-        self.finder = AnchorFinder(self.knowledge.sdks, Frameworks(self.index))
+        self.finder = AnchorFinder(self.knowledge.sdks, Frameworks(self.index).anchors)
 
     def requests(self, path: str, evaluator: Evaluator) -> Iterator[list[Request]]:
         if path.lower().endswith(PYTHON_SUFFIXES):
@@ -61,7 +61,10 @@ class Worker:
     def unit(self, path: str) -> Unit:
         questions = self.sources.questions = Questions()
         self.parser.used.clear()
-        result = self.run(path)
+        try:
+            result = self.run(path)
+        except Exception as error:
+            result = UnitResult(path, problems=(internal_problem(Place(path, 1, 1, 1, 1), error),))
         unreadable = [self.sources.problems[read] for read in sorted(questions.files & self.sources.problems.keys())]
         result = result._replace(problems=(*result.problems, *unreadable))
         return Unit(result, questions.asked(), tuple(self.parser.used))

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from cachelint.engine.interpreter import on_deep_stack, tuned
 from cachelint.engine.review import Review
-from cachelint.fixes.rewriting import Task, rewrite
+from cachelint.fixes.rewriting import Task, parse_module, rewrite
 from cachelint.fixes.safety import is_fixable, is_safe
 from cachelint.model.findings import Finding, Severity
 from cachelint.project.workspace import Workspace
@@ -88,7 +89,9 @@ class _Planner:
             by_file.setdefault(finding.edit.place.path, {}).setdefault(task, []).append(finding)
         contents, edited = {}, []
         for path, tasks in by_file.items():
-            content, done = rewrite(self._content(path), list(tasks), partial(self._imported, path))
+            rewriting = partial(rewrite, self._content(path), list(tasks), partial(self._imported, path))
+            with tuned():
+                content, done = on_deep_stack(rewriting)
             if done:
                 contents[path] = content
                 edited += [finding for task in done for finding in tasks[task]]
@@ -126,7 +129,7 @@ class _Planner:
             stem = posixpath.normpath(posixpath.join(importer, *[".."] * levels, stem))
         endings = (f"/{stem}.py", f"/{stem}/__init__.py")
         paths = [path for path in self.review.workspace.files if f"/{path}".endswith(endings)]
-        return cst.parse_module(self._content(paths[0])) if len(paths) == 1 else None
+        return parse_module(self._content(paths[0])) if len(paths) == 1 else None
 
 
 def _helped(before: Review, after: Review, edited: Sequence[Finding]) -> bool:

@@ -1,6 +1,7 @@
 """Applies edits to the bytes of one Python file, and leaves every other byte as it was."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib.util import decode_source
 from typing import NamedTuple
 
 import libcst as cst
@@ -12,7 +13,8 @@ from cachelint.fixes.ordering import sort_keys, sort_strings, sort_tools
 from cachelint.fixes.site import Site
 from cachelint.fixes.splitting import split_block
 from cachelint.model.findings import Edit, EditKind
-from cachelint.model.places import Place
+from cachelint.model.places import BadFile, Place
+from cachelint.syntax.limits import refuse_extremes
 
 _REWRITES = {
     EditKind.SORT_KEYS: sort_keys,
@@ -21,7 +23,15 @@ _REWRITES = {
     EditKind.ADD_BREAKPOINT: add_breakpoint,
     EditKind.SET_TTL: set_ttl,
 }
-_FAILURES = (CannotFix, cst.CSTValidationError, cst.ParserSyntaxError, SyntaxError, UnicodeError, RecursionError)
+_FAILURES = (
+    CannotFix,
+    BadFile,
+    cst.CSTValidationError,
+    cst.ParserSyntaxError,
+    SyntaxError,
+    UnicodeError,
+    RecursionError,
+)
 
 
 class Task(NamedTuple):
@@ -42,9 +52,14 @@ class _Replace(cst.CSTTransformer):
         return self.replacements.get(original_node, updated_node)  # type: ignore[return-value]
 
 
+def parse_module(content: bytes) -> cst.Module:
+    refuse_extremes(decode_source(content))
+    return cst.parse_module(content)
+
+
 class _Source:
     def __init__(self, content: bytes) -> None:
-        self.module = cst.parse_module(content)
+        self.module = parse_module(content)
         self.ranges: Mapping[cst.CSTNode, CodeRange] = MetadataWrapper(self.module, unsafe_skip_copy=True).resolve(
             PositionProvider
         )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+OUT_OF_MEMORY = "memory ran out; this request was skipped"
+
 
 class UserError(Exception):
     """Ends the run with exit status 2. The message names the input and the cause."""

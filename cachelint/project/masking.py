@@ -7,6 +7,7 @@ STRING_FILLER = "~"
 _BODIES = r"""
     \"\"\"[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+\"\"\"
   | '''[^'\\]*+(?:(?:\\.|'(?!''))[^'\\]*+)*+'''
+  | (?P<unclosed>\"\"\"|''')
   | "[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"
   | '[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'
 """
@@ -16,6 +17,7 @@ _IN_TEXT = re.compile(r"\\[^{}]|\{\{|\{|\"\"\"|'''|[\"']", re.S)
 _IN_FIELD = re.compile(r"[\"'#:()\[\]{}]")
 _IN_SPEC = re.compile(r"[{}]")
 _MAX_NESTING = 50
+_MAX_UNCLOSED = 20  # each costs a search to the end of the text, which by then is plainly not Python
 
 
 def mask(text: str) -> str:
@@ -24,18 +26,21 @@ def mask(text: str) -> str:
     The fields of an f-string stay visible, since they hold code.
     """
     pieces = []
-    done = 0
+    done = unclosed = 0
     search = _TOKEN.search
-    while token := search(text, done):
+    while unclosed < _MAX_UNCLOSED and (token := search(text, done)):
         start, end = token.span()
         pieces.append(text[done:start])
         if text[start] == "#":
             pieces.append("#" * (end - start))
         elif text[start - 1] in "fFtTrR" and _is_format(text, start):
             fields: list[tuple[int, int]] = []
-            end = _format_end(text, start, fields, 0) or end
+            format_end = _format_end(text, start, fields, 0)
+            unclosed += format_end is None
+            end = format_end or end
             pieces.append(_with_fields(text, start, end, [field for field in fields if field[1] <= end]))
         else:
+            unclosed += end - start == 1 or token.lastindex is not None
             pieces.append(STRING_FILLER * (end - start))
         done = end
     pieces.append(text[done:])

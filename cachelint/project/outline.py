@@ -10,13 +10,14 @@ from typing import NamedTuple
 from cachelint.model.places import Place
 from cachelint.project.masking import mask
 
-_HEADER = re.compile(r"[ \t\f]*(?:async\s+)?(def|class)[\s\\]+(\w+)")
+_HEADER = re.compile(r"[ \t\f]*(?:async\s+)?(def|class)[\s\\]+([^\s\\(\[:]+)")
 _IMPORT = re.compile(r"\s*(?:from|import)\s")
 _CONTINUES = re.compile(r"(?:else|elif|except|finally)\b")
 _FIRST_LINE = re.compile(r"^\f*([ \t]*)[^\s#]", re.M)
 _HEADER_MARK = re.compile(r"[:()\[\]{}]")
 _NESTED_CLASS = re.compile(r"^[ \t]+class\s+\w+", re.M)
-_NOT_CODE = re.compile(r"\n[ \t\f#]*(?=\n)|#+")
+_MAX_INDENT = 400  # Python allows 100 levels
+_BLANK_LINE = re.compile(r"\n(?<!\\\n)[ \t\f]*+(?=\n)")
 
 
 class Statement(NamedTuple):
@@ -145,21 +146,21 @@ class Outline(Lines):
         return ".".join(filter(None, reversed(names)))
 
     def snippet(self, statement: Statement) -> Snippet:
-        """A class gives only its header."""
+        """A class gives only its header. The comments are gone already: see compact.py."""
         is_class = statement.kind == "class"
         start, end = (statement.header, self.header_end(statement)) if is_class else (statement.start, statement.end)
         sources, runs = [start], []
-        for cut in _NOT_CODE.finditer(self.code, start, end):
+        for cut in _BLANK_LINE.finditer(self.code, start, end):
             runs.append(self.text[sources[-1] : cut.start()])
             sources.append(cut.end())
         runs.append(self.text[sources[-1] : end])
         starts = [0, *accumulate(map(len, runs[:-1]))]
-        return Snippet("".join(runs).rstrip() + (" pass\n" if is_class else "\n"), starts, sources)
+        return Snippet("".join(runs).rstrip("\\ \t\f\n") + (" pass\n" if is_class else "\n"), starts, sources)
 
     def _block(self, start: int, end: int, owner: Statement | None) -> list[Statement]:
         code = self.code
         first = _FIRST_LINE.search(code, start, end)
-        if first is None:
+        if first is None or len(first[1]) > _MAX_INDENT:
             return []
         heads = [first.start()]
         counted, depth = first.start(), 0

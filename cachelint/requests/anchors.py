@@ -1,14 +1,13 @@
 """Finds, by text alone, the places where analysis starts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 from cachelint.knowledge.data import load
 from cachelint.knowledge.sdks import Sdks
 from cachelint.project.outline import Outline
-from cachelint.requests.frameworks import Frameworks
 
 
 class Kind(IntEnum):
@@ -39,8 +38,8 @@ _ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]*partial\(\s*)?[\w.()]*$"
 
 
 class AnchorFinder:
-    def __init__(self, sdks: Sdks, frameworks: Frameworks) -> None:
-        self.frameworks = frameworks
+    def __init__(self, sdks: Sdks, framework_anchors: Callable[[Outline], Iterable[int]]) -> None:
+        self._framework_anchors = framework_anchors
         endings = sorted({ending for send in sdks.sends for ending in send.get("endings", ())})
         self._endings: dict[str, re.Pattern[str]] = {}
         links = "|".join(load("sdks.json")["ignored-links"])
@@ -63,7 +62,7 @@ class AnchorFinder:
 
     def find(self, outline: Outline) -> list[Anchor]:
         found = {Anchor(Kind.SEND, end) for end in self._sends(outline)}
-        found.update(Anchor(Kind.FRAMEWORK, end) for end in self.frameworks.anchors(outline))
+        found.update(Anchor(Kind.FRAMEWORK, end) for end in self._framework_anchors(outline))
         found.update(self._others(outline))
         return sorted(found)
 

@@ -10,10 +10,12 @@ from cachelint.evaluate.evaluator import Evaluator
 from cachelint.evaluate.frames import Site
 from cachelint.model.places import Place, Problem
 from cachelint.model.request import Request
+from cachelint.project.errors import OUT_OF_MEMORY
 from cachelint.project.settings import Settings
 from cachelint.requests.anchors import Anchor, AnchorFinder, Kind
 from cachelint.requests.assembly import Submission, assemble
 from cachelint.requests.builders import built_submissions, spot_of
+from cachelint.requests.frameworks import Frameworks
 from cachelint.requests.recorded import submission_of
 from cachelint.requests.sends import http_submissions
 from cachelint.requests.timing import Timing
@@ -28,11 +30,12 @@ def python_requests(
 ) -> Iterator[list[Request]]:
     """One list for each anchor. A fault at one anchor is reported, and the others go on."""
     outline = evaluator.index.outline(path)
+    frameworks = Frameworks(evaluator.index)
     tracer = Tracer(evaluator, settings)
     readers: dict[Kind, Callable[[Site], list[Submission]]] = {
-        Kind.SEND: finder.frameworks.sends,
+        Kind.SEND: frameworks.sends,
         Kind.HTTP: http_submissions,
-        Kind.FRAMEWORK: finder.frameworks.submissions,
+        Kind.FRAMEWORK: frameworks.submissions,
     }
     done: set[Spot] = set()
 
@@ -59,8 +62,14 @@ def python_requests(
 
 
 def internal_problem(place: Place, error: Exception) -> Problem:
+    """The error's own message may quote the source, so only the debug log has it."""
+    import logging
+
+    logging.getLogger("cachelint").debug("at %s:%d", place.path, place.line, exc_info=error)
     if isinstance(error, RecursionError):
         return Problem(place.path, "the code is nested too deeply to follow", place.line)
+    if isinstance(error, MemoryError):
+        return Problem(place.path, OUT_OF_MEMORY, place.line)
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next

@@ -13,6 +13,7 @@ import libcst as cst
 from cachelint.syntax.tree import NOTHING, Kind, Tree
 
 _NAMED_CONSTANTS = {"True": True, "False": False, "None": None}
+_BARE_PATTERNS = (cst.MatchValue, cst.MatchSingleton)  # they give their value's parentheses as their own
 OPERATORS = {
     "Add": "+",
     "Subtract": "-",
@@ -62,7 +63,7 @@ class ExpressionReader:
         if reader is None:
             reader = self._readers[type(node)] = getattr(self, "read_" + type(node).__name__, self.read_other)
         parentheses = getattr(node, "lpar", None)
-        if not parentheses or not isinstance(parentheses, tuple | list):
+        if not parentheses or not isinstance(parentheses, tuple | list) or isinstance(node, _BARE_PATTERNS):
             return reader(node)
         start = min(self.token("(") for _ in parentheses)
         tree = reader(node)

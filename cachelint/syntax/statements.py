@@ -62,6 +62,10 @@ class StatementReader(ExpressionReader):
         operator = OPERATORS.get(type(node.operator).__name__.removesuffix("Assign"), "?")
         return self.made(Kind.AUGMENT, target.start, target, self.read(node.value), data=operator)
 
+    def read_TypeAlias(self, node: cst.TypeAlias) -> Tree:
+        self.token("type")
+        return self.read_other(node)
+
     def read_Del(self, node: cst.Del) -> Tree:
         return self.made(Kind.DELETE, self.token("del"), self.read(node.target))
 
@@ -96,6 +100,8 @@ class StatementReader(ExpressionReader):
         return self.made(Kind.WHILE, self.token("while"), *map(self.read, (node.test, node.body, node.orelse)))
 
     def read_With(self, node: cst.With) -> Tree:
+        if isinstance(node.lpar, cst.LeftParen):
+            self.token("(")
         statements = []
         for item in node.items:
             value = self.read(item.item)
@@ -143,6 +149,7 @@ class StatementReader(ExpressionReader):
         if isinstance(pattern, cst.MatchAs) and pattern.pattern is None:
             always = self.made(Kind.CONST, start, data=True)
             if pattern.name is None:
+                self.token("_")
                 return always
             return self.made(Kind.OR, start, self.made(Kind.WALRUS, start, self.read(pattern.name), subject), always)
         self.read_other(pattern)
@@ -174,6 +181,7 @@ class StatementReader(ExpressionReader):
         self.token("def")
         start = self.token(node.name.value)
         self.read(node.type_parameters)
+        self.token("(")
         parameters, returns = self.read(node.params), self.read(node.returns)
         body = self.read(node.body)
         return self.made(Kind.FUNCTION, start, parameters, decorators, returns, body, data=node.name.value)
@@ -184,6 +192,8 @@ class StatementReader(ExpressionReader):
         self.token("class")
         start = self.token(node.name.value)
         self.read(node.type_parameters)
+        if isinstance(node.lpar, cst.LeftParen):
+            self.token("(")
         bases, _ = self.arguments(node.bases)
         self.arguments(node.keywords)
         return self.made(Kind.CLASS, start, block(bases), self.read(node.body), data=node.name.value)

@@ -11,7 +11,9 @@ from cachelint.model.request import Request
 
 
 def check(request: Request) -> Iterator[Defect]:
-    for _, _, cause in causes_of(request, (Change.WINDOW, Change.REWRITE)):
+    for _, piece, cause in causes_of(request, (Change.WINDOW, Change.REWRITE)):
+        if not piece.history:
+            continue
         if cause.change == Change.WINDOW:
             message = f"once `{cause.label}` is full, the history starts at a new message on every turn"
         else:

@@ -17,8 +17,15 @@ def check(request: Request) -> Iterator[Defect]:
     for cause in request.settings[:1]:
         advice = "Keep the model and its settings for the whole conversation, or hand side tasks to a separate one."
         yield _defect(cause, "the model or one of its settings", advice, None)
+    ahead = [cause for piece in request.pieces[:first_turn] for cause in piece.causes if not cause.selects]
+    # Whether a section with request data is there at all is part of that finding.
+    has_data = any(cause.change == Change.DATA and cause.cadence == Cadence.CALL for cause in ahead)
     for at, piece, cause in causes_of(request, (Change.STATE, Change.REREAD)):
-        if at < first_turn and not (cause.grows and piece.role not in (None, "system", "developer")):
+        if (
+            at < first_turn
+            and not (cause.selects and has_data)
+            and not (cause.grows and piece.role not in (None, "system", "developer"))
+        ):
             advice = "Keep the prefix as it was at the start, and tell the model of the change in a new message."
             yield _defect(cause, part_name(piece), advice, at)
 

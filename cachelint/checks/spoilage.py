@@ -60,6 +60,9 @@ def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
         return Spoiled(0, False, True)
     own = [piece for piece in pieces[at:] if cause in piece.causes or piece.cadence == Cadence.CONSTANT]
     after = known_tokens(request, [piece for piece in own if piece.text])
+    is_own_tail = start > 0 and cause.cadence < Cadence.CALL and pieces[start - 1].section == Section.SYSTEM
+    if is_own_tail and not ends_at_markers and after < NEAR * request.target.model.minimum:
+        return Spoiled(0, False, True)
     if first_turn is not None and not is_ahead:
         return Spoiled(0, False, True)
     before = 0

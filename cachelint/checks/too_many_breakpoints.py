@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelint.checks.defects import Defect, marker_steps
+from cachelint.checks.defects import Defect, marker_steps, model_assumption
 from cachelint.model.findings import Severity
 from cachelint.model.repairs import Remedy, Repair
 from cachelint.model.request import Request
@@ -35,4 +35,5 @@ def check(request: Request) -> Iterator[Defect]:
         marker_steps(request),
         advice,
         Repair(Remedy.ACCEPT),
+        model_assumption(request) if request.target.gateway else (),
     )

@@ -24,8 +24,10 @@ def check(request: Request) -> Iterator[Defect]:
             )
         elif request.sent and not is_caching(request):
             message += ", which will defeat caching once a marker is set"
-        elif not request.sent or spoiled.matters(request) or any(
-            one.text is None and not one.causes and not one.newest for one in request.pieces
+        elif (
+            not request.sent
+            or spoiled.matters(request)
+            or any(one.text is None and not one.causes and not one.newest for one in request.pieces)
         ):
             message += f", and spoils {spoiled.describe()}"
         else:

@@ -35,6 +35,7 @@ from cachelint.evaluate.sequences import (
 from cachelint.evaluate.strings import embedded, text_from, text_of
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
+from cachelint.syntax.graph import NO_NODE, Op
 
 Builtin = Callable[[Value, Arguments, Site], Value]
 _TYPE_NAMES = {"list": ("list", "List", "Sequence", "Iterable"), "tuple": ("tuple", "Sequence", "Iterable")}
@@ -130,6 +131,13 @@ def _next(first: Value, arguments: Arguments, site: Site) -> Value:
     return join([*list(leaves(items))[:3], *filter(None, [arguments.get(1)])])
 
 
+def _length(first: Value, _: Arguments, site: Site) -> Value:
+    measured = argument_site(site).node
+    if measured.op == Op.CARRIED and measured.args[2] != NO_NODE and site.frame.owner(measured.scope).repeats:
+        return Unknown((site.origin(None, tag=Tag.POSITION),), site.label, site.place)
+    return length(first, site)
+
+
 def _number(first: Value, _: Arguments, site: Site) -> Value:
     if (known := number(first)) is not None and type(first) is Const:
         return Const(int(known) if known == int(known) else known, site.place)
@@ -164,7 +172,9 @@ def _format(first: Value, arguments: Arguments, site: Site) -> Value:
 def _type(first: Value, arguments: Arguments, _: Site) -> Value:
     """With three arguments it makes a subclass, which is taken for its first base."""
     bases = arguments.get(1)
-    return force(bases.items[0]) if isinstance(bases, Items) and bases.items else getattr(first, "cls", None) or Unknown()
+    return (
+        force(bases.items[0]) if isinstance(bases, Items) and bases.items else getattr(first, "cls", None) or Unknown()
+    )
 
 
 def _bool(first: Value, _: Arguments, site: Site) -> Value:
@@ -186,7 +196,7 @@ BUILTINS: dict[str, Builtin] = {
     "map": _map,
     "filter": lambda _, arguments, site: Items(items_of(arguments.get(1) or Unknown(), argument_site(site, 1))),
     "range": _range,
-    "len": lambda first, _, site: length(first, site),
+    "len": _length,
     "isinstance": _is_instance,
     "hasattr": lambda *_: Test(),
     "callable": lambda *_: Test(),

@@ -226,7 +226,11 @@ class Callers:
                     continue
                 for spot in self.calls_naming(outline, end):
                     site = self.site((spot,))
-                    get = partial(arguments_at(site).get, None if position is None else position - 1, name) if site else None
+                    get = (
+                        partial(arguments_at(site).get, None if position is None else position - 1, name)
+                        if site
+                        else None
+                    )
                     given = get and self.evaluator.effort.glance(get, STEPS_PER_ARGUMENT)
                     if given:
                         found.append(capped(given, Cadence.CONVERSATION))

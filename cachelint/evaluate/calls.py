@@ -27,7 +27,7 @@ from cachelint.evaluate.objects import (
     Super,
     options_of,
 )
-from cachelint.evaluate.origins import capped, derived, guessed
+from cachelint.evaluate.origins import capped, guessed
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.sequences import items_of
@@ -208,7 +208,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
         return call(call(decorator, Arguments([function]), site, function), arguments, site, key)
     frame = enter(site, function, arguments, key, assumption)
     if frame is None:
-        return derived(site, *arguments.values(), lost=True)
+        return Unknown(guessed(site, arguments.values()), site.label, site.place, lost=True)
     result = frame.value(frame.graph.exits[RESULT]) if RESULT in frame.graph.exits else MISSING
     if result is MISSING:
         result = Unknown(label=site.label, place=site.place, lost=True)

@@ -44,7 +44,12 @@ def deciding(frame: Frame, test: int) -> tuple[Origin, ...]:
         if index in seen or outcome(frame, index) is not None:
             continue
         seen.add(index)
-        if frame.nodes[index].op in _CONNECTIVES:
+        if frame.nodes[index].op == Op.OR and frame.nodes[frame.nodes[index].args[1]].op == Op.COMPARE:
+            # A side that is the same for every element can let all of them through.
+            sides = [deciding(frame, side) for side in frame.nodes[index].args if outcome(frame, side) is None]
+            steady = [side for side in sides if not any(origin.tag in (Tag.PASS, Tag.POSITION) for origin in side)]
+            found += [origin for side in steady or sides for origin in side]
+        elif frame.nodes[index].op in _CONNECTIVES:
             pending += frame.nodes[index].args
         else:
             found += _origins_at(frame, index)

@@ -7,7 +7,7 @@ from cachelint.evaluate.merging import each_option, parts_of
 from cachelint.evaluate.objects import MISSING
 from cachelint.evaluate.sequences import concatenate, item_at, items_of, set_of, sliced
 from cachelint.evaluate.strings import embedded, text_from
-from cachelint.model.values import Choice, Const, Items, Record, Text, Unknown, Value
+from cachelint.model.values import Choice, Const, Items, Record, Text, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
 
 
@@ -51,7 +51,9 @@ def mapping(site: Site) -> Value:
         else:
             fields[name] = frame.lazy(value)
             places[name] = frame.code.place(frame.nodes[key].start, frame.nodes[value].end)
-            if frame.parent or frame.aged:
+            if (frame.parent or frame.aged) and (
+                NO_NODE in args or not isinstance(fields.get("role") and force(fields["role"]), Const)
+            ):
                 record.origins += rewriting(site, name, value, site.node.data)
     return Record({**record.fields, **fields}, site.place, {**record.places, **places}, record.rest, record.origins)
 

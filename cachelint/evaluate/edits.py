@@ -7,7 +7,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, field, key_of, merged, with_field
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced, join
-from cachelint.evaluate.objects import Arguments, External, Function, Instance, Opaque, options_of
+from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Opaque, options_of
 from cachelint.evaluate.sequences import (
     Position,
     adopt,
@@ -57,7 +57,9 @@ def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
         return each_option(owner, lambda option: _with_attribute(option, name, value, site))
     if isinstance(owner, Record):
         return with_field(owner, Const(name), value, site, rewriting(site, name, site.node.args[1], NO_NODE))
-    if type(owner) not in (Unknown, Opaque, External) or (site.node.data[1] and name != "globals"):
+    if type(owner) not in (Unknown, Opaque, External, Class) or (
+        site.node.data[1] and site.operand_site(1).node.op == Op.EFFECT
+    ):
         return owner
     return Instance(None, lambda _: None, outside=owner).with_attribute(name, value)
 
@@ -239,7 +241,9 @@ def _mutated_record(record: Record, method: str, arguments: Arguments, site: Sit
 def _clears_every_element(site: Site) -> bool:
     loops = [frame for _, frame in zip(range(5), site.frame.outwards(), strict=False) if frame.parent]
     is_partial = any(loop.nodes[loop.scope].data[1] and loop.nodes[loop.scope].args[0] != NO_NODE for loop in loops[:2])
-    return bool(loops) and not (is_partial or site.frame.aged or any(one.frame.parent for one in thresholds(site.frame, site.node.data[3])))
+    return bool(loops) and not (
+        is_partial or site.frame.aged or any(one.frame.parent for one in thresholds(site.frame, site.node.data[3]))
+    )
 
 
 def _kept_or(record: Record, name: str, default: Value, site: Site) -> Value:

@@ -9,11 +9,12 @@ from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site
 from cachelint.evaluate.hierarchy import member, methods_of
-from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance
+from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance, options_of
 from cachelint.evaluate.origins import capped, derived, origins_of
 from cachelint.evaluate.scopes import Scope, imported
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.stores import CONSTRUCTORS, aged, writes
+from cachelint.evaluate.tool_state import as_tools_leave_it
 from cachelint.knowledge.library import Library
 from cachelint.knowledge.sdks import Sdks
 from cachelint.model.cadence import Cadence, Change
@@ -51,6 +52,7 @@ class Evaluator:
         self._externals: dict[str, External] = {}
         self._templates: dict[str, Graph] = {}
         self._entries: dict[Function, Frame | None] = {}
+        self.tool_bodies: list[tuple[Outline, int, int]] | None = None
         self._senders: dict[Function, bool] = {}
         self._selves: dict[Class, Instance] = {}
 
@@ -210,7 +212,11 @@ class Evaluator:
 
     def _source_value(self, value: External, site: Site) -> tuple[Origin, ...]:
         source = self.library.source_values.get(value.name)
-        return (libraries.source_origin(source, site),) if source else ()
+        return (
+            (libraries.source_origin(source, site)._replace(tag=Tag.USER if source.get("per-user") else Tag.NONE),)
+            if source
+            else ()
+        )
 
     def attribute(self, owner: Value, name: str, site: Site) -> Value:
         return instances.attribute(owner, name, site)
@@ -277,7 +283,10 @@ def _typed(site: Site) -> Value:
 
 
 def _attribute(site: Site) -> Value:
-    return instances.attribute(site.operand(0), site.node.data, site)
+    owner, name = site.operand(0), site.node.data
+    value = instances.attribute(owner, name, site)
+    is_shared = any(isinstance(option, Instance) and option.aged for option in options_of(owner))
+    return as_tools_leave_it(value, name, site) if is_shared and not site.text.startswith("self." + name) else value
 
 
 def _opaque(site: Site) -> Value:

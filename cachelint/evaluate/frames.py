@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cachelint.evaluate.effort import TooCostly
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from cachelint.evaluate.objects import Arguments, Function
 
 MAX_LABEL = 60
+_SYSTEM_TEST = re.compile(r"""(?:[=!]= |in [({\[])(?:["']system["']|[\w.]+\.SYSTEM\b)""")
 EXHAUSTED = Unknown(label="the analysis reached its limit", lost=True)
 
 
@@ -36,6 +39,10 @@ class Code:
             offset = self.snippet.source_offset
             place = self._places[start, end] = self.lines.place(offset(start), offset(max(end - 1, start)) + 1)
         return place
+
+    @cached_property
+    def sorts_by_role(self) -> bool:
+        return _SYSTEM_TEST.search(self.snippet.text) is not None
 
     @property
     def outline(self) -> Outline:
@@ -65,6 +72,7 @@ class Frame:
         "nodes",
         "outcomes",
         "parent",
+        "repeats",
         "scope",
         "site",
         "span",
@@ -87,6 +95,7 @@ class Frame:
         self.scope = NO_NODE
         self.element: Value = UNKNOWN
         self.carried: Callable[[int], Value] | None = None
+        self.repeats = False  # a pass that stands for any number of them
         self.aged = False  # within a pass over the older elements of a list
         self.span = Cadence.CALL  # how often, at most, this code runs
         self.assumption: str | None = None

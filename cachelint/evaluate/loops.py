@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import cache
 
-from cachelint.evaluate.constants import integer, truth
+from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.merging import Fork, Growth, Run, finish, fork_of, is_spliced, join, prime, widen
-from cachelint.evaluate.objects import Instance
-from cachelint.evaluate.origins import has_tag, origins_of
+from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, finish, fork_of, is_spliced, join, prime, widen
+from cachelint.evaluate.objects import Instance, Opaque
+from cachelint.evaluate.origins import has_tag, origins_of, with_origin
 from cachelint.evaluate.sequences import any_item, items_of, leaves
 from cachelint.model.cadence import Change
-from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Tag, Unknown, Value, force
+from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Record, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
 MAX_UNROLLED = 40
@@ -28,6 +28,8 @@ class Unrolling:
         self.passes = 0
         self.pass_of: dict[tuple[int, ...], Frame] = {}
         self.items = _iterated(site)
+        self._has_system = bool(self.items) and literal(_role_of(self.items[0])) == "system"
+        self._made_here = (Origin(None, site.place, "", tag=Tag.LOOP),)
         self.end = self._run(self.items, self.start, (), False)
 
     def start(self, carried: int) -> Value:
@@ -39,7 +41,7 @@ class Unrolling:
                 break
             if type(item) is Group:
                 state = self._through_group(item, state, (*path, at), repeated, aged)
-            elif type(item) is Choice and item.size <= 4 and (is_spliced(item) or self._differ_in_role(item)):
+            elif type(item) is Choice and item.size <= MAX_OPTIONS and (is_spliced(item) or self._differ_in_role(item)):
                 state = self._through_choice(item, state, (*path, at), repeated, aged)
             else:
                 state = self._through_pass(item, state, (*path, at), repeated, aged)
@@ -52,8 +54,9 @@ class Unrolling:
     def _through_pass(self, item: Value, before: State, path: tuple[int, ...], repeated: bool, aged: bool) -> State:
         self.passes += 1
         element = _of_this_pass(force(item), self.site) if repeated else force(item)
+        element = _as_turn(element, self.site) if self._has_system and path[0] else element
         frame = self.pass_of[path] = self.frame.loop_pass(self.site.index, element, before)
-        frame.aged |= aged
+        frame.aged, frame.repeats = frame.aged or aged, repeated
         may_have_stopped = self.data.breaks and not repeated and self.passes > 1
 
         @cache
@@ -83,7 +86,7 @@ class Unrolling:
         entry = self.blurred(before) if is_repeated else before
         end = self._run(group.items, entry, path, repeated or is_repeated, aged)
         count = Count.FEW if is_repeated and self.data.breaks else group.count
-        growth = Growth(count, group.origins, group.limit)
+        growth = Growth(count, group.origins + self._made_here * is_repeated, group.limit)
 
         @cache
         def after(carried: int) -> Value:
@@ -121,7 +124,7 @@ class Unrolling:
                 return None if new is old or stopped else new
             if type(item) is Group:
                 count = Count.FEW if item.count == Count.MANY and self.data.breaks else item.count
-                return Group(run(item.items, path), count, (), None, item.limit)
+                return Group(run(item.items, path), count, self._made_here, None, item.limit)
             options = item.options if type(item) is Choice else ()
             return Group(tuple(found for at, o in enumerate(options) for found in run((o,), (*path, at))))
 
@@ -137,11 +140,28 @@ def _iterated(loop: Site) -> Run:
     return items
 
 
+def _role_of(message: Value) -> Value | None:
+    return message.get("role") if isinstance(message, Record) else None
+
+
+def _as_turn(message: Value, loop: Site) -> Value:
+    """Behind a system message, one of unknown role is taken for a turn of the conversation."""
+    role = _role_of(message)
+    if not isinstance(message, Record) or not (isinstance(role, Unknown) or (role is None and message.rest)):
+        return message
+    fields = {**message.fields, "role": Opaque((), loop, None, "turn")}
+    return Record(fields, message.place, message.places, message.rest, message.origins, message.same)
+
+
 def _of_this_pass(element: Value, loop: Site) -> Value:
-    if type(element) is not Unknown:
-        return element
-    here = Origin(None, loop.place, "", tag=Tag.PASS)
-    return Unknown(lambda: (*element.origins, here), element.label, element.place, element.lost)
+    """An element of a run, marked so that a test of it is known to differ from one element to the next."""
+    if isinstance(element, Instance) and not element.exact:
+        return element.layered(lambda name: (found := element.lookup(name)) and _of_this_pass(found, loop))
+    if isinstance(element, Choice):
+        return Choice(tuple(_of_this_pass(option, loop) for option in element.options), *fork_of(element))
+    if isinstance(element, Items) and element.kind == "tuple":
+        return Items(tuple(_of_this_pass(force(item), loop) for item in element.items), "tuple")
+    return with_origin(element, Origin(None, loop.place, "", tag=Tag.PASS))
 
 
 def unrolling(frame: Frame, loop: int) -> Unrolling:
@@ -228,7 +248,9 @@ def _edit_behind(frame: Frame, index: int) -> int:
         if at not in seen and node.op not in (Op.BRANCH, Op.AFTER, Op.CARRIED, Op.EFFECT):
             return at
         if at not in seen:
-            behind = node.args[2:] if node.op == Op.CARRIED else node.args[:0:-1] if node.op == Op.BRANCH else node.args[:1]
+            behind = (
+                node.args[2:] if node.op == Op.CARRIED else node.args[:0:-1] if node.op == Op.BRANCH else node.args[:1]
+            )
             pending += [arg for arg in behind if arg != NO_NODE]
         seen.add(at)
     return index

@@ -4,7 +4,7 @@ from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.merging import Fork, Run, as_record, each_option, fork_of, is_string, join, join_records
 from cachelint.evaluate.objects import MISSING, Opaque, options_of
-from cachelint.evaluate.origins import controlling, derived, origins_of, part_of
+from cachelint.evaluate.origins import controlling, derived, origins_of, part_of, with_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.values import (
     ABSENT,
@@ -23,6 +23,8 @@ from cachelint.model.values import (
     force,
 )
 
+_SYSTEM = Const("system")
+_SYSTEM_ROLES = ("system", "developer")
 TEXT_KEYS = ("text", "content", "output")
 
 
@@ -38,12 +40,27 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
         return _from_rest(record, key, site, default) if found is None and record.rest else default
     if type(found) is Choice and ABSENT in options_of(found):
         return _or_default(found, default)
+    if (
+        key == "content"
+        and site.frame.code.sorts_by_role
+        and literal(record.get("role") or _SYSTEM) not in _SYSTEM_ROLES
+    ):
+        found = _of_a_turn(found, site)
     if key in TEXT_KEYS and (is_string(found) or type(found) is Unknown):
         for name in marker_fields():
             if name in record.fields and record.get(name) is not ABSENT and (place := record.places.get(name)):
                 marked = Origin(None, place, name, via=(site.step("only the text is taken"),), tag=Tag.MARKED)
                 return Text((Group((found,), origins=(marked,)),))
     return found
+
+
+def _of_a_turn(content: Value, site: Site) -> Value:
+    origin = site.origin(None, tag=Tag.TURN)
+    if isinstance(content, Text):
+        return Text((Group(content.parts, origins=(origin,)),))
+    if isinstance(content, Choice):
+        return Choice(tuple(_of_a_turn(option, site) for option in content.options), *fork_of(content))
+    return with_origin(content, origin)
 
 
 def _or_default(value: Value, default: Value) -> Value:
@@ -69,7 +86,7 @@ def _rest_values(rest: Run) -> list[Value]:
     values: list[Value] = []
     for part in rest:
         if isinstance(part, Items):
-            values.append(force(part.items[1]))
+            values += map(force, part.items[1:2])
         elif isinstance(part, Group | Choice):
             values += _rest_values(part.items if isinstance(part, Group) else part.options)
     return values[:6]

@@ -197,13 +197,17 @@ def _flattened(item: Value) -> Group:
             pending += reversed(value.options)
         elif type(value) is Group and not (value.step and value.weight <= MAX_MEMBERS):
             count = max(count, value.count)
-            origins |= {(o.change, o.tag): o for o in value.origins if value.count and o.tag not in (Tag.REVISIT, Tag.OLD)}
+            origins |= {
+                (o.change, o.tag): o for o in value.origins if value.count and o.tag not in (Tag.REVISIT, Tag.OLD)
+            }
             pending += reversed(value.items)
         else:
             members.setdefault(getattr(value, "place", None) or value, value)
     # What guards each member is lost, so its markers can no longer be counted.
     doubt = Origin(None, Place("", 0, 0, 0, 0), "", tag=Tag.POSITION)
-    return Group(tuple(members.values())[: MAX_MEMBERS if count else MAX_WEIGHT // 2], count, (*origins.values(), doubt))
+    return Group(
+        tuple(members.values())[: MAX_MEMBERS if count else MAX_WEIGHT // 2], count, (*origins.values(), doubt)
+    )
 
 
 def identity(value: Value) -> object:

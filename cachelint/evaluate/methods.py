@@ -171,7 +171,10 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
         default = getattr(owner, "default", None)
         if default is not None and usual_text(default) and name == "format":
             return brace_formatted(default, arguments, site)
-        return Unknown(guessed(site, [owner, *arguments.values()]), site.label, site.place, owner.lost)
+        # A template that cannot be read may use any of the values that a whole mapping offers it, or none.
+        used = [] if name == "format_map" or len(arguments.named) > 3 else list(arguments.named.values())
+        used += arguments.positional if name == "format" else ()
+        return Unknown(guessed(site, [owner, *used]), site.label, site.place, owner.lost)
     return _of_clock(owner, name, arguments, site)
 
 

@@ -128,12 +128,15 @@ def compare(site: Site) -> Value:
         found = without_order(o for side in sides for o in (origins_of_test(side) or origins_of(side)))
         if by_name:
             return tuple(origin for origin in found if origin.change or origin.tag != Tag.PASS)
-        return (*found, site.origin(None, tag=Tag.POSITION))
+        is_setting = not any(origin.tag in (Tag.PASS, Tag.POSITION) for origin in found) and Const in map(type, sides)
+        return found if is_setting else (*found, site.origin(None, tag=Tag.POSITION))
 
     return Test(trace, site.label, site.place)
 
 
 def _is_names(value: Value) -> bool:
+    if isinstance(value, External):
+        return "(" not in value.name  # a member of a library's enum
     return is_string(value) or (isinstance(value, Items) and bool(value.items) and all(map(is_string, value.items)))
 
 
@@ -151,6 +154,8 @@ def _compared(left: Value, right: Value, sign: str) -> bool | None:
         return left.value == right.value
     for one, other in ((left, right), (right, left)):
         if type(one) is Const and (isinstance(other, Items | Record | Class) or _is_made(other)):
+            return False
+        if getattr(other, "shape", "") == "turn" and literal(one) in ("system", "developer"):
             return False
         if type(one) is Const and isinstance(other, Text):
             text = literal(other)
@@ -291,7 +296,8 @@ def _sliced(owner: Value, lower: Value | None, upper: Value | None, step: Value 
 
 
 def _cut_text(text: Value, lower: Value | None, upper: Value | None, site: Site) -> Value:
-    cut = Opaque(lambda: origins_of(text), site, None, "cut")
+    head = part_of(text, "head") if isinstance(text, Unknown) and is_none(lower) else text
+    cut = Opaque(lambda: origins_of(head), site, None, "cut")
     is_date = not integer(lower) and 0 < (integer(upper) or 0) <= _DATE_LENGTH
     if is_date and "time()" not in site.text:
         return slowed(cut)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.objects import External, FilePath, Opaque, Rendered, Test
+from cachelint.evaluate.objects import External, FilePath, Instance, Opaque, Rendered, Test
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import (
     Choice,
@@ -23,7 +23,9 @@ from cachelint.model.values import (
 MAX_ORIGINS = 24
 MAX_VISITS = 400
 ORDERS = (Change.SET_ORDER, Change.COMPLETION_ORDER, Change.LISTING_ORDER)
-_STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED)
+VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
+_WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
+_STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
 
 
@@ -83,23 +85,28 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
             origin._replace(
                 assumption=origin.assumption or note,
                 via=(*origin.via, step),
-                tag=tag if tag and origin.tag == Tag.NONE and origin not in own else origin.tag,
+                tag=tag if tag and origin.tag in (Tag.NONE, Tag.USER) and origin not in own else origin.tag,
             )
-            for origin in origins_of(*(inputs if tag else map(_unless_whole_request, inputs)))
+            for origin in origins_of(*(inputs if tag else map(_scalars, inputs)))
             if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)
+            and not (tag and origin.tag == Tag.TURN)
+            and not (origin.change in VOLATILE and (tag or len(origin.via) > 1))
         )
 
     return trace
 
 
-def _unless_whole_request(value: Value) -> Value:
-    """What changes in one message says nothing of each part that a converter makes of them all."""
+def _scalars(value: Value) -> Value:
+    """What changes in one field of a dict, or in one message, says nothing of what an unread call makes of them."""
     value = force(value)
-    members = getattr(value, "items", ())[:2] + getattr(value, "items", ())[-1:] if isinstance(value, Items) else (value,)
-    keys = {key for member in members for key in getattr(member, "fields", ())}
-    if "messages" in keys or ("role" in keys and isinstance(value, Items)):
-        groups = [item for item in getattr(value, "items", ()) if isinstance(item, Group) and not item.origins]
-        return Unknown(tuple(origin for origin in origins_of(*groups) if origin.change is None))
+    members = (*value.items[:2], *value.items[-1:]) if isinstance(value, Items) else (value,)
+    members = tuple(leaf for one in members for leaf in getattr(one, "options", None) or getattr(one, "items", (one,)))
+    if any(isinstance(member, Record | Instance) and len(getattr(member, "fields", "..")) > 1 for member in members):
+        return Unknown(
+            tuple(
+                origin for origin in origins_of(value) if origin.change in (None, *ORDERS) and origin.tag != Tag.REPLY
+            )
+        )
     return value
 
 
@@ -107,14 +114,23 @@ def part_of(whole: Unknown, key: str, site: Site | None = None) -> Unknown:
     """An attribute, a key or an element of an unknown value."""
 
     def trace() -> tuple[Origin, ...]:
+        # A record that is looked up by a fresh id need not hold it.
+        is_field = key.isidentifier() and key not in _WHOLE_VALUE
         return tuple(
             origin._replace(path=(*origin.path, key)) if origin.change is None and len(origin.path) < 6 else origin
             for origin in whole.origins
+            if not (is_field and origin.assumption and origin.change in VOLATILE)
         )
 
     if site is None:
         return Unknown(trace, whole.label, whole.place, whole.lost)
     return Unknown(trace, site.label, site.place, whole.lost)
+
+
+def with_origin(value: Value, origin: Origin) -> Value:
+    if isinstance(value, Unknown) and type(value) in _PLAIN_UNKNOWNS:
+        return _with_origins(value, lambda: (*value.origins, origin))
+    return value
 
 
 def rewritten(value: Value, change: Callable[[Origin], Origin | None], depth: int = 0) -> Value:

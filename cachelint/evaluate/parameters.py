@@ -7,7 +7,7 @@ from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import MISSING, Class, External, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Unknown, Value
+from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
 from cachelint.syntax.graph import NO_NODE, Op
 
 _SHAPES = {"dict": "mapping", "mapping": "mapping", "mutablemapping": "mapping", "str": "text", "int": "text"}
@@ -60,7 +60,7 @@ def _unbound(site: Site, written: str) -> Value:
     is_route = function is not None and evaluator.library.route.search(function.decorators)
     has_default = site.node.args[1] != NO_NODE
     is_injected = has_default and site.operand_site(1).text.startswith(("Depends", "Security"))
-    origin = site.origin(Change.DATA if is_route and not is_injected else None)
+    origin = site.origin(Change.DATA, tag=Tag.USER) if is_route and not is_injected else site.origin(None)
     symbol = Opaque((origin,), site, frame.lazy(site.node.args[1]) if has_default else None)
     if written.startswith("**"):
         return Record({}, site.place, rest=(symbol,))

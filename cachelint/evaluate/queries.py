@@ -38,4 +38,6 @@ def _window(size: float | None, site: Site) -> Value | None:
         return None
     assumption = None if size else f"the query's limit is below {LARGE_CAP}"
     origin = site.origin(Change.WINDOW)._replace(assumption=assumption)
-    return Items((last_few((Unknown(label=site.label, place=site.place),), int(size) if size else None, origin),), QUERY)
+    return Items(
+        (last_few((Unknown(label=site.label, place=site.place),), int(size) if size else None, origin),), QUERY
+    )

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 from cachelint.evaluate.constants import integer, is_none, number
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import field_names
 from cachelint.evaluate.mappings import entries, has_marker
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
-from cachelint.evaluate.objects import MISSING, Instance
+from cachelint.evaluate.objects import MISSING, Instance, Opaque
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
 from cachelint.evaluate.windows import trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
@@ -137,6 +138,8 @@ def item_at(value: Value, index: int, site: Site) -> Value:
         return _item_of_run(value.items, index)
     if is_none(value):
         return MISSING
+    if isinstance(value, Instance) and value.cls and -len(names := field_names(value.cls)) <= index < len(names):
+        return site.evaluator.attribute(value, names[index], site)
     return part_of(value, str(index), site) if isinstance(value, Unknown) else derived(site, value)
 
 
@@ -250,7 +253,7 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
         return items[start:stop]
     if has_lower and start is not None and start >= 0:
         plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
-        if 0 < start < 5 and not has_upper and (window := trimming_origin(site, guard)):
+        if 0 < start < 5 and not has_upper and _replaces_its_list(site) and (window := trimming_origin(site, guard)):
             return (last_few(items[min(start, plain) :], None, window),)
         items = items[min(start, plain) :]
         stop = stop - start if stop is not None and stop >= 0 else stop
@@ -270,12 +273,21 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
     return tuple(Group(i.items, i.count, i.origins + old, i.step, i.limit) if type(i) is Group else i for i in items)
 
 
+def _replaces_its_list(cut: Site) -> bool:
+    name = cut.text.partition("[")[0]
+    return cut.frame.code.snippet.text.endswith(f"{name} = ", 0, cut.node.start)
+
+
 def _first(items: Run, count: int) -> Run:
     plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
     if count <= plain:
         return items[:count]
     order = tuple(o for item in items if type(item) is Group for o in item.origins if o.change in ORDERS)
-    return (*items[:plain], Group(tuple(leaves(items[plain:])), Count.FEW, order, None, count - plain))
+    heads = (
+        part_of(leaf, "head") if type(leaf) in (Unknown, Opaque) and isinstance(leaf, Unknown) else leaf
+        for leaf in leaves(items[plain:])
+    )
+    return (*items[:plain], Group(tuple(heads), Count.FEW, order, None, count - plain))
 
 
 def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:

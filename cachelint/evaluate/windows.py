@@ -68,7 +68,7 @@ def rewrite_origin(site: Site, guard: int) -> Origin | None:
         return None
     by_age = site.frame.aged
     for comparison in thresholds(site.frame, guard):
-        if comparison.frame.parent and _compares_position(comparison):
+        if comparison.frame.repeats and _compares_position(comparison):
             by_age = True
         elif not comparison.frame.parent and (number(comparison.operand(1)) or LARGE_CAP) > ROOM_FOR_FIVE_TURNS * 2:
             return None

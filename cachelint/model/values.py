@@ -27,6 +27,9 @@ class Tag(StrEnum):
     OLD = "old"  # the elements of a list but for its last few
     REVISIT = "revisit"  # elements that stand elsewhere in the list too, here in edited form
     MARKED = "marked"  # text that was read out of a block with a marker
+    LOOP = "loop"  # the loop whose passes made a group
+    TURN = "turn"  # the text of a turn, where code sorts messages by role: it cannot be the system prompt
+    USER = "user"  # comes with a web request, and so is the same through a conversation unless it is the question
     SHUFFLE = "shuffle"  # only the order is random, so sorting cures it
     REPLY = "reply"  # comes from a model
 

@@ -75,19 +75,33 @@ def assemble(
     is_open = bool(body.rest)
     for _ in picker.variants():
         handles_turns = timing.handles_turns or any(key in body.fields for key in body_keys("tools"))
-        layout = Layout(picker, timing.send.evaluator.effort if timing.send else Effort(), handles_turns, any(target.gateway for _, target in targets.values()))
+        layout = Layout(
+            picker,
+            timing.send.evaluator.effort if timing.send else Effort(),
+            handles_turns,
+            any(target.gateway for _, target in targets.values()),
+        )
         layout.read(body)
         judge = Judge(layout.drafts, timing)
         is_open |= layout.is_open
         symbols += _symbols(layout.drafts, judge, body)
         first, *others = reversed(targets.values())
         request = _request(submission, body, layout, judge, model, *first)
+        if not request.target.provider.known and request.markers and submission.sent:
+            request = _as_its_markers_suggest(request, overrides)
         requests += [request, *(replace(request, model_id=name, target=target) for name, target in others)]
     best = max(map(_coverage, requests))
     doubted = [replace(one, markers_unknown=True) if _coverage(one) < best else one for one in requests]
     return Assembled(
         doubted, [origin for origin in symbols if origin.change is None], is_open or not picker.is_complete
     )
+
+
+def _as_its_markers_suggest(request: Request, overrides: Overrides) -> Request:
+    """With no model in sight, a request is taken to be for the provider whose markers it carries."""
+    if request.model_id is not None or request.markers[0].field != "cache_control":
+        return request
+    return replace(request, target=resolve_target(None, "anthropic.messages", host="gateway", overrides=overrides))
 
 
 def _coverage(request: Request) -> int:
@@ -99,7 +113,12 @@ def _coverage(request: Request) -> int:
 
 def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:
     values = [draft.value for draft in drafts if draft.value and (draft.message != judge.newest or draft.within.run)]
-    return [origin for value in (*values, *body.rest) if isinstance(value, Unknown) for origin in judge.timing.traced(value, 50)]
+    return [
+        origin
+        for value in (*values, *body.rest)
+        if isinstance(value, Unknown)
+        for origin in judge.timing.traced(value, 50)
+    ]
 
 
 def _request(
@@ -136,7 +155,7 @@ def _request(
         explicit_mode=literal(options.get("mode")) == "explicit",
         retention=usual_text(options.get("ttl") or body.get("prompt_cache_retention")),
         retention_place=body.places.get("prompt_cache_retention") or options.places.get("ttl"),
-        markers_unknown=submission.markers_unknown,
+        markers_unknown=submission.markers_unknown or _is_for_any_model(submission, target, model),
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
         tools_place=body.places.get("tools"),
@@ -152,6 +171,14 @@ def _request(
         storage=submission.storage,
         assumptions=(*timing.assumptions, *submission.assumptions),
     )
+
+
+def _is_for_any_model(submission: Submission, target: Target, model: Value | None) -> bool:
+    """An adapter for any server of OpenAI's format, to which only a shared default gives a Claude model."""
+    is_generic = (
+        target.gateway and submission.host in ("gateway", None) and "openrouter" not in (submission.base_url or "")
+    )
+    return is_generic and submission.api.startswith("openai") and literal(model) is None
 
 
 def _beside_a_cache(body: Record) -> list[Fault]:
@@ -205,7 +232,11 @@ def _lost(drafts: list[Draft], body: Record, model: str | None, send: Place) -> 
             )
     for draft in drafts:
         value = draft.value
-        is_list = draft.within != Within() and draft.within.run is not None and not draft.within.origins
+        is_list = (
+            draft.within != Within()
+            and draft.within.run is not None
+            and not any(o.change for o in draft.within.origins)
+        )
         if value and (value.lost or (is_list and draft.role is None)) and not isinstance(value, Opaque):
             advice = (
                 _CLOSE_IT if value.lost else "declare the function that takes it under `[[tool.cachelint.wrappers]]`"

@@ -92,7 +92,11 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = _of_prompt(site.frame.value(site.index), site)
     else:
         body = _of_argument(site, anchor)
-    if isinstance(body, Record) and anchor.kind in (Kind.ARGUMENT, Kind.BUILDER) and not _is_for_a_model(body, site, anchor):
+    if (
+        isinstance(body, Record)
+        and anchor.kind in (Kind.ARGUMENT, Kind.BUILDER)
+        and not _is_for_a_model(body, site, anchor)
+    ):
         return []
     return [Submission(body, "unknown", site.place, sent=False)] if isinstance(body, Record) else []
 
@@ -140,7 +144,9 @@ def _of_message(site: Site) -> Record | None:
     if not isinstance(message, Record):
         return None
     holders = _lists_holding(site.frame.graph, site.index)
-    if any(site.frame.nodes[node].op == Op.AFTER and site.frame.nodes[node].start < site.node.start for node in holders):
+    if any(
+        site.frame.nodes[node].op == Op.AFTER and site.frame.nodes[node].start < site.node.start for node in holders
+    ):
         return None  # one of many that a loop collects, and no prompt for a send of its own
     for node in reversed(holders):
         for whole in options_of(site.frame.value(node)):

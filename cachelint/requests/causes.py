@@ -1,9 +1,10 @@
 """Turns the origins in a layout into causes with a cadence, and its drafts into pieces."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from cachelint.evaluate.frames import Frame
-from cachelint.evaluate.origins import ORDERS, origins_of
+from cachelint.evaluate.origins import ORDERS, has_tag, origins_of
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.request import Cause, Piece, Section
@@ -12,8 +13,9 @@ from cachelint.requests.layout import Draft
 from cachelint.requests.timing import Timing
 from cachelint.requests.walking import Within
 
-_SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED)
+_SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN)
 _LAST_MESSAGE = "-1"
+_MESSAGES = re.compile(r"messages|history")
 _A_LOOK = 150  # steps
 _MADE = {
     Change.CLOCK: "the clock is read here",
@@ -38,7 +40,9 @@ class Judge:
         self.timing = timing
         for draft in drafts:
             if draft.section == Section.MESSAGES and draft.value and draft.message < drafts[-1].message:
-                draft.history = draft.history or any(map(timing.is_from_earlier_turn, timing.traced(draft.value, _A_LOOK)))
+                draft.history = draft.history or any(
+                    map(timing.is_from_earlier_turn, timing.traced(draft.value, _A_LOOK))
+                )
         turns = [at for at, draft in enumerate(drafts) if draft.history]
         self.first_turn = turns[0] if turns else None
         self._history = [origin for at in turns for within in drafts[at].runs for origin in within.origins]
@@ -102,6 +106,9 @@ class Judge:
     def _of_text(self, draft: Draft, is_newest: bool) -> list[Cause]:
         steps = 20 * _A_LOOK if draft.section != Section.MESSAGES else 2 * _A_LOOK
         own = (*draft.within.origins, *(self.timing.traced(draft.value, steps) if draft.value else ()))
+        if draft.section != Section.MESSAGES:
+            is_tool = draft.section == Section.TOOLS
+            own = () if has_tag(own, Tag.TURN) else tuple(o for o in own if not (is_tool and o.tag == Tag.USER))
         causes = list(self.causes(own, draft.within, is_newest))
         if causes and self._is_at_a_threshold(draft):
             return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
@@ -121,15 +128,17 @@ class Judge:
 
     def causes(self, origins: Iterable[Origin], within: Within, is_newest: bool = False) -> Iterator[Cause]:
         for origin in origins:
-            if origin.tag in _SILENT_TAGS or (origin.assumption and origin.change == Change.STATE and self._is_own(origin)):
+            if origin.tag in _SILENT_TAGS or (
+                origin.assumption and origin.change == Change.STATE and self._is_own(origin)
+            ):
                 continue
             change, assumption = (origin.change, None) if origin.change else self._as_data(origin, is_newest)
             if change is None:
                 continue
             cadence, doubt = self.timing.cadence(origin)
-            if change in (Change.STATE, Change.REREAD) and cadence != Cadence.CALL:
-                continue
-            if change == Change.COUNTER and origin.tag == Tag.STORED and cadence == Cadence.UNKNOWN:
+            if origin.tag == Tag.USER and self.first_turn is not None and not is_newest:
+                cadence = min(cadence, Cadence.CONVERSATION)
+            if (change in (Change.STATE, Change.REREAD) or origin.tag == Tag.REPLY) and cadence != Cadence.CALL:
                 continue
             if cadence.changes or change == Change.KEY_ORDER:
                 yield self._cause(origin, change, cadence, assumption or doubt, within)
@@ -193,6 +202,7 @@ class Judge:
         """What makes a cache key new on each call."""
         for origin in origins_of(value):
             is_whole = any(origin.place == whole.place and len(origin.path) <= len(whole.path) for whole in self.whole)
+            is_whole |= self.first_turn is not None and bool(_MESSAGES.search(origin.label))
             is_whole &= origin.change is None and set(origin.path) <= {"*"}
             if is_whole or (origin.change is None and any(_same_symbol(origin, asked) for asked in self._question)):
                 origin = origin._replace(change=Change.DATA, assumption=f"`{origin.label}` differs from call to call")

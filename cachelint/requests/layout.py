@@ -9,7 +9,7 @@ from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.objects import Function, Rendered
 from cachelint.evaluate.origins import origins_of
-from cachelint.evaluate.sequences import leaves
+from cachelint.evaluate.sequences import leaves, unordered
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
@@ -61,10 +61,13 @@ class Layout:
         self._block = 0
         self._message = -1
         self._role: str | None = None
+        self._orders_keys = False
         self._silent = False  # inside history, where only markers count
         self._found: list[Marker] = []
 
     def read(self, body: Record) -> None:
+        # Google's SDK turns a schema into its own typed model, which fixes the order of the keys.
+        self._orders_keys = "contents" in body.fields
         self.effort.renew()
         for key in body_keys("tools"):
             self._tools(body.fields.get(key), Within())
@@ -233,6 +236,7 @@ class Layout:
             is_record = isinstance(found, Record)
             self._literal("{" if is_record else "[", within, found.place)
             members = entries(found) if isinstance(found, Record) else found.items
+            members = unordered(members) if is_record and self._orders_keys else members
             gap = ""
             for member, inner in self.walker.each(Group(members), within, Group):
                 if is_record and isinstance(member, Items) and len(member.items) == 2:
@@ -297,7 +301,10 @@ def _role_of(message: Value) -> str | None:
         role = literal(force(message.items[0])) if message.items else None
     elif isinstance(message, Record):
         named = message.get("role")
-        role = literal(named) or (str(getattr(named, "name", "")).rpartition(".")[2].lower() if named else None)
+        role = literal(named) or (
+            str(getattr(named, "name", "")).removesuffix(".value").rpartition(".")[2].lower() if named else None
+        )
+        role = role if role != "role" else None
         role = role or ("tool" if "function_call" in (literal(message.get("type")) or "") else None)
     else:
         role = "user" if isinstance(message, Const | Text) else None

@@ -70,7 +70,9 @@ class MarkerReader:
     def _unless_direct(self, markers: list[Marker], fault: str, advice: str, rejected: bool = True) -> list[Marker]:
         if self.is_gateway:
             return markers
-        self.faults += [Fault(m.place, f"`{m.field}` {fault}", advice, rejected, m.spelled_at) for m in markers[:1] if m.certain]
+        self.faults += [
+            Fault(m.place, f"`{m.field}` {fault}", advice, rejected, m.spelled_at) for m in markers[:1] if m.certain
+        ]
         return [marker for marker in markers if not marker.certain]
 
     def _read(self, holder: Record, name: str, outer: Within) -> list[Marker]:

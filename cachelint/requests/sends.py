@@ -42,7 +42,10 @@ def _called(site: Site) -> Iterator[tuple[Value, Arguments]]:
     runner = site.operand_site(0).text
     if not runner.endswith(_INSPECTORS) or (runner.endswith("partial") and arguments.get(None, *body_keys("messages"))):
         for position in range(1, min(len(site.node.args), 4)):
-            if site.operand_site(position).node.op in (Op.ATTR, Op.FREE, Op.CALL) and not site.node.data[0][position - 1]:
+            if (
+                site.operand_site(position).node.op in (Op.ATTR, Op.FREE, Op.CALL)
+                and not site.node.data[0][position - 1]
+            ):
                 handed = options_of(site.operand(position))
                 is_given = bool(arguments.named or arguments.spread)
                 yield from ((one, arguments.without(position)) for one in handed if is_given or isinstance(one, Bound))

@@ -7,7 +7,7 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.stores import CONSTRUCTORS
-from cachelint.model.cadence import Cadence, Change
+from cachelint.model.cadence import Cadence
 from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
@@ -17,9 +17,10 @@ _TOOL = re.compile(r"tool", re.I)
 _ONE_OFF = re.compile(
     r"^_*(?:a|async_)?(?:init|setup|set_?up|connect|start|load|ensure|register|reset|clear|configure|open)", re.I
 )
-_TURNS = re.compile(r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b""")
+_TURNS = re.compile(
+    r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
+)
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
-_OF_TURNS = (None, Change.DATA, Change.STATE)
 _CALLED = re.compile(r"(\w+)\(")
 
 
@@ -46,7 +47,7 @@ class Timing:
                 cadence, doubt = self._from_level(self._levels[frame.site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
-            if frame.function and origin.change in _OF_TURNS and _COMPACTS.search(frame.function.name):
+            if frame.function and origin.cadence is None and _COMPACTS.search(frame.function.name):
                 return Cadence.UNKNOWN, assumption
             moment = frame
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
@@ -132,10 +133,19 @@ class Timing:
             if launch and inner.function:
                 first = min(launch.node.start, call.node.start)
                 is_warm = any(one.node.end <= first for one in calls_in(frame, (inner.function.name,)))
-                is_warm |= call.evaluator.sdks.called.search(frame.code.snippet.text, 0, first) is not None and not inner.function.closure
+                is_warm |= (
+                    call.evaluator.sdks.called.search(frame.code.snippet.text, 0, first) is not None
+                    and not inner.function.closure
+                )
                 if frame.function is None:
                     ahead = frame.code.outline.code[: frame.code.snippet.source_offset(first)]
-                    is_warm = re.search(rf"(?m)^(?!(?:async )?def )\S.*?(?<=\W){inner.function.name}\(|^{inner.function.name}\(", ahead) is not None
+                    is_warm = (
+                        re.search(
+                            rf"(?m)^(?!(?:async )?def )\S.*?(?<=\W){inner.function.name}\(|^{inner.function.name}\(",
+                            ahead,
+                        )
+                        is not None
+                    )
                 return None if is_warm else launch.step("they start together here")
         return None
 
@@ -147,7 +157,12 @@ def _serves_a_tool(function: Function) -> bool:
     if function.owner and function.owner.label.endswith("Tool"):
         return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
     text, name = function.scope.outline.text, function.name
-    return re.search(rf"""["']{name}["']|tools ?= ?\[[^\]]*\b{name}\b|@\S*tool.*\n.*\n(?:[ \t]+.*\n)*?.*\b{name}\(""", text) is not None
+    return (
+        re.search(
+            rf"""["']{name}["']|tools ?= ?\[[^\]]*\b{name}\b|@\S*tool.*\n.*\n(?:[ \t]+.*\n)*?.*\b{name}\(""", text
+        )
+        is not None
+    )
 
 
 def _starts_many(launch: Site, call: Site) -> bool:

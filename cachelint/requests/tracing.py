@@ -1,12 +1,13 @@
 """Follows an anchor out through its callers until the prompt is known, and gives the Requests on each route."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from cachelint.evaluate.callers import Route, is_reached
 from cachelint.evaluate.evaluator import Evaluator
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.model.request import Request
+from cachelint.model.request import Piece, Request
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
 from cachelint.requests.coverage import Coverage
@@ -14,6 +15,7 @@ from cachelint.requests.timing import Timing
 from cachelint.syntax.graph import Op
 
 MAX_CALLERS = 4
+MAX_CALLERS_OF_A_HELPER = 24
 MAX_TRIES = 10
 MAX_ROUTE = 9
 LARGE_PROMPT = 1500  # characters
@@ -33,7 +35,10 @@ class Tracer:
 
     def trace(self, route: Route, read: Callable[[Site], list[Submission]], routes: int) -> list[Request]:
         """`routes` bounds how many are looked at."""
-        return self._explore(route, read, routes, 0)[0] or []
+        requests = self._explore(route, read, routes, 0)[0] or []
+        # A marker that also ends prompts of unknown size is not useless for being too early in one of them.
+        is_generic = any(piece.text is None for one in requests for piece in _marked_part(one))
+        return [replace(one, may_have_more=True) if is_generic and one.route else one for one in requests]
 
     def _explore(
         self, route: Route, read: Callable[[Site], list[Submission]], budget: int, idle: int
@@ -47,7 +52,15 @@ class Tracer:
         is_worth_more = outcome.needs_callers or any(map(_may_depend_on_rhythm, outcome.requests))
         if not is_worth_more or idle > 2 or budget <= 1 or len(route) >= MAX_ROUTE:
             return outcome.requests, 1
-        longer, is_complete = self._extensions(route, min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1))
+        most = min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1)
+        if (
+            len(route) == 1
+            and outcome.needs_callers
+            and outcome.requests
+            and all(map(_is_only_a_frame, outcome.requests))
+        ):
+            most = budget = MAX_CALLERS_OF_A_HELPER
+        longer, is_complete = self._extensions(route, most)
         found: list[Request] = []
         spent = 1
         for at, extended in enumerate(longer):
@@ -63,7 +76,7 @@ class Tracer:
         is_complete = route[-1].definition.statement.name != "__call__"
         for tries, spot in enumerate(callers.leading_to(route[-1].definition)):
             self.evaluator.effort.renew()
-            if len(found) >= most or tries >= MAX_TRIES:
+            if len(found) >= most or tries >= max(MAX_TRIES, most):
                 is_complete = False
                 break
             graph = callers.graph_of(spot.definition)
@@ -121,6 +134,17 @@ def _sites(site: Site) -> set[int]:
 def _is_open_road(site: Site) -> bool:
     calls = [frame.caller.at(frame.call) for frame in site.frame.outwards() if frame.caller]
     return all(map(is_reached, calls)) and (is_reached(site) or "except" in site.frame.code.snippet.text)
+
+
+def _marked_part(request: Request) -> tuple[Piece, ...]:
+    return request.pieces[
+        : next((at + 1 for at, piece in enumerate(request.pieces) if piece.marker and not piece.newest), 0)
+    ]
+
+
+def _is_only_a_frame(request: Request) -> bool:
+    """A helper that makes a system message of whatever it is given. Each of its callers builds a prompt."""
+    return not request.sent and not any(len(piece.text or "") > 20 for piece in request.pieces)
 
 
 def _may_depend_on_rhythm(request: Request) -> bool:

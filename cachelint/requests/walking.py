@@ -21,6 +21,7 @@ class Within(NamedTuple):
     run: Group | None = None  # the outermost group that repeats or grows
     count: Count = Count.ONCE
     limit: int | None = None
+    endless: tuple[Group, ...] = ()  # the groups that repeat with no bound
 
     def has(self, tag: str) -> bool:
         return any(origin.tag == tag for origin in self.origins)
@@ -42,6 +43,7 @@ class Within(NamedTuple):
             self.run or (group if is_run else None),
             count,
             self.limit or group.limit,
+            (*self.endless, group) if group.count == Count.MANY else self.endless,
         )
 
 
@@ -97,8 +99,11 @@ def _is_pair(value: Items) -> bool:
 
 
 def is_doubtful(within: Within) -> bool:
-    """Whether a guard may hold for only a few of the elements that a group stands for."""
-    if within.has(Tag.POSITION):
-        return True
+    """Whether, for every group that repeats, a guard may hold for only a few of its elements."""
     guards = [origin for choice in within.choices for origin in choice.origins]
-    return any(origin.tag in (Tag.POSITION, Tag.PASS) and origin.change != Change.DATA for origin in guards)
+    if within.has(Tag.POSITION) or any(origin.tag == Tag.POSITION for origin in guards):
+        return True
+    tested = {origin.place for origin in guards if origin.tag == Tag.PASS and origin.change != Change.DATA}
+    is_unread = any(origin.tag == Tag.PASS and origin.label for origin in guards)
+    loops = [{origin.place for origin in group.origins if origin.tag == Tag.LOOP} for group in within.endless]
+    return bool(tested) and (is_unread or all(not made_by or made_by & tested for made_by in loops))

@@ -194,7 +194,9 @@ class ExpressionLowering(Flow, ABC):
         given = list(zip(tree.data, tree.kids[1:], strict=True))
         holes = tuple(kid._replace(kind=Kind.HOLE, kids=(kid,), data="") for keyword, kid in given if not keyword)
         write = tree._replace(kind=Kind.ATTR, kids=(dict(given)["file"],), data="write")
-        return self.call(tree._replace(kids=(write, tree._replace(kind=Kind.TEXT, kids=holes, data=None)), data=[""]), "statement")
+        return self.call(
+            tree._replace(kids=(write, tree._replace(kind=Kind.TEXT, kids=holes, data=None)), data=[""]), "statement"
+        )
 
     def edit(self, target: Tree, value: int, deep: bool = False, hops: int = 0) -> None:
         """Record that the object at `target` is now `value`. `deep` says that only its elements were edited."""

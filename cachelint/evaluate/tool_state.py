@@ -1,0 +1,47 @@
+"""State that tools write. A model runs them between two sends, though no code in sight calls them."""
+
+import re
+
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.objects import Opaque, options_of
+from cachelint.evaluate.origins import derived
+from cachelint.evaluate.sequences import items_of
+from cachelint.evaluate.stores import write_pattern
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
+
+_TOOL = re.compile(r"@(?<=[ \t\n]@)[\w.]*tool\w*\b")
+_HEADER = re.compile(r"^([ \t]*)(?:async )?def ", re.M)
+
+
+def as_tools_leave_it(value: Value, name: str, site: Site) -> Value:
+    """An attribute of a long-lived object, read from outside it."""
+    options = options_of(value)
+    if any(isinstance(option, Items | Record) for option in options) and (origins := _written_by_tools(name, site)):
+        if isinstance(value, Record):
+            rest = (*value.rest, Group((Items((derived(site), derived(site)), "tuple"),), Count.MANY, origins))
+            return Record(value.fields, value.place, value.places, rest, value.origins, value.same)
+        return Items((*items_of(value, site), Group((derived(site),), Count.MANY, origins)))
+    if type(value) in (Unknown, Opaque) and isinstance(value, Unknown) and not getattr(value, "default", None):
+        return Unknown(lambda: value.origins + _written_by_tools(name, site), value.label, value.place, value.lost)
+    return value
+
+
+def _written_by_tools(name: str, site: Site) -> tuple[Origin, ...]:
+    """A cause if a tool writes an attribute of this name, on any object but its own."""
+    evaluator = site.evaluator
+    if evaluator.tool_bodies is None:
+        evaluator.tool_bodies = []
+        for outline, found in evaluator.index.search("tool", _TOOL):
+            if header := _HEADER.search(outline.code, found.end()):
+                after = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}[^\s#)]").search(outline.code, header.end())
+                evaluator.tool_bodies.append((outline, header.end(), after.start() if after else len(outline.code)))
+    for outline, start, end in evaluator.tool_bodies:
+        write = outline.code.find("." + name, start, end) >= 0 and write_pattern("." + name).search(
+            outline.code, start, end
+        )
+        if write and not outline.code.endswith("self", 0, write.start()):
+            place = outline.place(write.start() + 1, write.start() + 1 + len(name))
+            assumption = f"a tool's `.{name}` is the same as `{site.label}`"
+            return (Origin(Change.STATE, place, site.label, cadence=Cadence.CALL, assumption=assumption),)
+    return ()

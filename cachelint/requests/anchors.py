@@ -27,9 +27,13 @@ class Anchor(NamedTuple):
     end: int  # of the text that gave it away
 
 
-_SYSTEM_MESSAGE = re.compile(
-    r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*\.SYSTEM\b)|SystemMessage\(|SystemPromptPart\("""
-)
+# A pattern that opens with a word is searched for many times faster, and is compiled only if a file holds the word.
+_Spellings = dict[str, str]
+_SYSTEM_MESSAGE = {
+    "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*\.SYSTEM\b)""",
+    "SystemMessage(": r"SystemMessage\(",
+    "SystemPromptPart(": r"SystemPromptPart\(",
+}
 _BODY_KEY = re.compile(r"""["'](?:messages|contents|input)["']\s*[:\]]|\bmessages=""")
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?!None|\[\])")
@@ -41,12 +45,12 @@ class AnchorFinder:
     def __init__(self, sdks: Sdks, framework_anchors: Callable[[Outline], Iterable[int]]) -> None:
         self._framework_anchors = framework_anchors
         endings = sorted({ending for send in sdks.sends for ending in send.get("endings", ())})
-        self._endings: dict[str, re.Pattern[str]] = {}
+        self._endings: _Spellings = {}
         links = "|".join(load("sdks.json")["ignored-links"])
         for head in sorted({ending.partition(".")[0] for ending in endings}):
             tails = [ending.partition(".")[2] for ending in endings if ending.partition(".")[0] == head]
             rest = rf"(?:\.(?:{links}))?\s*\.(?:{'|'.join(map(re.escape, tails))})" if all(tails) else ""
-            self._endings[head] = re.compile(rf"{head}(?<=\.{head}){rest}\b")
+            self._endings[head] = rf"{head}(?<=\.{head}){rest}\b"
         self._by_package: dict[str, set[str]] = {}
         for send in sdks.sends:
             for call in send["calls"]:
@@ -54,11 +58,11 @@ class AnchorFinder:
                 if not any(call.endswith(ending) for ending in endings):
                     self._by_package.setdefault(package, set()).add(call.rpartition(".")[2])
         self._wrappers = sdks.wrappers.endings
-        self._http = re.compile(rf"\b(?:{'|'.join(sdks.http['methods'])})(?=\()")
+        self._http = {method + "(": rf"{method}(?<!\w{method})(?=\()" for method in sdks.http["methods"]}
         self._endpoints = tuple(ending for ending in sdks.http["endpoints"] if ending != "/messages")
-        names = "|".join(sdks.prompt_names)
-        self._named = re.compile(rf"""(?:{names})(?=(?:["']\])? ?\+?=(?!=))|system(?==|["']\] \+?=)""")
-        self._builder = re.compile(rf"def (?:\w*_)?(?:{names})\w*(?=\()")
+        self._named = {name: rf"""{name}(?=(?:["']\])? ?\+?=(?!=))""" for name in sdks.prompt_names}
+        self._named["system"] = r"""system(?==|["']\] \+?=)"""
+        self._builder = {"def ": rf"def (?:\w*_)?(?:{'|'.join(sdks.prompt_names)})\w*(?=\()"}
 
     def find(self, outline: Outline) -> list[Anchor]:
         found = {Anchor(Kind.SEND, end) for end in self._sends(outline)}
@@ -68,12 +72,12 @@ class AnchorFinder:
 
     def _sends(self, outline: Outline) -> Iterator[int]:
         text = outline.text
-        patterns = [pattern for head, pattern in self._endings.items() if head in text]
+        patterns = _patterns_for(text, self._endings)
         words = [
             word for package, names in self._by_package.items() if _imports(text, package) for word in sorted(names)
         ]
-        words += [word for word in self._wrappers if word in text]
-        words += [found[1] for word in words for found in re.finditer(rf"\b{word} as (\w+)", text)]
+        words = [word for word in (*words, *self._wrappers) if word in text]
+        words += [found[1] for word in words for found in re.finditer(rf"{word}(?<!\w{word}) as (\w+)", text)]
         patterns += [re.compile(rf"{word}(?<!\w{word})(?<!def {word})\b(?![.\[]|\s*=)") for word in words]
         for found in (found for pattern in patterns for found in in_code(outline, pattern)):
             if outline.code.startswith("(", found.end()):
@@ -89,14 +93,16 @@ class AnchorFinder:
         if ("json=" in text or "data=" in text or "content=" in text or "urlopen" in text) and (
             has_body or any(ending in text for ending in self._endpoints)
         ):
-            yield from (Anchor(Kind.HTTP, found.end()) for found in in_code(outline, self._http))
+            for pattern in _patterns_for(text, self._http):
+                yield from (Anchor(Kind.HTTP, found.end()) for found in in_code(outline, pattern))
         if "ystem" in text or "SYSTEM" in text or "developer" in text or "instructions" in text:
-            for kind, pattern in (
+            for kind, spellings in (
                 (Kind.MESSAGE, _SYSTEM_MESSAGE),
                 (Kind.ARGUMENT, self._named),
                 (Kind.BUILDER, self._builder),
             ):
-                yield from (Anchor(kind, found.end()) for found in pattern.finditer(text) if _is_live(outline, found))
+                matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
+                yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
         if "tools=" in text and _UNORDERED.search(text):
             for found in in_code(outline, _TOOLS):
                 statement = outline.at(found.start())
@@ -108,8 +114,12 @@ class AnchorFinder:
             )
 
 
+def _patterns_for(text: str, spellings: _Spellings) -> list[re.Pattern[str]]:
+    return [re.compile(pattern) for word, pattern in spellings.items() if word in text]
+
+
 def _imports(text: str, package: str) -> bool:
-    return package in text and re.search(rf"(?:import|from) [\w.]*{package}", text) is not None
+    return package in text and any(re.search(rf"{verb} [\w.]*{package}", text) for verb in ("from", "import"))
 
 
 def in_code(outline: Outline, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:

@@ -9,9 +9,11 @@ from cachelint.project.index import Index
 from cachelint.project.outline import Outline
 
 MAX_GENERATIONS = 3
-_RECEIVER = re.compile(r"(\w+)(?:\(\)|\[[^\]\n]*\])?\s*$")
+_RECEIVER = re.compile(r"\b(\w+)(?:\(\)|\[[^\]\n]*\])?\s*$")
 _NEVER = frozenset(("asyncio", "subprocess", "uvicorn", "anyio", "trio", "mcp", "tool", "itertools"))
-_SUBCLASS_CALL = re.compile(r"Agent\w*\(|[\s(]instructions?=")
+_SUBCLASS_CALLS = (re.compile(r"Agent\w*\("), re.compile(r"instruction(?<=[\s(]instruction)s?="))
+_FROM_IMPORT = re.compile(r"from ([\w.]+) import (\([^)]*|[^\n]*)")
+_WORD = re.compile(r"\w+")
 _CALLED_TWICE = re.compile(r"\)\(")
 
 
@@ -20,7 +22,7 @@ def may_use_a_framework(outline: Outline) -> bool:
     text = outline.text
     if any(word in text and _imports(one).search(text) for one in frameworks() for word in one.words):
         return True
-    if ("Agent" in text or "instruction" in text) and _SUBCLASS_CALL.search(text):
+    if any(pattern.search(text) for pattern in _SUBCLASS_CALLS):
         return True
     for found in _any_run().finditer(text):
         name = _receiver(text, found.start())
@@ -56,8 +58,8 @@ def _tells(framework: Framework, method: str, receiver: str) -> bool:
 
 def _source_of(name: str, text: str) -> str | None:
     """The module from which a file imports a name."""
-    found = re.search(rf"from ([\w.]+) import (?:\([^)]*|[^\n]*)\b{name}\b", text) if name not in ("", "self") else None
-    return found[1] if found else None
+    imports = _FROM_IMPORT.finditer(text) if name not in ("", "self") else ()
+    return next((found[1] for found in imports if name in found[2] and name in _WORD.findall(found[2])), None)
 
 
 class Usage:

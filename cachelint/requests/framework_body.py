@@ -16,6 +16,7 @@ from cachelint.evaluate.strings import substituted
 from cachelint.knowledge.targets import resolve_target
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Text, Unknown, Value, force
+from cachelint.project.outline import Outline
 from cachelint.requests.assembly import Submission
 from cachelint.requests.framework_lookup import state_origins
 from cachelint.requests.framework_marks import Marking
@@ -39,15 +40,19 @@ def destination(plan: Plan) -> tuple[str | None, str | None]:
 def is_spelled(plan: Plan, key: str) -> bool:
     """Whether the project's code holds one of the framework's switches for caching."""
     index = plan.site.evaluator.index
-    for word in plan.framework.data.get(key, ()):
-        for outline in map(index.outline, index.files_with(word)):
-            spans = (found.span() for found in re.finditer(re.escape(word), outline.text))
-            if any(
-                outline.code[start - 2 : end + 2].strip("~# \n") and not outline.is_import(start)
-                for start, end in spans
-            ):
-                return True
-    return False
+    return any(
+        _is_code(outline, found.start())
+        for word in plan.framework.data.get(key, ())
+        for outline in map(index.outline, index.files_with(word))
+        for found in re.finditer(re.escape(word), outline.text)
+    )
+
+
+def _is_code(outline: Outline, offset: int) -> bool:
+    """A key in quotes counts. A comment, a docstring and an import do not."""
+    start, end = outline.text.rfind("\n", 0, offset) + 1, outline.text.find("\n", offset)
+    line = outline.code[start : end if end >= 0 else None]
+    return outline.code[offset] != "#" and bool(line.strip("~# \t")) and not outline.is_import(offset)
 
 
 class Body:
@@ -56,7 +61,13 @@ class Body:
         self.site = plan.site
         self.is_run = is_run  # otherwise the site is a constructor, and how the agent is run is not known
         self.host, self.base_url = destination(plan)
-        self.target = resolve_target(usual_text(plan.model), plan.framework.name, self.base_url, host=self.host)
+        names = [name for name in usual(plan.model) if isinstance(name, str) and name]
+        targets = [
+            resolve_target(name or None, plan.framework.name, self.base_url, host=self.host) for name in names or [""]
+        ]
+        # Where the model is one of several, markers are placed for the one that needs them most.
+        self.target = max(targets, key=lambda one: (one.provider.needs_markers, one.provider.hits_end_at_breakpoints))
+        self.has_one_provider = len({target.provider.id for target in targets}) == 1
         self.marking = Marking(plan, self.target)
 
     def submissions(self) -> Iterator[Submission]:
@@ -80,6 +91,7 @@ class Body:
         if marking.marks or isinstance(messages, Items):
             messages = Items(marking.messages(self._as_list(messages), bool(system)))
         fields["messages"] = messages if self.is_run and not plan.steps else self._kept(messages, plan.is_agent)
+        is_mixed = bool(marking.marks) and not self.has_one_provider
         place = plan.agent.place if plan.agent and self.is_run else self.site.place
         places = {key: given.place for key, given in plan.fields.items()}
         rest = (plan.model,) if plan.is_agent and plan.agent is None and self.is_run and plan.model else ()
@@ -90,14 +102,14 @@ class Body:
             self.host,
             self.base_url,
             repeats=plan.repeats,
-            trims_markers=plan.framework.data.get("trims-markers", False) or len(marking.marks) > 1,
+            trims_markers=plan.framework.data.get("trims-markers", False) or len(marking.marks) > 1 or is_mixed,
             markers_unknown=self._may_be_marked_elsewhere(),
             how_to_mark=plan.framework.data.get("how-to-mark", ""),
         )
 
     def _may_be_marked_elsewhere(self) -> bool:
         plan = self.plan
-        if not self.target.provider.hits_end_at_breakpoints:
+        if not (self.target.provider.hits_end_at_breakpoints or self.target.assumed):
             return False
         if not self.is_run and (plan.agent is None or plan.agent.place != self.site.place):
             return True

@@ -1,5 +1,6 @@
 """The `cachelint` command. Subcommands are imported only when they run, to keep start-up short."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -24,6 +25,7 @@ _DEFAULT = "check"
 _OWN_OPTIONS = ("-h", "--help", "-V", "--version")
 _FAILED = 2
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def _load(name: str) -> click.Command:
@@ -73,6 +75,7 @@ def cachelint() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
@@ -92,4 +95,5 @@ def main() -> NoReturn:
 
         click.echo(f"{traceback.format_exc()}\ncachelint crashed. This is a bug in cachelint.", err=True)
         status = _FAILED
+    gc.freeze()  # or the interpreter would search all that was made for cycles, just before it ends
     sys.exit(status)

@@ -27,14 +27,14 @@ from cachelint.evaluate.objects import (
     Super,
     options_of,
 )
-from cachelint.evaluate.origins import capped, guessed
+from cachelint.evaluate.origins import capped, guessed, origins_of
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
-from cachelint.model.cadence import Cadence
-from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Unknown, Value, force
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Text, Unknown, Value, force
 from cachelint.syntax.graph import RESULT, Op
 
 ON_ROUTE = "route"
@@ -43,6 +43,7 @@ MAX_NAMESAKES = 2
 MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
+_SCALAR = re.compile(r"-> (?:bool|int|float|None):")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
 
@@ -141,7 +142,7 @@ def method_on(receiver: Value, name: str, site: Site) -> Value:
 
 def fits(method: Function, arguments: Arguments) -> bool:
     """Whether a method's signature takes these arguments."""
-    header = method.source[: method.scope.outline.header_end(method.statement) - method.statement.header]
+    header = method.header
     if "**" not in header and not all(re.search(rf"[(,\s]{name}\b", header) for name in arguments.named):
         return False
     return "*" in header or len(arguments.positional) + len(arguments.named) <= header.count(",") + (
@@ -204,6 +205,17 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
         return Unknown(label=site.label, place=site.place)
     if evaluator.sends_itself(function):
         return reply(site)
+    if running := _running(function, site.frame):
+        if running.depth == 0:
+            return reply(site)  # it is on the way to the send
+        # A function that calls itself walks a structure, and is taken to keep its shape.
+        given = arguments.get(int(function.owner is not None and "static" not in function.decorators))
+        return given or Unknown(label=site.label, place=site.place, lost=True)
+    if _SCALAR.search(function.header) and function.source.count("\n") > MAX_PREDICATE_LINES:
+        return Unknown(label=site.label, place=site.place)
+    setting = _setting_key(function, arguments, site)
+    if setting in evaluator.settings_read:
+        return evaluator.settings_read[setting]
     if decorator := _text_decorator(function, site):
         return call(call(decorator, Arguments([function]), site, function), arguments, site, key)
     frame = enter(site, function, arguments, key, assumption)
@@ -213,6 +225,8 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     if result is MISSING:
         result = Unknown(label=site.label, place=site.place, lost=True)
     result = typed(result, site, frame.at(frame.graph.returns)) if frame.graph.returns >= 0 else result
+    if setting and _is_steady_scalar(result, site):
+        evaluator.settings_read[setting] = result
     if "cached_property" in function.decorators:
         return capped(result, Cadence.CONVERSATION)
     if _MEMOISED.search(function.decorators):
@@ -222,6 +236,30 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     if "contextmanager" in function.decorators and isinstance(result, Items) and result.items:
         return join([option for option in result.items if not is_spliced(option)][:1] or [result])
     return result
+
+
+def _running(function: Function, frame: Frame) -> Frame | None:
+    return next((one for one in frame.outwards() if one.function is function and one.arguments is not None), None)
+
+
+def _setting_key(function: Function, arguments: Arguments, site: Site) -> object:
+    """Getters of configuration are called from everywhere with literals, and need be read only once."""
+    nodes = [site.frame.nodes[index] for index in site.node.args[1:]] if site.node.op == Op.CALL else None
+    if (
+        nodes is None
+        or function.closure
+        or len(arguments.values()) != len(nodes)
+        or any(n.op != Op.CONST for n in nodes)
+    ):
+        return None
+    return (function, *(node.data for node in nodes))
+
+
+def _is_steady_scalar(value: Value, site: Site) -> bool:
+    if any(isinstance(option, Items | Record | Text | Instance | Function) for option in options_of(value)):
+        return False
+    origins = site.evaluator.effort.glance(lambda: origins_of(value), 40)
+    return origins is not None and all(origin.change == Change.REREAD for origin in origins)
 
 
 def _text_decorator(function: Function, site: Site) -> Function | None:
@@ -244,7 +282,7 @@ def enter(
     if memo in caller.children:
         known: Frame = caller.children[memo]
         return known
-    is_recursive = sum(frame.function is function and frame.parent is None for frame in caller.outwards()) > 1
+    is_recursive = _running(function, caller) is not None
     frame = (
         None
         if is_recursive or (caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE)

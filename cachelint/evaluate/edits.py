@@ -43,6 +43,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
+MAX_RELAY_LINES = 25  # a function that only hands its argument on to one that edits it
 _MAY_EDIT = re.compile(r"\]\s*[-+|]?=(?!=)|\.(?:append|insert|extend|pop|update|setdefault|sort)\(|\bdel ")
 
 
@@ -165,7 +166,7 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "appendleft" and first is not None:
         return (first, *items)
     if method == "insert" and (element := arguments.get(1)) is not None:
-        if isinstance(element, Record) and integer(first) in (1, 2) and site.node.data[3] == NO_NODE:
+        if isinstance(element, Record) and site.operand_site(1).text in ("1", "2") and site.node.data[3] == NO_NODE:
             # This counts only if the list is kept, and the message turns up in a later turn's history.
             origins = (site.origin(Change.REWRITE),)
             element = Record(element.fields, element.place, element.places, element.rest, origins, element.same)
@@ -327,7 +328,7 @@ def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | 
     if attribute is not None:
         return writes(function, "." + attribute) or (is_statement and call.frame.depth < 2)
     if is_statement:
-        return True
+        return _MAY_EDIT.search(function.source) is not None or function.source.count("\n") < MAX_RELAY_LINES
     text = function.scope.outline.text[function.statement.header : function.statement.end]
     return any(name in text for name in marker_fields()) or _edits_a_parameter(function)
 

@@ -6,7 +6,8 @@ from typing import TypeVar
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
-STEPS_PER_PART = 10_000
+STEPS_PER_PART = 8000
+STEPS_PER_UNIT = 30_000
 MAX_DEPTH = 12
 NO_FLOOR = -(1 << 60)
 PATIENCE = 2500  # steps that a unit may spend on long looks at tests, which is enough for all of a small program's
@@ -20,20 +21,24 @@ class TooCostly(BaseException):
 
 class Effort:
     def __init__(self) -> None:
-        self.steps = STEPS_PER_PART
+        self.steps = self._allowed = STEPS_PER_PART
         self.spent = 0
         self.floor = NO_FLOOR
         self._patience = PATIENCE
 
-    def renew(self) -> None:
-        """Start on another part of a request."""
-        self.spent += STEPS_PER_PART - self.steps
-        self.steps = STEPS_PER_PART
+    def renew(self, share: float = 1.0) -> None:
+        """Start on another part of a request. A unit that has cost much already gets less."""
+        self.spent += self._allowed - self.steps
+        self.steps = self._allowed = int(STEPS_PER_PART * share * (0.4 if self.is_tired else 1))
+
+    @property
+    def is_tired(self) -> bool:
+        return self.spent > STEPS_PER_UNIT
 
     @property
     def depth(self) -> int:
         """How many calls deep to go. It shrinks with the steps left, so that one callee cannot use them all."""
-        return min(MAX_DEPTH, 1 + self.steps * 2 * MAX_DEPTH // STEPS_PER_PART - MAX_DEPTH // 2)
+        return min(MAX_DEPTH, 1 + self.steps * 2 * MAX_DEPTH // self._allowed - MAX_DEPTH // 2)
 
     def spend(self, steps: int) -> None:
         if self.steps - steps < self.floor:

@@ -53,6 +53,7 @@ class Evaluator:
         self._templates: dict[str, Graph] = {}
         self._entries: dict[Function, Frame | None] = {}
         self.tool_bodies: list[tuple[Outline, int, int]] | None = None
+        self.settings_read: dict[object, Value] = {}
         self._senders: dict[Function, bool] = {}
         self._selves: dict[Class, Instance] = {}
 

@@ -23,6 +23,7 @@ from cachelint.model.values import (
     force,
 )
 
+_BARE = (Unknown, Opaque)
 _SYSTEM = Const("system")
 _SYSTEM_ROLES = ("system", "developer")
 TEXT_KEYS = ("text", "content", "output")
@@ -73,7 +74,7 @@ def _from_rest(record: Record, key: str, site: Site, default: Value) -> Value:
     unknown = next((part for part in reversed(record.rest) if isinstance(part, Unknown)), None)
     if unknown:
         return unknown_field(unknown, key, site, default)
-    values = _rest_values(record.rest)
+    values = _known_only(_rest_values(record.rest))
     return join([*values, force(default)]) if values else Unknown(label=site.label, place=site.place)
 
 
@@ -92,6 +93,11 @@ def _rest_values(rest: Run) -> list[Value]:
     return values[:6]
 
 
+def _known_only(values: list[Value]) -> list[Value]:
+    """A key that cannot be read is no evidence that one particular changing value is the one taken."""
+    return [Unknown(label=v.label, place=v.place) if isinstance(v, Unknown) and type(v) in _BARE else v for v in values]
+
+
 def any_field(record: Record, key: Value, site: Site, default: Value = MISSING) -> Value:
     """`record[key]` for a key that is not one constant: one of a few values, chosen by the key."""
     names = [key_of(option) for option in options_of(key)]
@@ -99,6 +105,7 @@ def any_field(record: Record, key: Value, site: Site, default: Value = MISSING) 
         found = [field(record, str(name), site, default) for name in names]
     else:
         found = [force(value) for value in list(record.fields.values())[:12]] + _rest_values(record.rest)
+        found = _known_only(found)
         found += [part_of(part, "*", site) for part in record.rest if isinstance(part, Unknown)]
         found.append(force(default))
     chosen = join(

@@ -119,6 +119,12 @@ class Function(Unknown):
         return self.scope.outline.code[self.statement.header : self.statement.end]
 
     @cached_property
+    def header(self) -> str:
+        return (
+            "" if self.closure else self.source[: self.scope.outline.header_end(self.statement) - self.statement.header]
+        )
+
+    @cached_property
     def decorators(self) -> str:
         if self.closure and self.parsed:
             return " ".join("@" + name for name in self.parsed[1].decorators)

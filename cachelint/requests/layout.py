@@ -20,7 +20,8 @@ from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
 
 MAX_DEPTH = 30
-STEPS_PER_OLD_MESSAGE = 300  # only its markers matter, and its text may be the work of every tool
+SHARE_OF_A_TURN = 0.15  # of the steps for a system prompt
+STEPS_PER_OLD_MESSAGE = 150  # only its markers matter, and its text may be the work of every tool
 _HISTORY = re.compile(
     r"histor|convers|chat|turns|memor|thread|transcript|dialog|session|state\b|previous|prior|past", re.I
 )
@@ -87,6 +88,7 @@ class Layout:
             self._history(Within(), None)
         for key in body_keys("messages"):
             self._messages(body.fields.get(key))
+        self.effort.renew(0.5)
         self._attach(self.markers.of_request(body))
 
     def _tools(self, tools: Value | None, outer: Within) -> None:
@@ -119,6 +121,7 @@ class Layout:
                 self.has_unknown_messages |= within.run is not None
                 was_loose, is_loose = is_loose, not (isinstance(message, Items) or _is_message(message))
                 self._message += not (was_loose and is_loose)
+                self.effort.renew(1 if _role_of(message) in body_keys("system-roles") else SHARE_OF_A_TURN)
                 self._read_message(message, within)
 
     def _is_history(self, within: Within) -> bool:

@@ -85,9 +85,8 @@ class MarkerReader:
         ttl = value.get("ttl") if isinstance(value, Record) else None
         ttl, _ = self.walker.one(ttl, within)
         written = usual_text(ttl) or (str(ttl.value) if type(ttl) is Const else None)
-        certain = not isinstance(value, Unknown) and not (within.count and is_doubtful(within))
+        certain = not isinstance(value, Unknown) and not is_doubtful(within)
         certain &= not (within.has(Tag.REVISIT) and not within.count and place in self._seen)
-        certain &= not any(origin.tag == Tag.POSITION for choice in within.choices for origin in choice.origins)
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)
         marker = Marker(

@@ -17,8 +17,11 @@ _FIRST_STATEMENT = re.compile(r":\n([ \t]*)")
 def calls_in(frame: Frame, names: Collection[str]) -> list[Site]:
     if not any(name in frame.code.snippet.text for name in names):
         return []
-    calls = (frame.at(index) for index, node in enumerate(frame.nodes) if node.op == Op.CALL)
-    return [call for call in calls if called_name(call) in names]
+    nodes = frame.nodes
+    named = {at for at, node in enumerate(nodes) if type(node.data) is str and node.data.rpartition(":")[2] in names}
+    return (
+        [frame.at(at) for at, node in enumerate(nodes) if node.op == Op.CALL and node.args[0] in named] if named else []
+    )
 
 
 def called_name(call: Site) -> str:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from cachelint.evaluate.callers import Route, is_reached
 from cachelint.evaluate.evaluator import Evaluator
 from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.hierarchy import outside_bases
+from cachelint.evaluate.objects import Function
 from cachelint.model.request import Piece, Request
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
@@ -50,6 +52,8 @@ class Tracer:
         # Callers that add nothing to the prompt may still show a loop, a pause or a fan-out.
         idle = 0 if outcome.needs_callers and outcome.is_request else idle + 1
         is_worth_more = outcome.needs_callers or any(map(_may_depend_on_rhythm, outcome.requests))
+        if self.evaluator.effort.is_tired and len(route) > 1:
+            budget = min(budget, 3)
         if not is_worth_more or idle > 2 or budget <= 1 or len(route) >= MAX_ROUTE:
             return outcome.requests, 1
         most = min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1)
@@ -73,7 +77,8 @@ class Tracer:
     def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool]:
         callers = self.evaluator.callers
         found: list[Route] = []
-        is_complete = route[-1].definition.statement.name != "__call__"
+        function = callers.function_of(route[-1].definition)
+        is_complete = not (function and _is_called_from_outside(function))
         for tries, spot in enumerate(callers.leading_to(route[-1].definition)):
             self.evaluator.effort.renew()
             if len(found) >= most or tries >= max(MAX_TRIES, most):
@@ -125,6 +130,11 @@ class Tracer:
 
     def _with_doubts(self, assembled: Assembled) -> list[Request]:
         return [self.coverage.doubted(request, assembled) for request in assembled.requests]
+
+
+def _is_called_from_outside(function: Function) -> bool:
+    is_overriding = function.owner is not None and bool(outside_bases(function.owner))
+    return function.name == "__call__" or (is_overriding and not function.name.startswith("_"))
 
 
 def _sites(site: Site) -> set[int]:

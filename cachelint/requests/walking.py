@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import External, Rendered
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place, Step
@@ -100,10 +101,21 @@ def _is_pair(value: Items) -> bool:
 
 def is_doubtful(within: Within) -> bool:
     """Whether, for every group that repeats, a guard may hold for only a few of its elements."""
-    guards = [origin for choice in within.choices for origin in choice.origins]
-    if within.has(Tag.POSITION) or any(origin.tag == Tag.POSITION for origin in guards):
-        return True
-    tested = {origin.place for origin in guards if origin.tag == Tag.PASS and origin.change != Change.DATA}
-    is_unread = any(origin.tag == Tag.PASS and origin.label for origin in guards)
-    loops = [{origin.place for origin in group.origins if origin.tag == Tag.LOOP} for group in within.endless]
-    return bool(tested) and (is_unread or all(not made_by or made_by & tested for made_by in loops))
+    guards = [
+        origin
+        for choice in within.choices
+        for origin in choice.origins
+        if origin.tag == Tag.POSITION or (origin.tag == Tag.PASS and origin.change != Change.DATA)
+    ]
+    if within.has(Tag.POSITION) or not within.endless:
+        return within.has(Tag.POSITION) or any(origin.tag == Tag.POSITION for origin in guards)
+    return all(any(_varies_within(guard, group) for guard in guards) for group in within.endless)
+
+
+def _varies_within(guard: Origin, group: Group) -> bool:
+    loops = [origin.place for origin in group.origins if origin.tag == Tag.LOOP]
+    frames = guard.moment.outwards() if isinstance(guard.moment, Frame) else ()
+    around = [frame.at(frame.scope).place for frame in frames if frame.parent]
+    if guard.moment is None:
+        return not loops or guard.place in loops
+    return not loops or any(loop in around or loop.holds(guard.place) for loop in loops)

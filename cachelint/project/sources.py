@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Mapping
 from importlib.util import decode_source
+from io import IncrementalNewlineDecoder
 from typing import NamedTuple
 
 from cachelint.model.places import BadFile, Problem
@@ -21,7 +22,7 @@ class TooLarge(BadFile):
 
 def read_text(path: str) -> str:
     """A file's text, with plain newlines and no byte-order mark."""
-    is_python = path.endswith(".py")
+    is_python = path.lower().endswith(".py")
     limit = MAX_PYTHON_BYTES if is_python else MAX_DATA_BYTES
     try:
         status = os.stat(path)
@@ -29,12 +30,9 @@ def read_text(path: str) -> str:
             raise BadFile("not a regular file")
         if status.st_size > limit:
             raise TooLarge(f"larger than the limit of {limit // 1_000_000} MB")
-        if is_python:
-            with open(path, "rb") as binary:
-                text = decode_source(binary.read())
-        else:
-            with open(path, encoding="utf-8-sig") as file:
-                text = file.read()
+        with open(path, "rb", buffering=0) as file:  # a text file's layers take longer than a small read
+            content = file.read()
+        text = decode_source(content) if is_python else _plain_newlines(content.decode("utf-8-sig"))
     except OSError as error:
         raise BadFile(error.strerror or "cannot be read") from error
     except UnicodeDecodeError as error:
@@ -44,6 +42,10 @@ def read_text(path: str) -> str:
     if "\0" in text:
         raise BadFile("holds NUL bytes: binary data, or text saved as UTF-16")
     return text
+
+
+def _plain_newlines(text: str) -> str:
+    return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def read_opening(path: str) -> str:

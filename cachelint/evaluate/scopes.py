@@ -107,7 +107,7 @@ class Scope:
             old = MISSING if is_first else self.lookup(name, statement.start)
             may_edit = isinstance(old, Items | Record | Instance | Choice) and not _IMPORT.match(code)
             word = re.escape(name)
-            assigns = rf"(?<![\w.]){word}(?:\.\w+|\[[^\n]*?\])*\s*(?::[^=\n]*)?[-+|]?=(?!=)|\.globals\b"
+            assigns = rf"(?<![\w.]){word}(?:\.\w+)*(?:\[[^\n]*\](?:\.\w+)*)?\s*(?::[^=\n]*)?[-+|]?=(?!=)|\.globals\b"
             if not may_edit and old is not MISSING and (_SCRIPT.match(code) or not re.search(assigns, code)):
                 return old
         frame = self.frame(statement)

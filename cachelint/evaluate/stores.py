@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 MAX_WRITERS = 5
-_EDIT = rf"(?:\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*?\])*\.(?:{'|'.join(sorted(MUTATORS))})\()"
+_EDIT = rf"(?:\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\()"
 
 
 @lru_cache(maxsize=4096)

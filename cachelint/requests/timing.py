@@ -159,7 +159,7 @@ def _serves_a_tool(function: Function) -> bool:
     text, name = function.scope.outline.text, function.name
     return (
         re.search(
-            rf"""["']{name}["']|tools ?= ?\[[^\]]*\b{name}\b|@\S*tool.*\n.*\n(?:[ \t]+.*\n)*?.*\b{name}\(""", text
+            rf"""["']{name}["']|tools ?= ?\[[^\]]*\b{name}\b|@\S*tool.*\n.*\n(?:[ \t].*\n)*?.*\b{name}\(""", text
         )
         is not None
     )

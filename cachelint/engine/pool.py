@@ -32,11 +32,21 @@ def usable_cores(wanted: int | None) -> int:
     return wanted or min(cores, MAX_PROCESSES)
 
 
+def _die_when_closed(pipe: int) -> None:
+    """Nothing is ever written to it, so it signals only its closing. On Linux that ends even a busy process."""
+    import fcntl
+
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
+
+
 class _Child:
-    def __init__(self, pid: int, orders: int, answers: int) -> None:
+    def __init__(self, pid: int, orders: int, answers: int, lifeline: int) -> None:
         self.pid = pid
         self.orders = open(orders, "wb")  # noqa: SIM115
         self.answers = open(answers, "rb")  # noqa: SIM115
+        self.lifeline = lifeline
         self.number = 0  # of its task
         self.news: list[Any] = []
 
@@ -44,6 +54,7 @@ class _Child:
         return self.answers.fileno()
 
     def close(self) -> None:
+        os.close(self.lifeline)
         self.answers.close()
         with suppress(OSError):
             self.orders.close()
@@ -103,10 +114,10 @@ class Pool(Generic[Task, Outcome]):
         # Ctrl-C waits until the child is on the list. The child never unblocks it: ending it is the parent's job.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            ends += os.pipe()
-            ends += os.pipe()
+            for _ in ("orders", "answers", "lifeline"):
+                ends += os.pipe()
             pid = os.fork()
-            child = _Child(pid, ends.pop(1), ends.pop(1))
+            child = _Child(pid, ends.pop(1), ends.pop(1), ends.pop())
             self._children.append(child)
             if pid == 0:
                 self._serve(*ends)
@@ -145,9 +156,10 @@ class Pool(Generic[Task, Outcome]):
         self._dismissed.append(child.pid)
         child.close()
 
-    def _serve(self, orders_end: int, answers_end: int) -> NoReturn:
+    def _serve(self, orders_end: int, answers_end: int, lifeline: int) -> NoReturn:
         """A child's whole life. It ends when the parent's end of a pipe closes, however the parent died."""
         try:
+            _die_when_closed(lifeline)
             gc.freeze()  # a collection would touch, and so copy, every inherited page
             for child in self._children:
                 child.close()

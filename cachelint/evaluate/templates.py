@@ -65,7 +65,8 @@ def rendered(template: Template, values: Record, site: Site, nesting: int = 0) -
             if const.place.path in site.evaluator.loaded:
                 site.evaluator.problems.add(Problem(const.place.path, str(error), error.line))
             return (const,)
-        code = Code(_Embedded(text, const.place), Snippet(text, [0], [0]))
+        site.evaluator.index.sources.text(const.place.path)  # its places count the file's lines, comments and all
+        code = Code(_Embedded(text, const.place), Snippet(text))
         frame = Frame(site.evaluator, code, graph, lambda name: _variable(name, template, values, frame, nesting))
         frame.caller, frame.call, frame.depth = site.frame, site.index, site.frame.depth
         frame.site = site.evaluator.site_of(site.frame.site, site.index)

@@ -1,4 +1,4 @@
-"""A module as the analysis sees it: without comments, and without the blank lines between statements.
+"""A module as the analysis sees it: without comments and blank lines.
 
 An edit to those then cannot change a result, but for its line numbers.
 """
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cachelint.model.places import Place
 from cachelint.project.masking import mask
-from cachelint.project.outline import Outline, open_brackets
+from cachelint.project.outline import Outline
 from cachelint.project.stamps import digest
 
 _COMMENT = re.compile(r"#+")
@@ -39,17 +39,13 @@ class CompactOutline(Outline):
         # With a line break in front, blank lines at the top look like any others.
         text, code = _without_comments("\n" + source, "\n" + mask(source))
         runs, own_lines, file_lines = [], [1], [1]
-        start, counted, depth = 1, 0, 0
+        start = 1
         for blank in _BLANK_LINES.finditer(code):
-            first, last = blank.span(1)
-            depth += open_brackets(code, counted, first)
-            counted = first
-            if depth <= 0:  # lines inside an expression stay, so that its places keep their distances
-                runs.append(slice(start, first))
-                kept = text.count("\n", start, first)
-                own_lines.append(own_lines[-1] + kept)
-                file_lines.append(file_lines[-1] + kept + blank[1].count("\n"))
-                start = last
+            runs.append(slice(start, blank.start(1)))
+            kept = text.count("\n", start, blank.start(1))
+            own_lines.append(own_lines[-1] + kept)
+            file_lines.append(file_lines[-1] + kept + blank[1].count("\n"))
+            start = blank.end(1)
         runs.append(slice(start, None))
         super().__init__(path, "".join([text[run] for run in runs]))
         self.code = "".join([code[run] for run in runs])

@@ -17,7 +17,6 @@ _FIRST_LINE = re.compile(r"^\f*([ \t]*)[^\s#]", re.M)
 _HEADER_MARK = re.compile(r"[:()\[\]{}]")
 _NESTED_CLASS = re.compile(r"^[ \t]+class\s+\w+", re.M)
 _MAX_INDENT = 400  # Python allows 100 levels
-_BLANK_LINE = re.compile(r"\n(?<!\\\n)[ \t\f]*+(?=\n)")
 
 
 class Statement(NamedTuple):
@@ -32,19 +31,16 @@ class Statement(NamedTuple):
 
 
 class Snippet(NamedTuple):
-    """A statement without comments and blank lines, so that editing those changes nothing."""
+    """The text of one statement."""
 
     text: str
-    starts: list[int]  # where each kept run starts in `text`
-    sources: list[int]  # and where it starts in the module
+    start: int = 0  # in the module
 
     def source_offset(self, offset: int) -> int:
-        run = max(bisect_right(self.starts, offset) - 1, 0)
-        return self.sources[run] + offset - self.starts[run]
+        return self.start + offset
 
     def own_offset(self, source_offset: int) -> int:
-        run = max(bisect_right(self.sources, source_offset) - 1, 0)
-        return self.starts[run] + source_offset - self.sources[run]
+        return source_offset - self.start
 
 
 class Lines:
@@ -146,16 +142,10 @@ class Outline(Lines):
         return ".".join(filter(None, reversed(names)))
 
     def snippet(self, statement: Statement) -> Snippet:
-        """A class gives only its header. The comments are gone already: see compact.py."""
-        is_class = statement.kind == "class"
-        start, end = (statement.header, self.header_end(statement)) if is_class else (statement.start, statement.end)
-        sources, runs = [start], []
-        for cut in _BLANK_LINE.finditer(self.code, start, end):
-            runs.append(self.text[sources[-1] : cut.start()])
-            sources.append(cut.end())
-        runs.append(self.text[sources[-1] : end])
-        starts = [0, *accumulate(map(len, runs[:-1]))]
-        return Snippet("".join(runs).rstrip("\\ \t\f\n") + (" pass\n" if is_class else "\n"), starts, sources)
+        """A class gives only its header."""
+        if statement.kind == "class":
+            return Snippet(self.text[statement.header : self.header_end(statement)] + " pass\n", statement.header)
+        return Snippet(self.text[statement.start : statement.end].rstrip("\\ \t\f\n") + "\n", statement.start)
 
     def _block(self, start: int, end: int, owner: Statement | None) -> list[Statement]:
         code = self.code

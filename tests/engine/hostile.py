@@ -104,6 +104,12 @@ HOSTILE: dict[str, dict[str, str | bytes]] = {
     "doubled-list": {"app.py": sending("parts = [mode]", *["parts = parts + parts"] * 60, 'prompt = "".join(parts)')},
     "doubled-nesting": {"app.py": sending("parts = [mode]", *["parts = [parts, parts]"] * 60, "prompt = str(parts)")},
     "long-function": {"app.py": sending('prompt = ""', *['prompt += "text"'] * 10_000)},
+    "subscripts": {
+        "app.py": sending(
+            "prompt = TEXT + str(TABLE)",
+            before=f"TEXT = 'a'\nTABLE = {{}}\nif TEXT:\n    TEXT{'[0]' * 60}\ndef f():\n    TABLE{'[0]' * 60}\n",
+        )
+    },
     "call-chain": {"app.py": call_chain(2000)},
     "recursive-functions": {
         "app.py": sending("prompt = a(mode)", before="def a(x):\n    return b(x) + a(x)\ndef b(x):\n    return a(x)\n")

@@ -85,6 +85,22 @@ def test_an_edit_redoes_only_what_it_can_change(project: Project, name: str, tex
     assert project.units_done == redone
 
 
+def test_a_comment_inside_an_inline_template_is_not_a_mere_move(project: Project) -> None:
+    lines = [
+        "prompt = jinja2.Template(",
+        '    "Hello.\\n"',
+        '    "{{ range(9) | random }} {{ now }}\\n"',
+        '    "Bye.\\n"',
+    ]
+    for comment in ([], ["    # a note"]):
+        ending = f').render(now=time.time()) + "{hostile.RULES}"'
+        project.write(
+            "other.py", hostile.sending(*lines[:2], *comment, *lines[2:], ending, before="import jinja2, time\n")
+        )
+        assert "other.py" in [finding.place.path for finding in project.run().findings]
+    assert project.units_done == 1
+
+
 def test_a_file_that_was_missed_is_noticed_when_it_comes(project: Project) -> None:
     before = project.run()
     (project.root / "prompts.py").unlink()

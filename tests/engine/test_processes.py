@@ -84,8 +84,10 @@ def test_a_killed_worker_is_replaced_once(root: Path, deaths: int, monkeypatch: 
         os.waitpid(-1, os.WNOHANG)
 
 
-@pytest.mark.parametrize(("seconds", "ending"), [(600, signal.SIGINT), (0.05, signal.SIGKILL)])
-def test_no_process_outlives_the_run(seconds: float, ending: int) -> None:
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_no_process_outlives_the_run(ending: str) -> None:
+    seconds = 600 if ending == "SIGINT" or sys.platform == "linux" else 0.05  # elsewhere a worker ends its task first
+    number = getattr(signal, ending)
     command = [sys.executable, "-c", WAITING_POOL, str(seconds)]
     with subprocess.Popen(
         command,
@@ -97,9 +99,9 @@ def test_no_process_outlives_the_run(seconds: float, ending: int) -> None:
         assert parent.stdout
         assert parent.stdout.readline() == b"started\n"
         # A terminal sends Ctrl-C to the whole group.
-        (os.killpg if ending == signal.SIGINT else os.kill)(parent.pid, ending)
+        (os.killpg if ending == "SIGINT" else os.kill)(parent.pid, number)
         _, errors = parent.communicate(timeout=60)  # returns once no process holds the pipes
-    assert (errors, parent.returncode) == (b"", 130 if ending == signal.SIGINT else -ending)
+    assert (errors, parent.returncode) == (b"", 130 if ending == "SIGINT" else -number)
 
 
 @pytest.mark.parametrize("fork", ["missing", "failing"])

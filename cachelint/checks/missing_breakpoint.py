@@ -29,7 +29,7 @@ def check(request: Request) -> Iterator[Defect]:
         message = f"{what} is sent to {provider.title} with no breakpoint, so none of it is cached"
         severity = error_if(request.repeats and is_long and not provider.best_effort)
     elif not request.is_conversation and not request.target.assumed and _has_new_tail(request):
-        message = f"{what} has no breakpoint, and {provider.title} writes only at the message behind it, which is new each time"
+        message = f"{what} has no breakpoint, and {provider.title} writes only at the new message behind it"
         severity = Severity.WARNING
     else:
         return

@@ -19,6 +19,10 @@ class Spoiled(NamedTuple):
     def matters(self, request: Request) -> bool:
         return self.history or self.tokens >= NEAR * request.target.model.minimum
 
+    def is_sure(self, request: Request) -> bool:
+        """Text that merely grows may never reach the minimum."""
+        return (self.history and request.is_conversation) or self.tokens >= request.target.model.minimum
+
     def describe(self) -> str:
         text = f"about {_rounded(self.tokens):,} tokens of reusable text" if self.tokens >= SHORT else ""
         return " and ".join(filter(None, [text, "the conversation" if self.history else ""])) or "the prefix"
@@ -47,6 +51,7 @@ def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
     marked = [index for index, piece in enumerate(pieces) if piece.marker]
     first_turn = next((index for index, piece in enumerate(pieces) if piece.history), None)
     grows = any(later.grows for piece in pieces[at + 1 :] for later in piece.causes) and not is_prefix(pieces[at])
+    grows &= cause.change != Change.DATA
     is_ahead = first_turn is not None and at < first_turn
     history = cause.cadence == Cadence.CALL and (is_ahead or (grows and first_turn is None))
     start = max((index + 1 for index in marked if index < at), default=0)

@@ -16,7 +16,7 @@ def check(request: Request) -> Iterator[Defect]:
         if cause.selects or spoiled.is_sheltered or not (is_prefix(piece) or spoiled.matters(request)):
             continue
         message = f"`{cause.label}` changes {part_name(piece)} {how_often(cause.cadence)}"
-        severity = error_if(cause.cadence == Cadence.CALL and is_caching(request) and spoiled.matters(request))
+        severity = error_if(cause.cadence == Cadence.CALL and is_caching(request) and spoiled.is_sure(request))
         if cause.cadence == Cadence.SLOW:
             severity, message = (
                 Severity.NOTE,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -114,7 +114,7 @@ class Callers:
         def distance(mention: tuple[Outline, int]) -> tuple[int, int]:
             outline = mention[0]
             rank = 0 if outline.path == home else 1 if any(name in outline.text for name in kin) else 2
-            return rank, -len(os.path.commonprefix([outline.path, home]).rpartition("/")[0])
+            return rank, -len(posixpath.commonpath([outline.path, home]))
 
         return sorted(found, key=distance)
 
@@ -151,7 +151,7 @@ class Callers:
         if route not in self._sites:
             spot = route[0]
             frame = self._linked(spot.definition, self.site(route[1:])) if route[1:] else self._entry(spot.definition)
-            self._sites[route] = frame and _within_loops(frame, frame.nodes[spot.node].scope).at(spot.node)
+            self._sites[route] = _within_loops(frame, frame.nodes[spot.node].scope).at(spot.node) if frame else None
         return self._sites[route]
 
     def _entry(self, definition: Definition) -> Frame | None:
@@ -192,7 +192,9 @@ class Callers:
         cls = next(
             (one for one in callees(call) if isinstance(one, Class) and member(one, "__init__") is constructor), None
         )
-        return cls and _entered(call, constructor, arguments_at(call).after(Instance(cls, lambda _: None)), None)
+        if cls is None:
+            return None
+        return _entered(call, constructor, arguments_at(call).after(Instance(cls, lambda _: None)), None)
 
     def _dispatched(self, method: Function, call: Site, at: Site, arguments: Arguments) -> Frame | None:
         """The frame of a method that is called through a base class, or on an object of unknown type."""
@@ -268,7 +270,7 @@ def _candidates(call: Site, name: str) -> Iterator[tuple[Value, Arguments, Site]
 
 def _is_named(argument: Site, name: str) -> bool:
     if argument.node.op == Op.FUNCTION:
-        return argument.frame.graph.children[argument.node.data[0]].name == name
+        return bool(argument.frame.graph.children[argument.node.data[0]].name == name)
     return bool(argument.node.data == name)
 
 

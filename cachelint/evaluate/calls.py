@@ -309,7 +309,8 @@ def callees(site: Site) -> list[Value]:
 def unwrapped(callee: Value, arguments: Arguments) -> tuple[Value, Arguments, str | None]:
     assumption = None
     while isinstance(callee, Bound):
-        callee, arguments, assumption = callee.function, _with_bound(callee, arguments), callee.assumption or assumption
+        arguments, assumption = _with_bound(callee, arguments), callee.assumption or assumption
+        callee = callee.function
     return callee, arguments, assumption
 
 

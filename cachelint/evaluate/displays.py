@@ -7,6 +7,7 @@ from cachelint.evaluate.merging import each_option, parts_of
 from cachelint.evaluate.objects import MISSING
 from cachelint.evaluate.sequences import concatenate, item_at, items_of, set_of, sliced
 from cachelint.evaluate.strings import embedded, text_from
+from cachelint.model.places import Place
 from cachelint.model.values import Choice, Const, Items, Record, Text, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
 
@@ -40,7 +41,7 @@ def sequence(site: Site) -> Value:
 def mapping(site: Site) -> Value:
     frame, args = site.frame, site.node.args
     fields: dict[str, Value] = {}
-    places = {}
+    places: dict[str, Place] = {}
     record = Record({})
     for key, value in zip(args[::2], args[1::2], strict=True):
         if key == NO_NODE:

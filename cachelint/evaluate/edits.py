@@ -58,11 +58,16 @@ def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
         return each_option(owner, lambda option: _with_attribute(option, name, value, site))
     if isinstance(owner, Record):
         return with_field(owner, Const(name), value, site, rewriting(site, name, site.node.args[1], NO_NODE))
-    if type(owner) not in (Unknown, Opaque, External, Class) or (
-        site.node.data[1] and site.operand_site(1).node.op == Op.EFFECT
-    ):
+    if type(owner) not in (Unknown, Opaque, External, Class) or _is_only_an_effect(site):
         return owner
     return Instance(None, lambda _: None, outside=owner).with_attribute(name, value)
+
+
+def _is_only_an_effect(store: Site) -> bool:
+    """Whether a store merely writes back what a call may have done to a part of the object."""
+    while store.node.op in (Op.SET_ATTR, Op.SET_ITEM) and store.node.data[store.node.op == Op.SET_ATTR] is True:
+        store = store.operand_site(-1)
+    return store.node.op == Op.EFFECT
 
 
 def set_item(site: Site) -> Value:

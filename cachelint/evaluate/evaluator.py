@@ -25,8 +25,6 @@ from cachelint.project.outline import Outline, Statement
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
 
-CHARACTERS_PER_STEP = 40  # what parsing costs beside evaluating
-
 
 class Knowledge(NamedTuple):
     library: Library
@@ -63,7 +61,9 @@ class Evaluator:
     def parse(self, outline: Outline, statement: Statement) -> tuple[Code, Graph] | None:
         key = (outline.path, statement.start)
         if key not in self._parsed:
-            self.effort.spend((statement.end - statement.start) // CHARACTERS_PER_STEP * (statement.kind != "class"))
+            self.effort.spend(
+                0 if statement.kind == "class" else outline.code.count("\n", statement.start, statement.end)
+            )
             snippet = outline.snippet(statement)
             try:
                 self._parsed[key] = (Code(outline, snippet, statement), self.parser.graph(snippet.text))

@@ -16,6 +16,7 @@ from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Un
 from cachelint.project.outline import Lines
 
 _SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
+_PROSE = (".md", ".txt", ".j2", ".jinja", ".jinja2")  # only a part of such a file is data
 _LAST_NAME = re.compile(r"(\w+)\W*$")
 
 
@@ -97,7 +98,7 @@ def locate(text: Value, site: Site, anywhere: bool = False) -> str | None:
         if (path := posixpath.normpath(posixpath.join(folder, known))) in sources:
             return path
     matches = [path for path in index.files_named(posixpath.basename(known)) if f"/{path}".endswith("/" + known)]
-    nearest = max(matches, key=lambda path: len(posixpath.commonprefix([path, site.frame.code.path])), default=None)
+    nearest = max(matches, key=lambda path: len(posixpath.commonpath([path, site.frame.code.path])), default=None)
     return nearest if anywhere else None
 
 
@@ -151,7 +152,12 @@ def parsed(source: Value, kind: str, site: Site) -> Value:
     whole = content
     while isinstance(whole, Text | Group) and len(run := getattr(whole, "parts", None) or getattr(whole, "items")) == 1:  # noqa: B009
         whole = run[0]
-    if isinstance(whole, Const) and whole.place and whole.place.path in site.evaluator.loaded:
+    if (
+        isinstance(whole, Const)
+        and whole.place
+        and whole.place.path in site.evaluator.loaded
+        and not whole.place.path.endswith(_PROSE)
+    ):
         try:
             return read_data(whole.place.path, str(whole.value), kind)  # type: ignore[arg-type]
         except BadFile as error:

@@ -97,7 +97,8 @@ def _join_two(one: Value, other: Value, fork: Fork) -> Value | None:
     if is_string(one) and is_string(other) and (isinstance(one, Text) or isinstance(other, Text)):
         return Text(simplified(_join_runs(parts_of(one), parts_of(other), fork, False)))
     if isinstance(one, Instance) and isinstance(other, Instance) and one.same is other.same:
-        return one.layered(lambda name: join_optional([one.lookup(name), other.lookup(name)], fork))
+        sides = (one, other)
+        return one.layered(lambda name: join_optional([side.lookup(name) for side in sides], fork))
     if isinstance(one, Record) and other is one.same:
         other = as_record(other)
     elif isinstance(other, Record) and one is other.same:
@@ -222,12 +223,12 @@ def is_spliced(item: Value) -> bool:
 class Growth(NamedTuple):
     """How the passes of a loop, or the calls of a method, repeat."""
 
-    count: Count
+    times: Count
     origins: tuple[Origin, ...]
     limit: int | None = None
 
     def group(self, items: Run) -> Run:
-        return (Group(items, self.count, self.origins, None, self.limit),) if items else ()
+        return (Group(items, self.times, self.origins, None, self.limit),) if items else ()
 
 
 def widen(before: Value, after: Value, growth: Growth) -> Value:
@@ -249,7 +250,7 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
         old = parts_of(before)
         if sum(_common(old, after.parts)) == len(old):
             return Text(_widen_run(old, after.parts, growth))
-    return after if growth.count == Count.ONCE else _toggled(before, after, growth)
+    return after if growth.times == Count.ONCE else _toggled(before, after, growth)
 
 
 def _widen_optional(before: Value | None, after: Value | None, growth: Growth) -> Value | None:
@@ -305,9 +306,9 @@ def settle(start: Value, step: Callable[[Value], Value], growth: Growth) -> Valu
 def prime(start: Value, once: Value, growth: Growth) -> Value:
     """The widened value, with a list's newest items standing by themselves at its end."""
     widened = widen(start, once, growth)
-    if isinstance(widened, Items) and widened.items and type(last := widened.items[-1]) is Group:
-        if last.origins is growth.origins and widened.kind != "set":
-            return Items((*widened.items, Group(last.items, Count.ONCE, growth.origins)), widened.kind, widened.place)
+    last = widened.items[-1] if isinstance(widened, Items) and widened.items and widened.kind != "set" else None
+    if isinstance(widened, Items) and type(last) is Group and last.origins is growth.origins:
+        return Items((*widened.items, Group(last.items, Count.ONCE, growth.origins)), widened.kind, widened.place)
     return widened
 
 

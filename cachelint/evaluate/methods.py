@@ -168,9 +168,8 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
     if name in _TESTS:
         return Test(lambda: tuple(origin for origin in owner.origins if origin.change or origin.moment))
     if name in ("format", "format_map", "render") and not any(origin.change for origin in owner.origins):
-        default = getattr(owner, "default", None)
-        if default is not None and usual_text(default) and name == "format":
-            return brace_formatted(default, arguments, site)
+        if isinstance(owner, Opaque) and owner.default and usual_text(owner.default) and name == "format":
+            return brace_formatted(force(owner.default), arguments, site)
         # A template that cannot be read may use any of the values that a whole mapping offers it, or none.
         used = [] if name == "format_map" or len(arguments.named) > 3 else list(arguments.named.values())
         used += arguments.positional if name == "format" else ()

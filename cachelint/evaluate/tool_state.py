@@ -1,6 +1,7 @@
 """State that tools write. A model runs them between two sends, though no code in sight calls them."""
 
 import re
+from typing import TYPE_CHECKING
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Opaque, options_of
@@ -9,6 +10,10 @@ from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.stores import write_pattern
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
+from cachelint.project.outline import Outline
+
+if TYPE_CHECKING:
+    from cachelint.evaluate.evaluator import Evaluator
 
 _TOOL = re.compile(r"@(?<=[ \t\n]@)[\w.]*tool\w*\b")
 _HEADER = re.compile(r"^([ \t]*)(?:async )?def ", re.M)
@@ -27,18 +32,24 @@ def as_tools_leave_it(value: Value, name: str, site: Site) -> Value:
     return value
 
 
-def _written_by_tools(name: str, site: Site) -> tuple[Origin, ...]:
-    """A cause if a tool writes an attribute of this name, on any object but its own."""
-    evaluator = site.evaluator
+def tool_bodies(evaluator: "Evaluator") -> list[tuple[Outline, int, int]]:
+    """The span of each function that is decorated as a tool."""
     if evaluator.tool_bodies is None:
         evaluator.tool_bodies = []
         for outline, found in evaluator.index.search("tool", _TOOL):
             if header := _HEADER.search(outline.code, found.end()):
                 after = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}[^\s#)]").search(outline.code, header.end())
                 evaluator.tool_bodies.append((outline, header.end(), after.start() if after else len(outline.code)))
-    for outline, start, end in evaluator.tool_bodies:
-        write = outline.code.find("." + name, start, end) >= 0 and write_pattern("." + name).search(
-            outline.code, start, end
+    return evaluator.tool_bodies
+
+
+def _written_by_tools(name: str, site: Site) -> tuple[Origin, ...]:
+    """A cause if a tool writes an attribute of this name, on any object but its own."""
+    for outline, start, end in tool_bodies(site.evaluator):
+        write = (
+            write_pattern("." + name).search(outline.code, start, end)
+            if outline.code.find("." + name, start, end) >= 0
+            else None
         )
         if write and not outline.code.endswith("self", 0, write.start()):
             place = outline.place(write.start() + 1, write.start() + 1 + len(name))

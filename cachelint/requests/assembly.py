@@ -58,15 +58,12 @@ def assemble(
             body = merged(as_mapping(inner), body)
     model = next((found for key in body_keys("model") if (found := body.get(key))), None)
     names = [name for name in usual(model) if isinstance(name, str) and name][:MAX_MODELS]
-    targets = {
-        target.model.id + target.provider.id: (name, target)
-        for name in reversed(names or [default_model])
-        if (
-            target := resolve_target(
-                name, submission.api, submission.base_url, host=submission.host, overrides=overrides
-            )
-        )
-    }
+    candidates: list[str | None] = [*names] if names else [default_model]
+    resolved = [
+        (name, resolve_target(name, submission.api, submission.base_url, host=submission.host, overrides=overrides))
+        for name in reversed(candidates)
+    ]
+    targets = {target.model.id + target.provider.id: (name, target) for name, target in resolved}
     if all("instructions-last" in target.model.traits for _, target in targets.values()):
         body = Record({**body.fields, "instructions": Const(None)}, body.place, body.places, body.rest)
     picker = Picker()

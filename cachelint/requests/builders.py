@@ -25,7 +25,10 @@ _WHOLE = {
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
 _QUESTIONS = ("messages", "history", "history_messages", "contexts", "prompt", "user_prompt", "input", "query")
 _UNMISTAKABLE = re.compile(r"(?:sys\w*_prompt|system_instruction|tools)\w*$")
-MIN_PROSE = 300  # characters
+_ADDRESSES_A_MODEL = re.compile(
+    r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
+)
+_ONLY_HANDLES = re.compile(r"_*(?:strip|extract|remove|split|set|has|is|validate|parse|count|print|show|log|save)_")
 _PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
 
 
@@ -46,7 +49,7 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
     if graph is None or parsed is None:
         return None
     if anchor.kind == Kind.BUILDER:
-        result = graph.exits.get(RESULT)
+        result = None if _ONLY_HANDLES.match(graph.name) else graph.exits.get(RESULT)
         return None if result is None else Spot(definition, result)
     at = parsed[0].snippet.own_offset(anchor.end - 1)
     around = [
@@ -79,11 +82,13 @@ def _is_unused(function: Function, callers: Callers, kind: Kind) -> bool:
     )
     if sends and kind != Kind.BUILDER:
         return False
-    pattern = re.compile(rf"{function.name}\b(?<!def {function.name})")
+    lead = r"[.\"']" if function.owner else r"\W"
+    pattern = re.compile(rf"{function.name}\b(?<={lead}{function.name})(?<!def {function.name})")
     return next(callers.evaluator.index.search(function.name, pattern), None) is None
 
 
 def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
+    body: Value | None
     if anchor.kind == Kind.MESSAGE:
         body = _of_message(site)
     elif anchor.kind == Kind.BODY:
@@ -102,12 +107,13 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
 
 
 def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
-    """Plenty of things have instructions or a system. Under those names only real prose counts as a prompt."""
+    """Plenty of things have instructions or a system. Under those names only prose for a model counts as a prompt."""
     if _UNMISTAKABLE.search(site.frame.code.outline.text, max(anchor.end - 40, 0), anchor.end):
         return True
     parts = Walker(Picker()).each(body.fields.get("system"), Within(), Text)
     prose = "".join(str(part.value) for part, _ in parts if type(part) is Const)
-    return len(prose) > MIN_PROSE or "you are" in prose.lower()
+    is_callback = anchor.kind == Kind.BUILDER and "messages" in body.fields
+    return is_callback or _ADDRESSES_A_MODEL.search(prose) is not None
 
 
 def _of_prompt(prompt: Value, site: Site) -> Record | None:
@@ -116,6 +122,8 @@ def _of_prompt(prompt: Value, site: Site) -> Record | None:
         # A framework runs it before each request of a conversation.
         text = site.evaluator.call(callback, Arguments(starred=[Const(None)]), site)
         return Record({"system": text, "messages": conversation(None, site)})
+    if isinstance(prompt, Items) and prompt.kind == "tuple":
+        return None
     message = _as_message(prompt, site)
     return Record(
         {"messages": Items((message,))}
@@ -131,7 +139,7 @@ def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     arguments = arguments_at(site)
     value = arguments.get(None, name) if name in arguments.named else None
     if value is None or name == "tools":
-        return value and Record({"tools": value})
+        return Record({"tools": value}) if value else None
     body = _of_prompt(value, site)
     asked = arguments.get(None, *_QUESTIONS) or arguments.get(0)
     if body and asked and "messages" not in body.fields and not isinstance(asked, Instance | Function):

@@ -196,7 +196,9 @@ class Judge:
                 *self.selections([value]),
                 *(cause for option in value.options for cause in self.of_setting(option)),
             ]
-        return [cause for cause in self.causes(origins_of(value), Within()) if cause.change == Change.STATE]
+        # A settings file that the program can save is changed by its user, not by a turn.
+        written = [origin for origin in origins_of(value) if origin.tag in (Tag.STORED, Tag.PASS, Tag.REPLY)]
+        return [cause for cause in self.causes(written, Within()) if cause.change == Change.STATE]
 
     def of_key(self, value: Value) -> Iterator[Cause]:
         """What makes a cache key new on each call."""

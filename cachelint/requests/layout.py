@@ -68,7 +68,7 @@ class Layout:
 
     def read(self, body: Record) -> None:
         # Google's SDK turns a schema into its own typed model, which fixes the order of the keys.
-        self._orders_keys = "contents" in body.fields
+        self._orders_keys = "contents" in body.fields or "model" not in body.fields
         self.effort.renew()
         for key in body_keys("tools"):
             self._tools(body.fields.get(key), Within())
@@ -126,7 +126,7 @@ class Layout:
 
     def _is_history(self, within: Within) -> bool:
         changes = {origin.change for origin in within.origins}
-        if within.run is None or (within.count != Count.MANY and not changes & {Change.STATE, Change.WINDOW}):
+        if within.run is None or (within.times != Count.MANY and not changes & {Change.STATE, Change.WINDOW}):
             return False
         members = [force(leaf) for leaf in leaves(within.run.items)][:12]
         roles = {_role_of(option) for member in members for option in getattr(member, "options", (member,))}
@@ -270,7 +270,9 @@ class Layout:
 
     def _add(self, texts: list[str] | None, within: Within, value: Unknown | None) -> Draft:
         message = self._message if self._section == Section.MESSAGES or self._message >= 0 else -1
-        draft = Draft(self._section, self._block, message, self._role, within, texts, value, value and value.place)
+        draft = Draft(
+            self._section, self._block, message, self._role, within, texts, value, value.place if value else None
+        )
         self.drafts.append(draft)
         return draft
 

@@ -35,7 +35,7 @@ class MarkerReader:
 
     def of_block(self, block: Record, within: Within) -> list[Marker]:
         markers = self._read(block, "cache_control", within) + self._read(block, "prompt_cache_breakpoint", within)
-        if markers and literal(block.get("text")) == "":
+        if markers and literal(block.get("text")) == "" and not markers[0].conditional:
             return self._unless_direct(markers, "is on an empty text block", "Leave the block out while it is empty.")
         if markers and literal(block.get("type")) in ("thinking", "redacted_thinking"):
             return self._unless_direct(markers, "is on a thinking block", "Mark a later block.", rejected=False)
@@ -86,11 +86,11 @@ class MarkerReader:
         ttl, _ = self.walker.one(ttl, within)
         written = usual_text(ttl) or (str(ttl.value) if type(ttl) is Const else None)
         certain = not isinstance(value, Unknown) and not is_doubtful(within)
-        certain &= not (within.has(Tag.REVISIT) and not within.count and place in self._seen)
+        certain &= not (within.has(Tag.REVISIT) and not within.times and place in self._seen)
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)
         marker = Marker(
-            place, name, written, False, within.count == Count.MANY, certain, (), getattr(value, "place", None),
+            place, name, written, False, within.times == Count.MANY, certain, (), getattr(value, "place", None),
             holder.place, is_ttl_known, bool(within.choices),
         )  # fmt: skip
         if name in _TYPES and not isinstance(value, Unknown):
@@ -104,7 +104,7 @@ class MarkerReader:
 
     def _copies(self, within: Within) -> int:
         """A bounded run has as many markers as its bound, however many kinds of element stand for it."""
-        if within.count != Count.FEW or within.run is None:
+        if within.times != Count.FEW or within.run is None:
             return 1
         copies = min(within.limit or 1, MAX_COUNTED) - self._counted.get(within.run, 0)
         self._counted[within.run] = self._counted.get(within.run, 0) + copies

@@ -32,9 +32,9 @@ def called_name(call: Site) -> str:
 def pause_in(loop: Frame) -> Gap | None:
     """The pause that a loop makes on every pass."""
     for call in calls_in(loop, load("schedules.json")["pauses"]):
-        if call.node.scope == loop.scope and _is_usual(call):
-            if seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout")):
-                return seconds, call.place
+        is_every_pass = call.node.scope == loop.scope and _is_usual(call)
+        if is_every_pass and (seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout"))):
+            return seconds, call.place
     return None
 
 

@@ -15,7 +15,7 @@ from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
 from cachelint.requests.assembly import Submission
-from cachelint.requests.recorded import api_of, submission_of
+from cachelint.requests.recorded import submission_of
 from cachelint.requests.storage import with_storage
 from cachelint.syntax.graph import Op
 
@@ -26,6 +26,8 @@ def sdk_submissions(site: Site) -> list[Submission]:
     found: dict[tuple[object, ...], Submission] = {}
     for callee, arguments in _called(site):
         target, given, _ = unwrapped(callee, arguments)
+        if type(target) is Unknown and site.evaluator.sdks.send_named(spelling := site.operand_site(0).text):
+            target = External(spelling)  # a stand-in for a module, such as one that loads it late
         if send := _send_of(target, given, site):
             for submission in _submissions(send, target, given, site):
                 found.setdefault(
@@ -43,7 +45,7 @@ def _called(site: Site) -> Iterator[tuple[Value, Arguments]]:
     if not runner.endswith(_INSPECTORS) or (runner.endswith("partial") and arguments.get(None, *body_keys("messages"))):
         for position in range(1, min(len(site.node.args), 4)):
             if (
-                site.operand_site(position).node.op in (Op.ATTR, Op.FREE, Op.CALL)
+                site.operand_site(position).node.op in (Op.ATTR, Op.FREE, Op.CALL, Op.CARRIED)
                 and not site.node.data[0][position - 1]
             ):
                 handed = options_of(site.operand(position))
@@ -155,13 +157,18 @@ def http_submissions(site: Site) -> list[Submission]:
         return []
     body, url = decoded(payload), url_text(arguments.get(int(takes_method), "url"))
     submission = submission_of(body, url, site.place)
-    is_endpoint = api_of(Record({"messages": Const("")}), url) if url and not url.endswith("/messages") else None
-    is_endpoint = (
-        is_endpoint if url and url.rstrip("/").endswith(tuple(site.evaluator.sdks.http["endpoints"])) else None
-    )
-    if submission and (is_endpoint or body.fields.keys() & {*body_keys("model"), "contents", "anthropic_version"}):
-        if "messages" in body.fields or "contents" in body.fields or is_endpoint or "instructions" in body.fields:
-            return [submission._replace(host=None if submission.base_url else "gateway")]
-    if is_endpoint and body.rest:
-        return [Submission(body, is_endpoint, site.place, "gateway")]
+    # Chat platforms have a /messages too, so that ending alone shows nothing.
+    endpoints = {ending: api for ending, api in site.evaluator.sdks.http["endpoints"].items() if ending != "/messages"}
+    api = next((api for ending, api in endpoints.items() if (url or "").rstrip("/").endswith(ending)), None)
+    keys = body.fields.keys()
+    has_shape = keys & {*body_keys("model"), "contents", "anthropic_version"} and keys & {
+        "messages",
+        "contents",
+        "instructions",
+    }
+    if submission and (api or has_shape):
+        return [submission._replace(host=None if submission.base_url else "gateway")]
+    if api and body.rest:
+        return [Submission(body, api, site.place, "gateway")]
+    # A body that is not known yet has no API; the callers may show it to be a request.
     return [Submission(body, "", site.place)] if body.rest and not submission else []

@@ -7,6 +7,7 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.stores import CONSTRUCTORS
+from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.model.cadence import Cadence
 from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
@@ -156,13 +157,11 @@ def _serves_a_tool(function: Function) -> bool:
         return True
     if function.owner and function.owner.label.endswith("Tool"):
         return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
-    text, name = function.scope.outline.text, function.name
-    return (
-        re.search(
-            rf"""["']{name}["']|tools ?= ?\[[^\]]*\b{name}\b|@\S*tool.*\n.*\n(?:[ \t].*\n)*?.*\b{name}\(""", text
-        )
-        is not None
-    )
+    outline, name = function.scope.outline, function.name
+    if re.search(rf"""["']{name}["']|tools ?= ?\[[^\]\n]*\b{name}\b""", outline.text):
+        return True
+    bodies = tool_bodies(function.scope.evaluator)
+    return any(home is outline and outline.code.find(name + "(", start, end) >= 0 for home, start, end in bodies)
 
 
 def _starts_many(launch: Site, call: Site) -> bool:

@@ -20,7 +20,7 @@ class Within(NamedTuple):
     choices: tuple[Choice, ...] = ()
     way: Decisions = ()
     run: Group | None = None  # the outermost group that repeats or grows
-    count: Count = Count.ONCE
+    times: Count = Count.ONCE
     limit: int | None = None
     endless: tuple[Group, ...] = ()  # the groups that repeat with no bound
 
@@ -35,7 +35,7 @@ class Within(NamedTuple):
             return self
         is_run = group.count != Count.ONCE or any(origin.change == Change.STATE for origin in group.origins)
         # A bound on an outer group also bounds the repeats that it was cut from.
-        count = self.count if self.count == Count.FEW else max(self.count, group.count)
+        count = self.times if self.times == Count.FEW else max(self.times, group.count)
         return Within(
             self.origins + group.origins,
             (*self.trail, group.step) if group.step else self.trail,

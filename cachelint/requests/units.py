@@ -1,6 +1,5 @@
 """The Requests that start from one file."""
 
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -56,8 +55,6 @@ def python_requests(
         try:
             yield trace(anchor)
         except Exception as error:
-            if os.environ.get("CACHELINT_DEBUG"):
-                raise
             evaluator.problems.add(internal_problem(outline.place(anchor.end, anchor.end), error))
 
 

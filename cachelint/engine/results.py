@@ -46,6 +46,8 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
         keys = {(family, finding.place), (finding.code, finding.place[:2])}
         if finding.code in ("CL101", "CL301"):
             keys.add((finding.code, source_of(finding)))
+        if finding.code == "CL102":
+            keys.add((finding.code, source_of(finding), finding.send))
         if finding.code == "CL201":
             keys.add((finding.code, finding.send))
         if not keys & told:

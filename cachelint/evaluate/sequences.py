@@ -7,7 +7,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names
 from cachelint.evaluate.mappings import entries, has_marker
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
-from cachelint.evaluate.objects import MISSING, Instance, Opaque
+from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
 from cachelint.evaluate.windows import trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
@@ -61,6 +61,8 @@ def items_of(value: Value, site: Site) -> Run:
     if isinstance(value, Instance) and value.cls and (made := site.evaluator.call_method(value, "__iter__", site)):
         return items_of(made, site) if not isinstance(made, Instance) else ()
     whole = value if isinstance(value, Unknown) else derived(site, value)
+    if isinstance(value, FilePath):
+        whole = Unknown(label=site.label, place=site.place)  # what a file holds does not follow from its name
     return (Group((part_of(whole, "*"),), Count.MANY),)
 
 

@@ -59,7 +59,9 @@ class AnchorFinder:
                     self._by_package.setdefault(package, set()).add(call.rpartition(".")[2])
         self._wrappers = sdks.wrappers.endings
         self._http = {method + "(": rf"{method}(?<!\w{method})(?=\()" for method in sdks.http["methods"]}
-        self._endpoints = tuple(ending for ending in sdks.http["endpoints"] if ending != "/messages")
+        self._endpoints = tuple(
+            "/v1/messages" if ending == "/messages" else ending for ending in sdks.http["endpoints"]
+        )
         self._named = {name: rf"""{name}(?=(?:["']\])? ?\+?=(?!=))""" for name in sdks.prompt_names}
         self._named["system"] = r"""system(?==|["']\] \+?=)"""
         self._builder = {"def ": rf"def (?:\w*_)?(?:{'|'.join(sdks.prompt_names)})\w*(?=\()"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from cachelint.evaluate.frames import Frame
-from cachelint.evaluate.origins import ORDERS, has_tag, origins_of
+from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.request import Cause, Piece, Section
@@ -109,6 +109,11 @@ class Judge:
         if draft.section != Section.MESSAGES:
             is_tool = draft.section == Section.TOOLS
             own = () if has_tag(own, Tag.TURN) else tuple(o for o in own if not (is_tool and o.tag == Tag.USER))
+        elif self.first_turn is not None:
+            own = tuple(origin for origin in own if origin.tag != Tag.REPLY)
+        if any(origin.change == Change.STATE for origin in draft.within.origins):
+            # What was added to a growing text stays as it was then.
+            own = tuple(origin for origin in own if origin.change not in (*VOLATILE, Change.DATA))
         causes = list(self.causes(own, draft.within, is_newest))
         if causes and self._is_at_a_threshold(draft):
             return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]

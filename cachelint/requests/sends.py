@@ -153,8 +153,9 @@ def http_submissions(site: Site) -> list[Submission]:
     name = site.operand_site(0).text.rpartition(".")[2]
     takes_method = name in ("stream", "request", "build_request")
     payload = arguments.get(1 if name == "Request" else None, *names)
-    if payload is None or isinstance(getattr(site.operand(0), "function", None), Function):
-        return []
+    wrapper = getattr(site.operand(0), "function", None)
+    if payload is None or (isinstance(wrapper, Function) and wrapper.scope.outline.path == site.place.path):
+        return []  # a wrapper in the same file has an anchor of its own
     body, url = decoded(payload), url_text(arguments.get(int(takes_method), "url"))
     submission = submission_of(body, url, site.place)
     # Chat platforms have a /messages too, so that ending alone shows nothing.

@@ -9,8 +9,6 @@ from jinja2 import nodes
 from cachelint.documents.jinja_parser import Tokens
 from cachelint.syntax.tree import NOTHING, Kind, Tree
 
-CLOCK_NAME = "@datetime"
-
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">=", "in": "in", "notin": "not in"}
 
 
@@ -31,7 +29,6 @@ class Expressions:
     def __init__(self, text: str, tokens: Tokens) -> None:
         self.text = text
         self.tokens = tokens
-        self.reads_clock = False
 
     def at(self, node: nodes.Node, kind: Kind, kids: Iterable[Tree] = (), data: Any = None) -> Tree:
         return spanning(kind, node.lineno, self.tokens.end(node.lineno), kids, data)
@@ -49,6 +46,8 @@ class Expressions:
                 return self.at(node, Kind.NAME, data=node.name)
             case nodes.NSRef():
                 return around(Kind.ATTR, self.at(node, Kind.NAME, data=node.name), data=node.attr)
+            case nodes.Getattr(node=nodes.Name(name="self")):
+                return self.at(node, Kind.NAME, data="#" + node.attr)
             case nodes.Getattr():
                 end = self.tokens.end(self.tokens.after(node.lineno))
                 return spanning(Kind.ATTR, node.lineno, end, [self.read(node.node)], node.attr)
@@ -126,7 +125,6 @@ class Expressions:
 
     def clock(self, node: nodes.ExtensionAttribute) -> Tree:
         """`{% now %}` as the Python that does the same."""
-        self.reads_clock = True
-        now = around(Kind.CALL, around(Kind.ATTR, self.at(node, Kind.NAME, data=CLOCK_NAME), data="now"), data=())
+        now = around(Kind.CALL, around(Kind.ATTR, self.at(node, Kind.NAME, data="@datetime"), data="now"), data=())
         layout = self.at(node, Kind.CONST, data=node.name)
         return around(Kind.CALL, around(Kind.ATTR, now, data="strftime"), layout, data=("",))

@@ -1,9 +1,11 @@
 """Jinja templates, evaluated as graphs like any function and never rendered."""
 
+from typing import NamedTuple
+
 from cachelint.documents.placeholders import judged_by_name
-from cachelint.documents.templates import read_template
+from cachelint.documents.templates import BLOCK_PREFIX, read_template
 from cachelint.evaluate.clocks import formatted
-from cachelint.evaluate.constants import usual_text
+from cachelint.evaluate.constants import literal, usual_text
 from cachelint.evaluate.files import content_of, locate
 from cachelint.evaluate.frames import Code, Frame, Site
 from cachelint.evaluate.mappings import as_mapping, entries, field, merged
@@ -16,12 +18,19 @@ from cachelint.model.cadence import Change
 from cachelint.model.places import BadFile, Place, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Record, Unknown, Value
 from cachelint.project.outline import Lines, Snippet
-from cachelint.syntax.graph import RESULT
+from cachelint.syntax.graph import RESULT, Graph
 from cachelint.syntax.lowering import lower_template
 
 MAX_INCLUDES = 6
 _KEEP = frozenset("trim indent safe e escape string upper lower title capitalize wordwrap list unique replace".split())
-_PYTHON_NAMES = {"range": "range", "dict": "dict", "|tojson": "yaml.dump", "|reverse": "reversed", "|int": "int"}
+_PYTHON_NAMES = {
+    "range": "range",
+    "dict": "dict",
+    "|tojson": "yaml.dump",
+    "|reverse": "reversed",
+    "|int": "int",
+    "@datetime": "datetime.datetime",
+}
 
 
 class _Embedded(Lines):
@@ -54,46 +63,75 @@ def _named(name: Value, environment: Value | None, site: Site) -> Value | None:
     return Template(content_of(path, site), True, environment) if path else None
 
 
-def rendered(template: Template, values: Record, site: Site, nesting: int = 0) -> Value:
-    def render(const: Const) -> Run:
-        text = str(const.value)
-        if "{" not in text or const.place is None:
-            return (const,)
-        try:
-            graph = site.evaluator.template_graph(text, lambda: lower_template(read_template(text), text))
-        except BadFile as error:
-            if const.place.path in site.evaluator.loaded:
-                site.evaluator.problems.add(Problem(const.place.path, str(error), error.line))
-            return (const,)
-        site.evaluator.index.sources.text(const.place.path)  # its places count the file's lines, comments and all
-        code = Code(_Embedded(text, const.place), Snippet(text))
-        frame = Frame(site.evaluator, code, graph, lambda name: _variable(name, template, values, frame, nesting))
-        frame.caller, frame.call, frame.depth = site.frame, site.index, site.frame.depth
-        frame.site = site.evaluator.site_of(site.frame.site, site.index)
-        output = frame.value(graph.exits[RESULT]) if RESULT in graph.exits else Items(())
-        return (Group(parts_of(joined(Const(""), output, site, site)), step=site.step("the template is filled here")),)
+class _Block(NamedTuple):
+    code: Code
+    graph: Graph
 
-    return map_literals(text_of(template.text, site), render)
+
+class _Context(NamedTuple):
+    template: Template
+    values: Record
+    nesting: int = 0
+    blocks: tuple[_Block, ...] = ()  # a child's come ahead of its parent's
+    running: tuple[_Block, ...] = ()  # the blocks around this place, innermost last
 
 
 class TemplateCall(Unknown):
-    """A filter, a test or an include."""
+    """A filter, a test, a block, or a tag that names another template."""
 
-    def __init__(self, name: str, template: Template, values: Record, nesting: int) -> None:
+    def __init__(self, name: str, context: _Context) -> None:
         super().__init__()
         self.name = name
-        self.template = template
-        self.values = values
-        self.nesting = nesting
+        self.context = context
 
 
-def _variable(name: str, template: Template, values: Record, frame: Frame, nesting: int) -> Value:
+def rendered(template: Template, values: Record, site: Site) -> Value:
+    return _filled(_Context(template, values), site)
+
+
+def _filled(context: _Context, site: Site) -> Value:
+    def fill(const: Const) -> Run:
+        parsed = _parsed(const, site)
+        if parsed is None:
+            return (const,)
+        code, graph = parsed
+        own = (_Block(code, child) for child in graph.children if child.name.startswith(BLOCK_PREFIX))
+        output = _output(code, graph, context._replace(blocks=(*context.blocks, *own)), site)
+        return (Group(parts_of(joined(Const(""), output, site, site)), step=site.step("the template is filled here")),)
+
+    return map_literals(text_of(context.template.text, site), fill)
+
+
+def _parsed(const: Const, site: Site, as_module: bool = False) -> tuple[Code, Graph] | None:
+    text = str(const.value)
+    if "{" not in text or const.place is None:
+        return None
+    try:
+        graph = site.evaluator.template_graph(
+            f"{as_module}:{text}", lambda: lower_template(read_template(text, as_module), text)
+        )
+    except BadFile as error:
+        if const.place.path in site.evaluator.loaded:
+            site.evaluator.problems.add(Problem(const.place.path, str(error), error.line))
+        return None
+    site.evaluator.index.sources.text(const.place.path)  # its places count the file's lines, comments and all
+    return Code(_Embedded(text, const.place), Snippet(text)), graph
+
+
+def _output(code: Code, graph: Graph, context: _Context, site: Site) -> Value:
+    frame = Frame(site.evaluator, code, graph, lambda name: _variable(name, context, frame))
+    frame.caller, frame.call, frame.depth = site.frame, site.index, site.frame.depth
+    frame.site = site.evaluator.site_of(site.frame.site, site.index)
+    return frame.value(graph.exits[RESULT]) if RESULT in graph.exits else Items(())
+
+
+def _variable(name: str, context: _Context, frame: Frame) -> Value:
     if name in _PYTHON_NAMES:
         return External(_PYTHON_NAMES[name])
-    if name[0] in "|?@":
-        return TemplateCall(name, template, values, nesting)
+    if name[0] in "|?@#" or (name == "super" and context.running):
+        return TemplateCall(name, context)
     site = next(frame.at(at) for at, node in enumerate(frame.nodes) if node.data == name and not node.args)
-    environment = template.environment
+    values, environment = context.values, context.template.environment
     shared = environment.lookup("globals") if isinstance(environment, Instance) else None
     for mapping in (values, as_mapping(shared) if shared else Record({})):
         if name in mapping.fields:
@@ -103,14 +141,56 @@ def _variable(name: str, template: Template, values: Record, frame: Frame, nesti
     return unbound if origins or not values.rest else field(values, name, site)
 
 
-def template_call(call: TemplateCall, arguments: Arguments, site: Site) -> Value:
-    name, subject = call.name[1:], arguments.get(0) or Unknown()
-    if call.name == "@include":
-        found = _named(subject, call.template.environment, site) if call.nesting < MAX_INCLUDES else None
+def _block_text(name: str, context: _Context, site: Site) -> Value:
+    """The most derived form of a block that is not being filled already, which is also what `super()` means."""
+    running = [block.code for block in context.running if block.graph.name == name]
+    block = next((one for one in context.blocks if one.graph.name == name and one.code not in running), None)
+    if block is None:
+        return derived(site, lost=True)
+    inside = context._replace(running=(*context.running, block))
+    return joined(Const(""), _output(block.code, block.graph, inside, site), site, site)
+
+
+def _other_template(tag: str, context: _Context, arguments: Arguments, site: Site) -> Value:
+    def use(found: Value) -> Value:
         if not isinstance(found, Template):
-            return derived(site, lost=True)
-        return rendered(found, merged(call.values, arguments.keywords()), site, call.nesting + 1)
-    if call.name[0] == "?":
+            # Where a missing parent puts the child's blocks is unknown, but they are still in the prompt.
+            names = arguments.all_positional()[1:] if tag == "@extends" else ()
+            blocks = [_block_text(f"{BLOCK_PREFIX}{literal(name)}", context, site) for name in names]
+            lost = derived(site, lost=True)
+            return joined(Const(""), Items((lost, *blocks)), site, site) if blocks else lost
+        inner = _Context(found, context.values, context.nesting + 1, context.blocks if tag == "@extends" else ())
+        if tag != "@import":
+            return _filled(inner, site)
+        shares = getattr(arguments.get(1), "value", False)
+        return _module(inner if shares else inner._replace(values=Record({})), site)
+
+    name = arguments.get(0) or MISSING
+    found = _named(name, context.template.environment, site) if context.nesting < MAX_INCLUDES else None
+    return each_option(found, use) if isinstance(found, Choice) else use(found or MISSING)
+
+
+def _module(context: _Context, site: Site) -> Value:
+    text = context.template.text
+    parsed = _parsed(text, site, as_module=True) if isinstance(text, Const) else None
+    output = _output(*parsed, context, site) if parsed else None
+    names = output.items[-1] if isinstance(output, Items) and output.items else None
+    return Instance(None, names.get) if isinstance(names, Record) else derived(site, lost=True)
+
+
+def template_call(call: TemplateCall, arguments: Arguments, site: Site) -> Value:
+    if call.name[0] in "|?":
+        return _filter_or_test(call.name, arguments, site)
+    context = call.context._replace(values=merged(call.context.values, arguments.keywords()))
+    if call.name[0] == "@":
+        return _other_template(call.name, context, arguments, site)
+    name = context.running[-1].graph.name if call.name == "super" else BLOCK_PREFIX + call.name[1:]
+    return _block_text(name, context, site)
+
+
+def _filter_or_test(spelling: str, arguments: Arguments, site: Site) -> Value:
+    name, subject = spelling[1:], arguments.get(0) or Unknown()
+    if spelling[0] == "?":
         return Const(True) if name == "defined" and not isinstance(subject, Unknown) else Unknown()
     if name in ("sort", "dictsort"):
         return Items(unordered(entries(as_mapping(subject)) if name == "dictsort" else items_of(subject, site)))

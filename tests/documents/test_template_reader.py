@@ -75,13 +75,19 @@ def test_expressions_and_their_offsets(expression, expected):
         ),
         (
             "{% macro m(a, b=1) %}{{ a }}{% endmacro %}",
-            "function:m([parameter:a(- -) parameter:b(- 1)] [] - [yield(a)])",
+            "function:m([parameter:a(- -) parameter:b(- 1)] [] - "
+            "[function:@block3([] [] - [yield(a)]) return(call(attr:join('') call(@block3)))])",
         ),
-        ("{% call m() %}a{% endcall %}", "function:caller([] [] - [yield('a')]) yield(call(m))"),
-        ("{% extends 'base' %}{% block a %}b{% endblock %}", "yield(call(@include 'base')) yield('b')"),
-        ("{% from 'm' import a as b %}{% with c = 1 %}{% endwith %}", "assign(opaque() b) assign(1 c)"),
+        (
+            "{% extends 'base' %}{% block a %}b{% endblock %}",
+            "function:block a([] [] - [yield('b')]) [] yield(call(@extends 'base' 'a')) return(-)",
+        ),
+        (
+            "{% from 'm' import a as b %}{% with c = 1 %}{% endwith %}",
+            "assign(attr:a(call(@import 'm' False)) b) assign(1 c)",
+        ),
         ("{% chat role='system' %}a{% endchat %}", "yield('a')"),
-        ("{% now 'utc', '%H:%M' %}", "import() yield(call(attr:strftime(call(attr:now(@datetime))) '%H:%M'))"),
+        ("{% now 'utc', '%H:%M' %}", "yield(call(attr:strftime(call(attr:now(@datetime))) '%H:%M'))"),
     ],
 )
 def test_statements(text, expected):

@@ -12,12 +12,12 @@ import pytest
 from test_cases import ALL_CASES, Case
 
 from cachelint.engine.analysis import analyse
+from cachelint.model.tree import Tree
 from cachelint.project.compact import CompactOutline
 from cachelint.project.outline import Statement
 from cachelint.project.settings import Settings
 from cachelint.syntax import statements
 from cachelint.syntax.expressions import block
-from cachelint.syntax.tree import Tree
 
 SETTINGS = [Settings(), Settings(model="gpt-4o"), Settings(traffic={"calls-per-day": 500})]
 SPREAD_OVER_FILES = [case for case in ALL_CASES if len(case.files) > 1]

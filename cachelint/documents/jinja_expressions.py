@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import nodes
 
 from cachelint.documents.jinja_parser import Tokens
-from cachelint.syntax.tree import NOTHING, Kind, Tree
+from cachelint.model.tree import NOTHING, Kind, Tree
 
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">=", "in": "in", "notin": "not in"}
 

@@ -8,7 +8,7 @@ from cachelint.documents.jinja_expressions import Expressions, around
 from cachelint.documents.jinja_parser import parse_jinja
 from cachelint.documents.templates import BLOCK_PREFIX
 from cachelint.model.places import BadFile
-from cachelint.syntax.tree import NOTHING, Kind, Tree
+from cachelint.model.tree import NOTHING, Kind, Tree
 
 MAX_DEPTH = 200
 _COMPOUND = (Kind.BLOCK, Kind.IF, Kind.FOR)

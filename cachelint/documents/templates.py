@@ -1,7 +1,7 @@
 """Jinja templates as syntax trees. A template is parsed, never rendered."""
 
 from cachelint.documents.spans import check_size
-from cachelint.syntax.tree import Kind, Tree
+from cachelint.model.tree import Kind, Tree
 
 MAX_CHARACTERS = 2_000_000
 BLOCK_PREFIX = "block "

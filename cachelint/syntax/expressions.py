@@ -10,7 +10,7 @@ from typing import Any
 
 import libcst as cst
 
-from cachelint.syntax.tree import NOTHING, Kind, Tree
+from cachelint.model.tree import NOTHING, Kind, Tree
 
 _NAMED_CONSTANTS = {"True": True, "False": False, "None": None}
 _BARE_PATTERNS = (cst.MatchValue, cst.MatchSingleton)  # they give their value's parentheses as their own

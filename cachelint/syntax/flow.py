@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from cachelint.model.tree import Tree
 from cachelint.syntax.graph import NO_NODE, Node, Op
-from cachelint.syntax.tree import Tree
 
 Variables = dict[str, int]
 _EDITS = (Op.SET_ATTR, Op.SET_ITEM, Op.MUTATE, Op.EFFECT, Op.ADOPT, Op.CARRIED)

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.flow import Edge, Flow
 from cachelint.syntax.graph import NO_NODE, YIELDED, CallData, Op
-from cachelint.syntax.tree import NOTHING, Kind, Tree
 
 MUTATORS = frozenset(
     "append appendleft extend insert pop popleft remove clear sort reverse add discard update setdefault".split()

@@ -2,6 +2,7 @@
 
 import re
 
+from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
 from cachelint.syntax.lower_expressions import (
@@ -12,7 +13,6 @@ from cachelint.syntax.lower_expressions import (
     list_behind,
     root_name,
 )
-from cachelint.syntax.tree import NOTHING, Kind, Tree
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
 _RETRY = re.compile(r"attempt|retr[yi]|tries|backoff", re.I)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import libcst as cst
 
 from cachelint.model.places import BadFile
+from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.expressions import OPERATORS, ExpressionReader, block
-from cachelint.syntax.tree import NOTHING, Kind, Tree
 
 _OPENER = "if 1:\n"
 

@@ -5,7 +5,7 @@ import pytest
 
 from cachelint.documents.templates import read_template
 from cachelint.model.places import BadFile
-from cachelint.syntax.tree import Kind
+from cachelint.model.tree import Kind
 
 
 def sketch(tree):

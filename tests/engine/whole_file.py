@@ -6,10 +6,10 @@ import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from cachelint.evaluate.frames import Code
+from cachelint.model.tree import Kind, Tree
 from cachelint.project.compact import CompactOutline
 from cachelint.project.outline import Outline, Statement
 from cachelint.syntax.statements import read_statement
-from cachelint.syntax.tree import Kind, Tree
 
 _KINDS = {cst.FunctionDef: "def", cst.ClassDef: "class"}
 _NODES = {Kind.NAME: cst.Name, Kind.ATTR: cst.Attribute, Kind.CALL: cst.Call, Kind.DICT: cst.Dict}

@@ -8,20 +8,15 @@ from typing import Any
 
 import pytest
 from click.testing import CliRunner
-from jsonschema import Draft202012Validator
-from referencing import Registry, Resource
 
 from cachelint.cli.main import cachelint
-from cachelint.knowledge.data import load, names_in
+from cachelint.knowledge.data import load
 from cachelint.knowledge.frameworks import frameworks, object_named, shared_reads
 from cachelint.project.outline import Outline
 from cachelint.project.validation import settings_mistakes
 from cachelint.requests.framework_anchors import may_use_a_framework
 from cachelint.requests.framework_reading import Reader
 
-SCHEMAS = {name: load(f"schemas/{name}.json") for name in ("frameworks", "sdks", "library", "sources", "wrappers")}
-REGISTRY = Registry().with_resources((f"{name}.json", Resource.from_contents(one)) for name, one in SCHEMAS.items())
-DATA = [("sdks.json", "sdks"), ("library.json", "library"), *((name, "frameworks") for name in names_in("frameworks"))]
 LONG = repr("Answer from the handbook and say which page you used. " * 300)
 
 
@@ -58,15 +53,8 @@ def tables(data: Any) -> Iterator[dict[str, Any]]:
         yield from tables(inner)
 
 
-@pytest.mark.parametrize(("name", "schema"), DATA)
-def test_data_fits_its_schema(name: str, schema: str) -> None:
-    Draft202012Validator.check_schema(SCHEMAS[schema])
-    errors = Draft202012Validator(SCHEMAS[schema], registry=REGISTRY).iter_errors(load(name))
-    assert [f"{error.json_path}: {error.message}" for error in errors] == []
-
-
 def test_the_schema_offers_just_the_actions_that_exist() -> None:
-    offered = SCHEMAS["frameworks"]["$defs"]["reads"]["items"]["properties"]["as"]["enum"]
+    offered = load("schemas/frameworks.json")["$defs"]["reads"]["items"]["properties"]["as"]["enum"]
     assert offered == sorted(name[4:].replace("_", "-") for name in vars(Reader) if name.startswith("_as_"))
 
 

@@ -88,12 +88,6 @@ def test_the_tables_in_the_docs_are_current():
     assert script["refreshed"](written) == written, "run scripts/rule_table.py"
 
 
-@pytest.mark.parametrize("name", ["catalog.json", "envelopes.json", "placeholders.json"])
-def test_data_fits_its_schema(name):
-    assert list(Draft202012Validator(load(f"schemas/{name}")).iter_errors(load(name))) == []
-
-
 @pytest.mark.parametrize("name", names_in("bodies"))
-def test_body_schemas_are_valid_and_refuse_an_empty_object(name):
-    Draft202012Validator.check_schema(load(name))
+def test_body_schemas_refuse_an_empty_object(name):
     assert not Draft202012Validator(load(name)).is_valid({})

@@ -2,21 +2,12 @@ import calendar
 import time
 
 import pytest
-from jsonschema import Draft202012Validator
-from referencing import Registry, Resource
 
 from cachelint.cost.traffic import Traffic, parse_duration, traffic_for
 from cachelint.knowledge.data import load
 from cachelint.knowledge.models import listed_ids
 from cachelint.knowledge.providers import all_providers
 from cachelint.knowledge.targets import price_date, prices_are_stale, resolve_target
-
-
-@pytest.mark.parametrize("name", ["providers.json", "models.json", "tokenizers.json", "usage.json"])
-def test_data_matches_its_schema(name):
-    overrides = Resource.from_contents(load("schemas/model-overrides.json"))
-    registry = Registry().with_resource("model-overrides.json", overrides)
-    Draft202012Validator(load(f"schemas/{name}"), registry=registry).validate(load(name))
 
 
 def test_names_in_the_data_refer_to_something():

@@ -53,7 +53,7 @@ class Bench:
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
+        if process.returncode not in (0, 1) and command[0] not in PEERS:  # theirs have other meanings
             sys.exit(f"{' '.join(command)} failed in {folder}:\n{(self.scratch / 'errors').read_text()}")
         megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
         return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes)

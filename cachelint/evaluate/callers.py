@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -63,29 +63,27 @@ class Callers:
             graph = graph.children[graph.nodes[node].data[0]]
         return graph
 
-    def spots(self, definition: Definition) -> Iterator[tuple[Spot, Graph]]:
-        """Every node of a definition and of the functions inside it."""
+    def innermost(self, definition: Definition, offset: int, ops: Collection[int]) -> Spot | None:
+        """The smallest node of these kinds around an offset of the definition's text, nested functions included."""
         graph = self.graph_of(definition)
-        for index, node in enumerate(graph.nodes if graph else ()):
-            assert graph is not None
-            if node.op == Op.FUNCTION:
-                yield from self.spots(definition._replace(nesting=(*definition.nesting, index)))
-            if node.op in _SEARCHED:
-                yield Spot(definition, index), graph
+        nodes = graph.nodes if graph else []
+        around = [(node[3] - node[2], at) for at, node in enumerate(nodes) if node[2] <= offset < node[3]]
+        for _, at in sorted(around):
+            if nodes[at].op == Op.FUNCTION:
+                inner = self.innermost(definition._replace(nesting=(*definition.nesting, at)), offset, ops)
+                if inner:
+                    return inner
+            elif nodes[at].op in ops:
+                return Spot(definition, at)
+        return None
 
     def calls_naming(self, outline: Outline, end: int) -> Iterator[Spot]:
-        """The calls whose function, or one of whose arguments, is a name that ends at an offset."""
+        """The call whose function, or one of whose arguments, is a name that ends at an offset."""
         statement = outline.at(end - 1)
         parsed = self.evaluator.parse(outline, statement) if statement and statement.kind != "class" else None
         if parsed and statement:
-            own = parsed[0].snippet.own_offset(end - 1) + 1
-            found = [
-                (node.end - node.start, spot)
-                for spot, graph in self.spots(Definition(outline, statement))
-                if (node := graph.nodes[spot.node]).op == Op.CALL and node.start < own <= node.end
-            ]
-            if found:
-                yield min(found, key=lambda pair: pair[0])[1]
+            offset = parsed[0].snippet.own_offset(end - 1)
+            yield from filter(None, [self.innermost(Definition(outline, statement), offset, (Op.CALL,))])
 
     def mentions(self, function: Function) -> list[tuple[Outline, int]]:
         """Where a function's name is used, the likeliest callers first."""
@@ -239,9 +237,6 @@ class Callers:
             return found
 
         return remembered(self._supplied, (constructor, name), [], passed)
-
-
-_SEARCHED = (Op.CALL, Op.DICT, Op.LIST, Op.SET_ATTR, Op.SET_ITEM)
 
 
 def _may_pass(outline: Outline, end: int, name: str, position: int | None) -> bool:

@@ -184,7 +184,8 @@ def _unread(callee: Unknown, arguments: Arguments, site: Site, name: str | None 
     evaluator = site.evaluator
     spelling = site.operand_site(0).text if site.node.op == Op.CALL else ""
     name = name or spelling.rpartition(".")[2]
-    if source := evaluator.library.source_methods.get(name):
+    source = evaluator.library.source_methods.get(name)
+    if source and (not source.get("awaited") or site.frame.code.snippet.text.endswith("await ", 0, site.node.start)):
         return from_source(source, callee, arguments, site)
     if evaluator.sdks.send_ending(spelling):
         return reply(site)

@@ -63,4 +63,7 @@ def _origins_at(frame: Frame, index: int) -> tuple[Origin, ...]:
 
 def origins_of_test(condition: Value) -> tuple[Origin, ...]:
     """Whether a list or a text is empty is taken not to change, so only an unknown value has any."""
-    return condition.origins if isinstance(condition, Unknown | Choice) else ()
+    if isinstance(condition, Choice):
+        inner = [option.origins for option in condition.options if isinstance(option, Unknown)]
+        return condition.origins + tuple(o for origins in inner for o in origins if o.tag == Tag.PASS and not o.change)
+    return condition.origins if isinstance(condition, Unknown) else ()

@@ -86,7 +86,15 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
         return Items(items, getattr(owner, "kind", "list"), owner.place if isinstance(owner, Items) else None)
     if isinstance(owner, Record) or type(owner) in (Unknown, Opaque, External):
         if in_place and key_of(key) is None:
-            return owner
+            # One of a few lists is added to, and it matters little which.
+            is_table = (
+                isinstance(owner, Record) and 0 < len(owner.fields) < 6 and site.operand_site(2).node.op == Op.MUTATE
+            )
+            return (
+                with_field(owner, Const([*owner.fields][-1]), value, site)
+                if isinstance(owner, Record) and is_table
+                else owner
+            )
         origins = () if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
         return with_field(as_record(owner), key, value, site, origins)
     return owner

@@ -9,6 +9,7 @@ K = TypeVar("K", bound=Hashable)
 STEPS_PER_PART = 8000
 STEPS_PER_UNIT = 30_000
 MAX_DEPTH = 12
+OVERDRAFT = -4000  # with no steps left no call is entered, but the code at hand is still read this far
 NO_FLOOR = -(1 << 60)
 PATIENCE = 2500  # steps that a unit may spend on long looks at tests, which is enough for all of a small program's
 LONG_LOOK = 400
@@ -29,7 +30,7 @@ class Effort:
     def renew(self, share: float = 1.0) -> None:
         """Start on another part of a request. A unit that has cost much already gets less."""
         self.spent += self._allowed - self.steps
-        self.steps = self._allowed = int(STEPS_PER_PART * share * (0.4 if self.is_tired else 1))
+        self.steps = self._allowed = int(STEPS_PER_PART * share * max(min(STEPS_PER_UNIT / (self.spent + 1), 1), 0.15))
 
     @property
     def is_tired(self) -> bool:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from cachelint.evaluate.effort import TooCostly
+from cachelint.evaluate.effort import OVERDRAFT, TooCostly
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import UNKNOWN, Lazy, Origin, Unknown, Value
 from cachelint.project.outline import Lines, Outline, Snippet, Statement
-from cachelint.syntax.graph import NO_NODE, Graph, Node
+from cachelint.syntax.graph import NO_NODE, Graph, Node, Op
 
 if TYPE_CHECKING:
     from cachelint.evaluate.evaluator import Evaluator
@@ -31,6 +31,7 @@ class Code:
         self.snippet = snippet
         self.statement = statement
         self.path = lines.path
+        self._calls: dict[int, dict[str, list[int]]] = {}
         self._places: dict[tuple[int, int], Place] = {}
 
     def place(self, start: int, end: int) -> Place:
@@ -39,6 +40,15 @@ class Code:
             offset = self.snippet.source_offset
             place = self._places[start, end] = self.lines.place(offset(start), offset(max(end - 1, start)) + 1)
         return place
+
+    def calls_by_name(self, graph: Graph) -> dict[str, list[int]]:
+        """The CALL nodes of one of its graphs, by the last name of what they call."""
+        if id(graph) not in self._calls:
+            found = self._calls[id(graph)] = {}
+            for index, node in enumerate(graph.nodes):
+                if node.op == Op.CALL and isinstance(name := graph.nodes[node.args[0]].data, str):
+                    found.setdefault(name.rpartition(":")[2], []).append(index)
+        return self._calls[id(graph)]
 
     @cached_property
     def sorts_by_role(self) -> bool:
@@ -118,7 +128,7 @@ class Frame:
             effort.steps -= 1
             if effort.steps < effort.floor:
                 raise TooCostly
-            if effort.steps < 0:
+            if effort.steps < OVERDRAFT:
                 return EXHAUSTED
             memo = frame.memo
             memo[index] = UNKNOWN  # a value that needs itself
@@ -126,7 +136,7 @@ class Frame:
                 value = evaluator.operations[node[0]](Site(frame, node, index))
             finally:
                 del memo[index]
-            if effort.steps >= 0:
+            if effort.steps >= OVERDRAFT:
                 memo[index] = value
         return value
 

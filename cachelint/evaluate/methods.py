@@ -88,7 +88,7 @@ def _of_text(owner: Value, name: str, arguments: Arguments, site: Site) -> Value
     if name in _KEEP_TEXT or name in _PURE_TEXT:
         return owner
     if name in ("split", "splitlines"):
-        return Items((Group((owner,), Count.FEW),))
+        return Items((Group((owner,), Count.MANY if text is None else Count.FEW),))
     return Test(lambda: origins_of(owner)) if name in _TESTS else derived(site, owner)
 
 
@@ -186,6 +186,9 @@ def _of_clock(owner: Unknown, name: str, arguments: Arguments, site: Site) -> Va
         return slowed(same)
     if name in STEADY_PARTS:
         return stopped(same)
+    if name == "replace" and arguments.positional:
+        new = arguments.positional[1:2] if literal(arguments.get(0)) else ()
+        return Unknown(lambda: owner.origins + guessed(site, [*new])(), site.label, site.place, owner.lost)
     if name == "replace":
         return (
             slowed(same)

@@ -63,7 +63,7 @@ def origins_of(*values: Value) -> tuple[Origin, ...]:
 
 def controlling(origins: Iterable[Origin]) -> tuple[Origin, ...]:
     return tuple(origin if origin.change == Change.STATE else origin._replace(tag=Tag.CONTROL) for origin in origins
-                 if origin.tag != Tag.PASS or origin.change == Change.STATE)  # fmt: skip
+                 if origin.tag not in (Tag.PASS, Tag.USER) or origin.change == Change.STATE)  # fmt: skip
 
 
 def derived(site: Site, *inputs: Value, lost: bool = False) -> Unknown:

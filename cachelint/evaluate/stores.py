@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
 from cachelint.model.cadence import Change
-from cachelint.model.values import Choice, Count, Items, Origin, Record, Tag, Unknown, Value
+from cachelint.model.values import Choice, Count, Group, Items, Origin, Record, Tag, Unknown, Value
 from cachelint.syntax.lower_expressions import MUTATORS
 
 if TYPE_CHECKING:
@@ -43,14 +44,20 @@ def aged(instance: Instance, evaluator: Evaluator) -> Instance:
 
     def lookup(name: str) -> Value | None:
         value = instance.lookup(name)
-        writers = [m for m in methods_of(cls) if m.name not in CONSTRUCTORS and writes(m, "self." + name)]
-        for writer in writers[:MAX_WRITERS]:
+        for writer in _writers_of(cls, name):
             value = _after_method(evaluator, result, name, value, writer)
         return _aged_value(value, evaluator) if value else None
 
     result = instance.layered(lookup)
     result.aged = True
     return result
+
+
+def _writers_of(cls: Class, name: str) -> list[Function]:
+    def find() -> list[Function]:
+        return [m for m in methods_of(cls) if m.name not in CONSTRUCTORS and writes(m, "self." + name)][:MAX_WRITERS]
+
+    return cast(list[Function], remembered(cls.cache, ("stores", name), [], find))
 
 
 def _aged_value(value: Value, evaluator: Evaluator) -> Value:
@@ -96,11 +103,18 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
     ]
     for writer in writers[:MAX_WRITERS]:
 
-        def run(before: Value, writer: Function = writer) -> Value:
-            frame = scope.evaluator.root_frame(writer, None, {name: before})
+        def run(before: Value, writer: Function = writer, given: Value | None = None) -> Value:
+            frame = scope.evaluator.root_frame(writer, given, {name: before})
             return frame.value(frame.graph.exits[name]) if frame and name in frame.graph.exits else before
 
-        value = settle(value, run, _growth(scope.evaluator, writer, name))
+        registered = [one for one in scope.functions if one.decorators.strip() == "@" + writer.name]
+        for function in registered:
+            value = run(value, writer, function)
+        if not registered:
+            value = settle(value, run, _growth(scope.evaluator, writer, name))
+    if isinstance(value, Items) and not value.items and value.kind != "tuple":
+        # Something that was not followed fills it, such as a decorator in another module.
+        return Items((Group((Unknown(label=name, place=value.place),), Count.FEW),), value.kind, value.place)
     return _aged_value(value, scope.evaluator)
 
 

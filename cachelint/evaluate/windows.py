@@ -14,7 +14,9 @@ from cachelint.syntax.graph import NO_NODE, Op
 LARGE_CAP = 200
 LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
 ROOM_FOR_FIVE_TURNS = 10
-_OCCASIONAL = re.compile(r"compact|summar|compress|consolidat|condens|archiv|overflow|recover", re.I)
+_OCCASIONAL = re.compile(
+    r"compact|summar|compress|consolidat|condens|archiv|overflow|recover|emergency|hard_|force", re.I
+)
 _ORDERINGS = (">", ">=", "<", "<=")
 
 
@@ -41,8 +43,9 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
 def trimming_origin(site: Site, guard: int) -> Origin | None:
     """The cause for dropping the oldest element whenever a list is over its cap, in messages or in tokens."""
     caps = []
+    subject = re.split(r"\.pop|\[", site.text.removeprefix("del "))[0]
     for comparison in thresholds(site.frame, guard):
-        cap, is_count = number(comparison.operand(1)), comparison.text.startswith("len(")
+        cap, is_count = number(comparison.operand(1)), comparison.text.startswith(f"len({subject})")
         is_loop_test = comparison.frame.parent is not None and comparison.node.start < _body_start(comparison.frame)
         if (cap is None or cap > 2) and (is_count or is_loop_test):
             caps.append((comparison, cap, LARGE_CAP if is_count else LARGE_BUDGET))

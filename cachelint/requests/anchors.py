@@ -20,6 +20,7 @@ class Kind(IntEnum):
     ARGUMENT = 4  # a system prompt or a tool list is passed or stored
     BUILDER = 5  # a function is named for the system prompt that it returns
     BODY = 6  # a dict has a cache key
+    CONSTANT = 7  # a constant that is named for a system prompt is built
 
 
 class Anchor(NamedTuple):
@@ -34,6 +35,7 @@ _SYSTEM_MESSAGE = {
     "SystemMessage(": r"SystemMessage\(",
     "SystemPromptPart(": r"SystemPromptPart\(",
 }
+_CONSTANT = {word: word + r"\w*(?=(?:: str)? = (?:\(\s*)?f[\"'])" for word in ("SYSTEM", "system")}
 _BODY_KEY = re.compile(r"""["'](?:messages|contents|input)["']\s*[:\]]|\bmessages=""")
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?!None|\[\])")
@@ -102,6 +104,7 @@ class AnchorFinder:
                 (Kind.MESSAGE, _SYSTEM_MESSAGE),
                 (Kind.ARGUMENT, self._named),
                 (Kind.BUILDER, self._builder),
+                (Kind.CONSTANT, _CONSTANT),
             ):
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))

@@ -1,6 +1,7 @@
 """Weak anchors: places that make a system prompt or a tool list, whether or not its send can be reached."""
 
 import re
+from functools import partial
 
 from cachelint.evaluate.callers import Callers, Definition, Spot
 from cachelint.evaluate.calls import arguments_at
@@ -8,7 +9,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
 from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
 from cachelint.evaluate.sequences import leaves, map_items
-from cachelint.model.values import Const, Items, Record, Text, Value, force
+from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
@@ -17,6 +18,8 @@ from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
 from cachelint.syntax.graph import NO_NODE, RESULT, Graph, Op
 
+MAX_FORMS = 40
+STEPS_FOR_THE_LIST = 2500
 _WHOLE = {
     Kind.MESSAGE: (Op.DICT, Op.CALL),
     Kind.BODY: (Op.DICT, Op.SET_ITEM),
@@ -24,7 +27,7 @@ _WHOLE = {
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
 _QUESTIONS = ("messages", "history", "history_messages", "contexts", "prompt", "user_prompt", "input", "query")
-_UNMISTAKABLE = re.compile(r"(?:sys\w*_prompt|system_instruction|tools)\w*$")
+_UNMISTAKABLE = re.compile(r"(?:sys\w*_prompt|system_instruction|tools)\w*$", re.I)
 _ADDRESSES_A_MODEL = re.compile(
     r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
 )
@@ -43,6 +46,8 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
         return None
     if anchor.kind == Kind.ARGUMENT and _is_passed_along(outline, anchor.end, function):
         return None
+    if anchor.kind == Kind.CONSTANT:
+        return None if function else _constant(definition, anchor, callers)
     if function and _is_unused(function, callers, anchor.kind):
         return None
     graph, parsed = callers.graph_of(definition), callers.evaluator.parse(outline, statement)
@@ -51,13 +56,18 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
     if anchor.kind == Kind.BUILDER:
         result = None if _ONLY_HANDLES.match(graph.name) else graph.exits.get(RESULT)
         return None if result is None else Spot(definition, result)
-    at = parsed[0].snippet.own_offset(anchor.end - 1)
-    around = [
-        (node.end - node.start, spot.node, spot)
-        for spot, inner in callers.spots(definition)
-        if (node := inner.nodes[spot.node]).op in _WHOLE[anchor.kind] and node.start <= at < node.end
-    ]
-    return min(around, key=lambda found: found[:2])[2] if around else None
+    return callers.innermost(definition, parsed[0].snippet.own_offset(anchor.end - 1), _WHOLE[anchor.kind])
+
+
+def _constant(definition: Definition, anchor: Anchor, callers: Callers) -> Spot | None:
+    """A prompt that is built at import, if anything reads it."""
+    outline, statement, _ = definition
+    name = outline.code[statement.start : anchor.end].strip()
+    if not name.isidentifier():
+        return None
+    is_read = any(callers.evaluator.index.search(name, re.compile(rf"{name}\b(?!(?:: str)? = )")))
+    graph = callers.graph_of(definition) if is_read else None
+    return Spot(definition, graph.exits[name]) if graph and name in graph.exits else None
 
 
 def _is_passed_along(outline: Outline, end: int, function: Function | None) -> bool:
@@ -93,13 +103,13 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = _of_message(site)
     elif anchor.kind == Kind.BODY:
         body = site.frame.value(site.index)
-    elif anchor.kind == Kind.BUILDER:
+    elif anchor.kind in (Kind.BUILDER, Kind.CONSTANT):
         body = _of_prompt(site.frame.value(site.index), site)
     else:
         body = _of_argument(site, anchor)
     if (
         isinstance(body, Record)
-        and anchor.kind in (Kind.ARGUMENT, Kind.BUILDER)
+        and anchor.kind in (Kind.ARGUMENT, Kind.BUILDER, Kind.CONSTANT)
         and not _is_for_a_model(body, site, anchor)
     ):
         return []
@@ -156,11 +166,23 @@ def _of_message(site: Site) -> Record | None:
         site.frame.nodes[node].op == Op.AFTER and site.frame.nodes[node].start < site.node.start for node in holders
     ):
         return None  # one of many that a loop collects, and no prompt for a send of its own
+    frame = site.frame
+    while holders and frame.nodes[holders[-1]].op == Op.BRANCH:
+        holders.pop()  # the other side need not hold the message
     for node in reversed(holders):
-        for whole in options_of(site.frame.value(node)):
+        value = site.evaluator.effort.glance(partial(frame.value, node), STEPS_FOR_THE_LIST)
+        if value is None:
+            return Record({"messages": Items((message, *_unread_rest(frame.at(holders[0]))))})
+        for whole in options_of(value):
             if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
                 return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})
     return Record({"messages": Items((message,))})
+
+
+def _unread_rest(holder: Site) -> tuple[Value, ...]:
+    """The list that a message is put at the head of, when it is too much work to read."""
+    is_first = ".insert(0" in holder.text
+    return (Group((Unknown(label=holder.label, place=holder.place, lost=True),), Count.MANY),) if is_first else ()
 
 
 def _is_form_of(item: Value, site: Site) -> bool:
@@ -189,7 +211,9 @@ def _lists_holding(graph: Graph, start: int) -> list[int]:
             takes = node.args
         else:
             takes = node.args[1:] if node.op == Op.BRANCH else node.args[:1] if node.op in _CARRY_FIRST else ()
-        if any(taken in holders for taken in (*takes, *carried)) and node.op != Op.CARRIED:
+        if not holders.isdisjoint((*takes, *carried)) and node.op != Op.CARRIED:
             holders.add(index)
             found += [index] if node.scope in (NO_NODE, graph.nodes[start].scope) else []
+            if len(holders) > MAX_FORMS:
+                break
     return found[-6:]

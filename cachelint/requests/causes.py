@@ -15,6 +15,7 @@ from cachelint.requests.walking import Within
 
 _SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN)
 _LAST_MESSAGE = "-1"
+_ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text)")
 _MESSAGES = re.compile(r"messages|history")
 _A_LOOK = 150  # steps
 _MADE = {
@@ -100,6 +101,8 @@ class Judge:
         windows = [origin for origin in first.runs[0].origins if origin.change == Change.WINDOW] if first.runs else []
         for origin in dict.fromkeys([*(windows if draft is first else ()), *draft.edits]):
             assert origin.change is not None
+            if not self.timing.is_every_turn(origin):
+                continue
             trace = (Step(origin.place, _MADE[origin.change]),)
             yield Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
 
@@ -117,7 +120,7 @@ class Judge:
         causes = list(self.causes(own, draft.within, is_newest))
         if causes and self._is_at_a_threshold(draft):
             return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
-        if not is_newest and self.first_turn is not None:
+        if draft.section != Section.MESSAGES and self.first_turn is not None:
             told = {cause.trace[0].place for cause in causes}
             causes += [cause for cause in self.selections(draft.within.choices) if cause.trace[0].place not in told]
         return causes
@@ -170,6 +173,8 @@ class Judge:
         is_asked = any(asked.tag != Tag.RETRIEVED for asked in shared)
         if is_asked and (is_searched or (is_only and not is_newest)):
             return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
+        if is_searched and not is_newest and _ASKED.search(" ".join((origin.label, *origin.path))):
+            return Change.DATA, f"`{origin.label}`, which the search is made with, differs from call to call"
         for whole in self.whole:
             if origin.place == whole.place and (is_searched or _LAST_MESSAGE in origin.path):
                 return Change.DATA, f"`{origin.label}` is the conversation, and so differs from call to call"

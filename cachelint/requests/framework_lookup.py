@@ -134,12 +134,10 @@ def state_origins(site: Site, pattern: str, key: str) -> tuple[Origin, ...]:
         if statement is None or statement.kind != "def" or "context" not in before.lower() or _INITIAL.search(before):
             continue
         assumption = f"`{statement.name}` runs between the requests of a conversation"
-        writes = (
-            write
-            for spot, graph in callers.spots(Definition(outline, statement))
-            if graph.nodes[spot.node].op == Op.SET_ITEM and (write := callers.site((spot,)))
-        )
-        stored = [write.operand(2) for write in writes if write.place.line == place.line]
+        definition = Definition(outline, statement)
+        parsed = site.evaluator.parse(outline, statement)
+        spot = parsed and callers.innermost(definition, parsed[0].snippet.own_offset(found.start()), (Op.SET_ITEM,))
+        stored = [write.operand(2)] if spot and (write := callers.site((spot,))) else []
         volatile = [one for one in origins_of(*stored) if one.change in (Change.CLOCK, Change.RANDOM)]
         for origin in volatile:
             cadence = Cadence.CALL if origin.cadence is None else origin.cadence

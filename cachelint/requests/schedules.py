@@ -15,13 +15,8 @@ _FIRST_STATEMENT = re.compile(r":\n([ \t]*)")
 
 
 def calls_in(frame: Frame, names: Collection[str]) -> list[Site]:
-    if not any(name in frame.code.snippet.text for name in names):
-        return []
-    nodes = frame.nodes
-    named = {at for at, node in enumerate(nodes) if type(node.data) is str and node.data.rpartition(":")[2] in names}
-    return (
-        [frame.at(at) for at, node in enumerate(nodes) if node.op == Op.CALL and node.args[0] in named] if named else []
-    )
+    by_name = frame.code.calls_by_name(frame.graph)
+    return [frame.at(index) for index in sorted(index for name in names for index in by_name.get(name, ()))]
 
 
 def called_name(call: Site) -> str:

@@ -162,7 +162,7 @@ def http_submissions(site: Site) -> list[Submission]:
     endpoints = {ending: api for ending, api in site.evaluator.sdks.http["endpoints"].items() if ending != "/messages"}
     api = next((api for ending, api in endpoints.items() if (url or "").rstrip("/").endswith(ending)), None)
     keys = body.fields.keys()
-    has_shape = keys & {*body_keys("model"), "contents", "anthropic_version"} and keys & {
+    has_shape = keys & {"model", "contents", "anthropic_version"} and keys & {
         "messages",
         "contents",
         "instructions",

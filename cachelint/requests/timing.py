@@ -22,11 +22,13 @@ _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
+_ADDS = re.compile(r"_*(?:add|append|push|record|remember|save|store|update|put|trim)")
 _CALLED = re.compile(r"(\w+)\(")
 
 
 class Timing:
-    def __init__(self, send: Site | None) -> None:
+    def __init__(self, send: Site | None, is_sent: bool = True) -> None:
+        self.is_sent = is_sent
         self.send = send
         self.frames = list(send.frame.outwards()) if send else []
         self._levels = {frame.site: level for level, frame in enumerate(self.frames)}
@@ -38,7 +40,8 @@ class Timing:
         cap = Cadence.CALL if origin.cadence is None else origin.cadence
         moment, assumption = origin.moment, origin.assumption
         if isinstance(moment, Function):
-            return (cap if self.runs_between_sends(moment) else Cadence.UNKNOWN), assumption
+            is_between = self.runs_between_sends(moment) and (self.is_sent or moment is not self.frames[0].function)
+            return (cap if is_between else Cadence.UNKNOWN), assumption
         if not isinstance(moment, Frame):
             return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
         if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
@@ -54,6 +57,18 @@ class Timing:
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
             cap = min(cap, Cadence.CONVERSATION)
         return cap, assumption
+
+    def is_every_turn(self, origin: Origin) -> bool:
+        """False for what only a method does that no turn calls, such as one that a user's command runs."""
+        frames = list(origin.moment.outwards()) if isinstance(origin.moment, Frame) else []
+        if (
+            not frames
+            or not self.is_sent
+            or any(frame.site in self._levels or frame.span < Cadence.CALL for frame in frames)
+        ):
+            return True
+        outermost = frames[-1].function
+        return outermost is None or self.runs_between_sends(outermost) or bool(_ADDS.match(outermost.name))
 
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""

@@ -53,7 +53,7 @@ class Tracer:
         idle = 0 if outcome.needs_callers and outcome.is_request else idle + 1
         is_worth_more = outcome.needs_callers or any(map(_may_depend_on_rhythm, outcome.requests))
         if self.evaluator.effort.is_tired and len(route) > 1:
-            budget = min(budget, 3)
+            budget = min(budget, 3 if any(request.sent for request in outcome.requests) else 1)
         if not is_worth_more or idle > 2 or budget <= 1 or len(route) >= MAX_ROUTE:
             return outcome.requests, 1
         most = min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1)
@@ -119,7 +119,9 @@ class Tracer:
         ]
         for submission in submissions:
             if submission.api:
-                assembled = assemble(submission, Timing(site), self.settings.models, self.settings.model)
+                assembled = assemble(
+                    submission, Timing(site, submission.sent), self.settings.models, self.settings.model
+                )
                 requests += self._with_doubts(assembled)
                 symbols += assembled.symbols
         needs_callers = top is not None and any(
@@ -147,9 +149,8 @@ def _is_open_road(site: Site) -> bool:
 
 
 def _marked_part(request: Request) -> tuple[Piece, ...]:
-    return request.pieces[
-        : next((at + 1 for at, piece in enumerate(request.pieces) if piece.marker and not piece.newest), 0)
-    ]
+    ends = [at + 1 for at, piece in enumerate(request.pieces) if piece.marker and not piece.newest]
+    return request.pieces[: max(ends, default=0)]
 
 
 def _is_only_a_frame(request: Request) -> bool:

@@ -68,6 +68,7 @@ def layouts(
     root: str, files: Sequence[str], settings: Settings, *, cache_dir: str | None, processes: int | None = None
 ) -> "list[Request]":
     """Every request as it is laid out. The cache is only read."""
+    from cachelint.engine.results import stands_alone
     from cachelint.engine.session import Session
 
     with tuned():
@@ -75,12 +76,14 @@ def layouts(
         session = Session(sources, settings, CacheFolder(cache_dir), _key(root, settings), processes)
         session.catch_up(file_stamps(root, sources.listed, {}))
         weights = {path: scan.weight for path, scan in session.memory.scans.items() if scan.weight}
-        requests = []
-        for found in session.work(weights, _requests).values():
+        by_file: dict[str, list[Request]] = {}
+        loaded: set[str] = set()
+        for path, found in session.work(weights, _requests).items():
             if isinstance(found, Problem):
                 raise UserError(f"{found.path}: {found.message}")
-            requests += found
-    return requests
+            by_file[path] = found[0]
+            loaded |= found[1]
+    return [request for path, requests in by_file.items() if stands_alone(path, loaded) for request in requests]
 
 
 def _key(root: str, settings: Settings) -> str:
@@ -91,5 +94,7 @@ def _unit(worker: "Worker", path: str) -> "Unit":
     return worker.unit(path)
 
 
-def _requests(worker: "Worker", path: str) -> "list[Request]":
-    return [request for found in worker.requests(path, worker.new_evaluator()) for request in found]
+def _requests(worker: "Worker", path: str) -> "tuple[list[Request], set[str]]":
+    """The requests that start from a file, and the prompt files that they load."""
+    evaluator = worker.new_evaluator()
+    return [request for found in worker.requests(path, evaluator) for request in found], evaluator.loaded

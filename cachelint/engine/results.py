@@ -43,7 +43,7 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
     kept = []
     for finding in sorted(findings, key=rank):
         family = "cause" if finding.code[2] in "13" else finding.code
-        keys = {(family, finding.place), (finding.code, finding.place[:2])}
+        keys: set[tuple[object, ...]] = {(family, finding.place), (finding.code, finding.place[:2])}
         if finding.code in ("CL101", "CL301"):
             keys.add((finding.code, source_of(finding)))
         if finding.code == "CL102":
@@ -56,10 +56,14 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(kept, key=lambda one: (-one.waste.usd_per_1k_calls, -one.severity, one.place, one.code))
 
 
+def stands_alone(path: str, loaded: set[str]) -> bool:
+    """A prompt file that the code loads is judged only by what the code does with it."""
+    return path not in loaded or path.endswith(".py")
+
+
 def combined(results: Sequence[UnitResult], problems: Iterable[Problem]) -> Analysis:
     loaded = {path for result in results for path in result.loaded}
-    # A prompt file that the code loads is judged by what the code does with it.
-    results = [result for result in results if result.path not in loaded or result.path.endswith(".py")]
+    results = [result for result in results if stands_alone(result.path, loaded)]
     judged = {place for result in results for place in result.judged}
     findings = [finding for result in results for finding in result.findings]
     findings += [one for result in results for one in result.weak_findings if source_of(one) not in judged]

@@ -13,7 +13,7 @@ from cachelint.project.stamps import digest
 if TYPE_CHECKING:
     from cachelint.requests.anchors import AnchorFinder
 
-SCANNED_SUFFIXES = (*PYTHON_SUFFIXES, ".json", ".jsonl", ".yaml", ".yml", ".toml")
+SCANNED_SUFFIXES = (*PYTHON_SUFFIXES, ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml")
 SEND_WEIGHT = 5
 
 

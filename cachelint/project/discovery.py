@@ -15,7 +15,7 @@ TEXT_SUFFIXES = (
     *(".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".mustache", ".hbs", ".liquid"),
     *(".md", ".markdown", ".mdx", ".rst", ".txt", ".text", ".xml", ".prompt", ".prompty"),
 )
-SUFFIXES = (".py", ".ipynb", ".json", ".jsonl", ".yaml", ".yml", ".toml", *TEXT_SUFFIXES)
+SUFFIXES = (".py", ".ipynb", ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml", *TEXT_SUFFIXES)
 
 # Named one by one, because a hidden folder such as .prompts may be part of the program.
 _TOOL_FOLDERS = frozenset(

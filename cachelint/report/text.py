@@ -17,8 +17,17 @@ _MOST_STEPS = 12
 def render(report: Report) -> str:
     blocks = [list(_Diagnostic(report, f).lines()) for f in report.findings if f.severity > Severity.NOTE]
     blocks.append([_note(report, finding) for finding in report.findings if finding.severity is Severity.NOTE])
-    blocks += [list(asides(report)), list(summary(report))]
+    blocks += [list(asides(report)), _next_step(report), list(summary(report))]
     return "\n".join(join_lines(block) for block in blocks if block)
+
+
+def _next_step(report: Report) -> list[str]:
+    advice = ""
+    if report.findings:
+        advice = f"`cachelint explain {report.findings[0].code}` shows a fix; `cachelint show` draws each request."
+    elif not report.requests:
+        advice = "If a function of your own sends the requests, name it under [[tool.cachelint.wrappers]]."
+    return wrap(advice, report.terminal.width) if advice else []
 
 
 def _note(report: Report, finding: Finding) -> str:

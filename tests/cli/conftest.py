@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -50,6 +51,8 @@ class Project:
         return sorted(finding["rule"] for finding in findings if finding["severity"] != "note")
 
     def git(self, *arguments: str, check: bool = True, **options: str) -> subprocess.CompletedProcess[str]:
+        if not shutil.which("git"):
+            pytest.skip("git is not installed")
         done = self.call("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments, **options)
         assert not (check and done.returncode), done.stdout + done.stderr
         return done

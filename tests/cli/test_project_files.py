@@ -1,7 +1,7 @@
 """Which folder is the project, which files are read, and how settings are checked."""
 
+import json
 import os
-import subprocess
 
 import pytest
 
@@ -81,7 +81,7 @@ def test_the_root(project, monkeypatch, files, start, root):
 
 
 def test_a_repository_of_dotfiles_does_not_make_home_the_project(project, monkeypatch, tmp_path):
-    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    project.git("init", str(tmp_path))
     monkeypatch.setenv("HOME", str(tmp_path))
     assert find_root([str(project.root)]) == str(project.root)
 
@@ -134,3 +134,10 @@ def test_settings_are_checked_again_when_they_change(project, tmp_path):
 )
 def test_selection(config, flags, codes):
     assert Selection(Config(**config), **flags).codes == codes
+
+
+@pytest.mark.parametrize("name", ["batch.jsonl", "batch.ndjson"])
+def test_a_batch_is_read_under_either_suffix(project, name):
+    messages = [{"role": "system", "content": "Sort each message into a queue."}, {"role": "user", "content": "Hello"}]
+    project.write({name: json.dumps({"custom_id": "1", "body": {"model": "gpt-5.5", "messages": messages}}) + "\n"})
+    assert [request["path"] for request in project.report()["requests"]] == [name]

@@ -36,7 +36,7 @@ def render(tmp_path, monkeypatch):
 
 def test_text_tells_the_whole_story(render):
     finding = finding_at(CLOCK, SEND, assumptions=("`header` is the only function of that name",))
-    story, summary = render("text", [finding]).split("\n\n")
+    story, next_step, summary = render("text", [finding]).split("\n\n")
     assert story.splitlines() == [
         "error[CL101] volatile-prefix: the clock changes the prefix",
         " --> app/prompts.py:2:21",
@@ -56,6 +56,7 @@ def test_text_tells_the_whole_story(render):
         "  = assumes: `header` is the only function of that name",
         "  = help: Move it behind the last breakpoint.",
     ]
+    assert next_step.startswith("`cachelint explain CL101`")
     assert summary.startswith("Found 1 error. Total waste: $28 per 1,000 calls.\nPrices of 20")
     assert summary.endswith("1 request: 1 fully resolved, 0 partly, 0 not resolved.\n")
 

@@ -1,5 +1,7 @@
 """`cachelint show` and `cachelint explain`, through the installed command."""
 
+import json
+
 from sample_apps import BROKEN, CLEAN, OWN_CLOCK, RULES
 
 from cachelint.knowledge.catalog import RULES as CATALOG
@@ -37,6 +39,29 @@ def test_show_masks_a_key_in_the_prompt(project):
     picture = project.run("show", status=0).stdout
     assert "sk-***" in picture
     assert "Ab12" not in picture
+
+
+def test_show_draws_a_prompt_file_only_where_the_code_sends_it(project):
+    body = {
+        "model": "claude-sonnet-4-6",
+        "max_tokens": 9,
+        "system": RULES,
+        "messages": [{"role": "user", "content": "Hi"}],
+    }
+    project.write({"body.json": json.dumps(body)})
+    assert "body.json:1" in project.run("show", status=0).stdout
+    sender = "import anthropic, json\nanthropic.Anthropic().messages.create(**json.load(open('body.json')))\n"
+    project.write({"app.py": sender})
+    picture = project.run("show", status=0).stdout
+    assert picture.startswith("app.py:2")
+    assert "1 layout of 1 request" in picture
+
+
+def test_a_report_names_the_next_step(project):
+    project.write({"app.py": "x = 1\n"})
+    assert "tool.cachelint.wrappers" in project.run(status=0).stdout
+    project.write({"app.py": OWN_CLOCK})
+    assert "`cachelint explain CL101`" in project.run(status=1).stdout
 
 
 def test_show_without_requests(project):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from cachelint.syntax.graph import Graph
 if TYPE_CHECKING:
     from cachelint.evaluate.scopes import Scope
 
+_CALLED = re.compile(r"\b(\w++)\(")
 MISSING = Unknown(label="an undefined name")
 
 
@@ -117,6 +119,10 @@ class Function(Unknown):
         if self.closure and self.parsed:
             return self.parsed[0].snippet.text[self.parsed[1].start : self.parsed[1].end]
         return self.scope.outline.code[self.statement.header : self.statement.end]
+
+    @cached_property
+    def called_names(self) -> frozenset[str]:
+        return frozenset(_CALLED.findall(self.source))
 
     @cached_property
     def header(self) -> str:

@@ -64,7 +64,8 @@ class AnchorFinder:
         self._endpoints = tuple(
             "/v1/messages" if ending == "/messages" else ending for ending in sdks.http["endpoints"]
         )
-        self._named = {name: rf"""{name}(?=(?:["']\])? ?\+?=(?!=))""" for name in sdks.prompt_names}
+        self._named = {name: rf"""{name}(?<!\w_instructions)(?=(?:["']\])? ?\+?=(?!=))""" for name in sdks.prompt_names}
+        self._named["system_instructions"] = r"system_instructions(?= ?\+?=(?!=))"
         self._named["system"] = r"""system(?==|["']\] \+?=)"""
         self._builder = {"def ": rf"def (?:\w*_)?(?:{'|'.join(sdks.prompt_names)})\w*(?=\()"}
 

@@ -39,6 +39,7 @@ class Judge:
     def __init__(self, drafts: list[Draft], timing: Timing) -> None:
         self.drafts = drafts
         self.timing = timing
+        self._selected: dict[Choice, list[Cause]] = {}
         for draft in drafts:
             if draft.section == Section.MESSAGES and draft.value and draft.message < drafts[-1].message:
                 draft.history = draft.history or any(
@@ -46,7 +47,7 @@ class Judge:
                 )
         turns = [at for at, draft in enumerate(drafts) if draft.history]
         self.first_turn = turns[0] if turns else None
-        self._history = [origin for at in turns for within in drafts[at].runs for origin in within.origins]
+        self._history = {origin.place for at in turns for within in drafts[at].runs for origin in within.origins}
         listed = [origin for at in turns if (value := drafts[at].value) for origin in timing.traced(value, _A_LOOK)]
         self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
         later = [at for at in turns if any(not draft.history for draft in drafts[turns[0] : at])]
@@ -127,7 +128,7 @@ class Judge:
 
     def _is_own(self, origin: Origin) -> bool:
         """Whether an origin is the growth of the history itself."""
-        return any(origin.place == known.place for known in self._history)
+        return origin.place in self._history
 
     def _is_at_a_threshold(self, draft: Draft) -> bool:
         """Text that is there only once the history has some length, such as a summary of its start."""
@@ -183,17 +184,19 @@ class Judge:
     def selections(self, choices: Iterable[Choice]) -> Iterator[Cause]:
         """What makes a test between fixed alternatives go another way from one turn to the next."""
         for choice in choices:
-            for origin in choice.origins if choice.place else ():
-                if self._is_own(origin) or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER):
-                    continue
-                for cause in self.causes((origin,), Within()):
-                    if cause.cadence == Cadence.CALL and choice.place:
-                        is_once = cause.change == Change.COUNTER
-                        trace = (*cause.trace, Step(choice.place, "it decides this"))
-                        cadence = Cadence.CONVERSATION if is_once else Cadence.CALL
-                        yield Cause(
-                            Change.STATE, cadence, choice.place, cause.label, trace, cause.assumption, selects=True
-                        )
+            if choice not in self._selected:
+                self._selected[choice] = list(self._selecting(choice))
+            yield from self._selected[choice]
+
+    def _selecting(self, choice: Choice) -> Iterator[Cause]:
+        for origin in choice.origins if choice.place else ():
+            if self._is_own(origin) or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER):
+                continue
+            for cause in self.causes((origin,), Within()):
+                if cause.cadence == Cadence.CALL and choice.place:
+                    cadence = Cadence.CONVERSATION if cause.change == Change.COUNTER else Cadence.CALL
+                    trace = (*cause.trace, Step(choice.place, "it decides this"))
+                    yield Cause(Change.STATE, cadence, choice.place, cause.label, trace, cause.assumption, selects=True)
 
     def of_setting(self, value: Value | None) -> list[Cause]:
         """What changes a value that is no part of the text, such as the model."""

@@ -18,7 +18,7 @@ class Coverage:
     def doubted(self, request: Request, assembled: Assembled) -> Request:
         if not request.sent or not request.target.provider.hits_end_at_breakpoints:
             return request
-        if any(marker.repeats for marker in request.markers) and self._clears_elsewhere():
+        if any(marker.repeats for marker in request.markers) and self._clears_elsewhere(request.place.path):
             pieces = (replace(p, marker=p.marker._replace(certain=False)) if p.marker else p for p in request.pieces)
             request = replace(request, pieces=tuple(pieces))
         if (assembled.is_open or any("followed" in step.note for step in request.lost)) and not request.markers_unknown:
@@ -27,8 +27,8 @@ class Coverage:
             return replace(request, markers_unknown=next(unseen, None) is not None)
         return request
 
-    def _clears_elsewhere(self) -> bool:
-        """Whether the project takes markers off in a way that was not followed."""
+    def _clears_elsewhere(self, home: str) -> bool:
+        """Whether code of the same package takes markers off in a way that was not followed."""
         index = self.evaluator.index
         if self.evaluator.clearings:
             return False in self.evaluator.clearings
@@ -36,6 +36,7 @@ class Coverage:
             re.search(rf"""(?:pop\(|del .*\[|!= |not in \(?)["']{name}["']""", index.sources.text(path))
             for name in marker_fields()
             for path in index.files_with(name)
+            if "/" not in home or "/" not in path or path.partition("/")[0] == home.partition("/")[0]
         )
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from cachelint.evaluate.constants import literal, truth, usual_text
 from cachelint.knowledge.library import marker_fields
-from cachelint.model.places import Place
+from cachelint.model.places import Place, Step
 from cachelint.model.request import Fault, Marker
 from cachelint.model.values import Const, Count, Group, Record, Tag, Unknown
 from cachelint.requests.walking import Walker, Within, is_doubtful
@@ -10,6 +10,19 @@ from cachelint.requests.walking import Walker, Within, is_doubtful
 _TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
 _ON_THE_BLOCK = "Put it on the last block of the message's `content` list."
 MAX_COUNTED = 5
+_REPEATING = (Tag.LOOP, Tag.PASS, Tag.STORED)
+
+
+def _repeated_at(within: Within) -> tuple[Step, ...]:
+    """The loops and appends that make one marker many."""
+    origins = [origin for group in within.endless for origin in group.origins if origin.tag in _REPEATING]
+    firsts = [
+        origin.place._replace(end_line=origin.place.line, end_column=origin.place.column + 1)
+        if origin.tag == Tag.LOOP
+        else origin.place
+        for origin in origins[:3]
+    ]
+    return tuple(Step(place, "one more is added here each time") for place in firsts)
 
 
 class MarkerReader:
@@ -90,7 +103,7 @@ class MarkerReader:
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)
         marker = Marker(
-            place, name, written, False, within.times == Count.MANY, certain, (), getattr(value, "place", None),
+            place, name, written, False, within.times == Count.MANY, certain, _repeated_at(within), getattr(value, "place", None),
             holder.place, is_ttl_known, bool(within.choices),
         )  # fmt: skip
         if name in _TYPES and not isinstance(value, Unknown):

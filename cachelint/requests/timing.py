@@ -1,7 +1,7 @@
 """How often code runs, seen from one send: the loops and calls around it decide every cadence."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
@@ -18,12 +18,12 @@ _TOOL = re.compile(r"tool", re.I)
 _ONE_OFF = re.compile(
     r"^_*(?:a|async_)?(?:init|setup|set_?up|connect|start|load|ensure|register|reset|clear|configure|open)", re.I
 )
+_TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
 _ADDS = re.compile(r"_*(?:add|append|push|record|remember|save|store|update|put|trim)")
-_CALLED = re.compile(r"(\w+)\(")
 
 
 class Timing:
@@ -33,6 +33,7 @@ class Timing:
         self.frames = list(send.frame.outwards()) if send else []
         self._levels = {frame.site: level for level, frame in enumerate(self.frames)}
         self.loops = [frame for frame in self.frames if frame.parent and not frame.nodes[frame.scope].data[0]]
+        self._between: dict[Function, bool] = {}
         self.inner_loops: set[int] = set()  # tool loops within one turn of a longer conversation
 
     def cadence(self, origin: Origin) -> tuple[Cadence, str | None]:
@@ -51,7 +52,7 @@ class Timing:
                 cadence, doubt = self._from_level(self._levels[frame.site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
-            if frame.function and origin.cadence is None and _COMPACTS.search(frame.function.name):
+            if frame.function and origin.cadence is None and _compacts(frame.function.name):
                 return Cadence.UNKNOWN, assumption
             moment = frame
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
@@ -87,9 +88,14 @@ class Timing:
         return (frame.span if is_kept else Cadence.CALL), doubt
 
     def runs_between_sends(self, function: Function) -> bool:
+        if function not in self._between:
+            self._between[function] = self._is_in_a_turn(function)
+        return self._between[function]
+
+    def _is_in_a_turn(self, function: Function) -> bool:
         if any(frame.function is function for frame in self._turn_frames):
             return True
-        if function.name in CONSTRUCTORS or _ONE_OFF.match(function.name) or _COMPACTS.search(function.name):
+        if function.name in CONSTRUCTORS or _ONE_OFF.match(function.name) or _compacts(function.name):
             return False
         return function.name in self._called_names or _serves_a_tool(function)
 
@@ -102,12 +108,12 @@ class Timing:
     def _called_names(self) -> set[str]:
         """What the code of one turn calls, and what the methods that it calls call. Loops show their own writes."""
         frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
-        names = {name for frame in frames if frame.function for name in _CALLED.findall(frame.function.source)}
+        names = {name for frame in frames if frame.function for name in frame.function.called_names}
         owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)
         methods = [
             m for owner in owners if owner for m in methods_of(owner) if m.name in names and not _ONE_OFF.match(m.name)
         ]
-        called = names | {name for method in methods for name in _CALLED.findall(method.source)}
+        called = names | {name for method in methods for name in method.called_names}
         return {name for name in called if not name.lstrip("_").startswith(("set_", "switch_", "change_"))}
 
     @cached_property
@@ -166,6 +172,11 @@ class Timing:
         return None
 
 
+@cache
+def _compacts(name: str) -> bool:
+    return _COMPACTS.search(name) is not None
+
+
 def _serves_a_tool(function: Function) -> bool:
     """Whether a model can make a function run: it is a tool, or a tool in its file calls it."""
     if _TOOL.search(function.decorators) or function.closure:
@@ -173,7 +184,8 @@ def _serves_a_tool(function: Function) -> bool:
     if function.owner and function.owner.label.endswith("Tool"):
         return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
     outline, name = function.scope.outline, function.name
-    if re.search(rf"""["']{name}["']|tools ?= ?\[[^\]\n]*\b{name}\b""", outline.text):
+    is_listed = any(re.search(rf"\b{name}\b", listed) for listed in _TOOL_LIST.findall(outline.text))
+    if is_listed or f'"{name}"' in outline.text or f"'{name}'" in outline.text:
         return True
     bodies = tool_bodies(function.scope.evaluator)
     return any(home is outline and outline.code.find(name + "(", start, end) >= 0 for home, start, end in bodies)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from cachelint.evaluate.objects import MISSING, Instance, options_of
+from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
 from cachelint.evaluate.origins import origins_of, part_of
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
@@ -89,7 +89,17 @@ def fork_of(choice: Choice) -> Fork:
     return Fork(choice.key, lambda: choice.origins, choice.place)
 
 
+def _as_list_like(value: Value, edited: Value) -> Value:
+    """An unknown list in the form that an edit of it has given it, so that the two line up."""
+    head = edited.items[0] if isinstance(edited, Items) and edited.items else None
+    if type(value) not in (Unknown, Opaque) or type(head) is not Group or len(head.items) != 1:
+        return value
+    place = getattr(value, "place", None)
+    return Items((head,)) if place and getattr(head.items[0], "place", None) == place else value
+
+
 def _join_two(one: Value, other: Value, fork: Fork) -> Value | None:
+    one, other = _as_list_like(one, other), _as_list_like(other, one)
     if isinstance(one, Items) and isinstance(other, Items):
         if one.kind != other.kind:
             return None

@@ -59,6 +59,7 @@ class Case:
     may: set[str] = field(default_factory=set)
     silent: set[str] = field(default_factory=set)
     severity: str | None = None
+    gap: str | None = None
 
     def add_file(self, path: str, text: str) -> None:
         lines = []
@@ -81,6 +82,8 @@ class Case:
             self.silent.update(value.split(", "))
         elif key == "severity":
             self.severity = value
+        elif key == "gap":
+            self.gap = value
 
 
 def filler(words: int) -> str:
@@ -137,7 +140,12 @@ def collector_restored() -> Iterator[None]:
     gc.enable()
 
 
-@pytest.mark.parametrize("case", ALL_CASES, ids=lambda case: case.name)
+def as_parameter(case: Case) -> object:
+    marks = [pytest.mark.xfail(reason=case.gap, strict=True)] if case.gap else []
+    return pytest.param(case, id=case.name, marks=marks)
+
+
+@pytest.mark.parametrize("case", [as_parameter(case) for case in ALL_CASES])
 def test_case(case: Case, tmp_path: Path) -> None:
     for name, text in case.files.items():
         path = tmp_path / name

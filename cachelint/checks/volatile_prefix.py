@@ -46,4 +46,4 @@ def _split(request: Request, at: int, cause: Cause) -> Edit | None:
         return None
     block = marked[0].marker and marked[0].marker.block
     entered = [step.place for step in cause.trace if block and block.holds(step.place)]
-    return Edit(EditKind.SPLIT_BLOCK, block, inner=entered[-1]) if block and entered else None
+    return Edit(EditKind.SPLIT_BLOCK, block, inner=entered[0]) if block and entered else None

@@ -51,8 +51,12 @@ def _list(first: Value, _: Arguments, site: Site) -> Value:
     return Items(items_of(first, argument_site(site)), "list", site.place)
 
 
-def _sorted(first: Value, _: Arguments, site: Site) -> Value:
-    return Items(unordered(items_of(first, site)), "list", site.place)
+def _sorted(first: Value, arguments: Arguments, site: Site) -> Value:
+    items = unordered(items_of(first, site))
+    if "random" in site.text and (key := arguments.get(None, "key")):
+        drawn = origins_of(site.evaluator.call(key, Arguments([Unknown()]), site))
+        items = (Group(items, origins=tuple(o._replace(tag=Tag.SHUFFLE) for o in drawn if o.change == Change.RANDOM)),)
+    return Items(items, "list", site.place)
 
 
 def _enumerate(first: Value, arguments: Arguments, site: Site) -> Value:

@@ -12,7 +12,7 @@ from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fit
 from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.hierarchy import are_related, lineage, member, subclasses
+from cachelint.evaluate.hierarchy import are_related, is_protocol, lineage, member, subclasses
 from cachelint.evaluate.loops import running_pass
 from cachelint.evaluate.methods import BUILT_IN_NAMES
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 MAX_CONSTRUCTIONS = 3
 STEPS_PER_ARGUMENT = 800
 _MAPPERS = ("map", "imap", "imap_unordered")
+_ROW_MAPPERS = ("map", "apply", "progress_apply")  # methods of the rows themselves
 
 
 class Definition(NamedTuple):
@@ -210,7 +211,8 @@ class Callers:
             is_telling = method.name not in BUILT_IN_NAMES and (
                 arguments.named or arguments.spread or len(method.name) > 6
             )
-            if not ((is_open or len(receivers) > 3) and is_telling and fits(method, arguments)):
+            is_declared = any(one.cls and is_protocol(one.cls) for one in inexact)
+            if not ((is_declared or ((is_open or len(receivers) > 3) and is_telling)) and fits(method, arguments)):
                 return None
             assumption = f"`{at.label}` is `{method.owner.label}.{method.name}`"
         given = [] if "staticmethod" in method.decorators else [self.evaluator.some_instance(method.owner, at)]
@@ -271,8 +273,9 @@ def _is_named(argument: Site, name: str) -> bool:
 
 def _handed_arguments(call: Site, position: int, arguments: Arguments) -> Arguments:
     rest = arguments.without(position)
-    if call.operand_site(0).text.rpartition(".")[2] in _MAPPERS and len(call.node.args) > position + 1:
-        rows = call.operand_site(position + 1)
+    name, is_last = call.operand_site(0).text.rpartition(".")[2], "" not in call.node.data[0][position:]
+    if name in (_ROW_MAPPERS if is_last else _MAPPERS):
+        rows = call.operand_site(0 if is_last else position + 1)
         return Arguments([Unknown((rows.origin(Change.DATA, Cadence.CALL),), rows.label, rows.place)])
     if call.node.data[0][position - 1]:
         rest = Arguments(getattr(arguments.get(None, "args"), "items", ()), spread=arguments.get(None, "kwargs"))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
 from cachelint.evaluate.constants import is_none
+from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import member
@@ -107,6 +108,8 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
     if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
         if name in ("model_dump", "dict", "_asdict", "to_dict"):
             return fields_of(receiver, site)
+        if name == "model_dump_json" and not arguments.named.keys() - {"indent"}:
+            return dumped("", Arguments([fields_of(receiver, site)]), site)
         if name in ("model_copy", "copy", "_replace"):
             changes = arguments.get(None, "update")
             return with_fields(receiver, changes if isinstance(changes, Record) else arguments.keywords()) or receiver

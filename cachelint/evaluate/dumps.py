@@ -1,5 +1,7 @@
 """`json.dumps` and its kin: the text, and whether anything fixes the order of its keys."""
 
+import re
+
 from cachelint.evaluate.constants import truth
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Arguments, External, Opaque, Rendered
@@ -12,6 +14,7 @@ from cachelint.model.places import Step
 from cachelint.model.values import Choice, Group, Items, Lazy, Origin, Record, Text, Unknown, Value, force
 
 MAX_DEPTH = 6
+_METHOD_CALL = re.compile(r"(?:await )?[\w.]+\.(\w+)\(")
 
 
 def dumped(name: str, arguments: Arguments, site: Site) -> Value:
@@ -19,11 +22,12 @@ def dumped(name: str, arguments: Arguments, site: Site) -> Value:
     source = arguments.get(0, "obj") or Unknown()
 
     def text() -> Value:
+        steady = _with_sorted_keys(source, 0, _may_sort_sets(arguments))
         if not name or _sorts_keys(arguments, site):
-            return Text(structure_text(_with_sorted_keys(source, 0), site))
+            return Text(structure_text(steady, site))
         origin = _key_order(source, site, 0)
         origins = (origin._replace(edit=Edit(EditKind.SORT_KEYS, site.place, name)),) if origin else ()
-        return Text((Group(structure_text(_with_sorted_keys(source, 0), site), origins=origins),))
+        return Text((Group(structure_text(steady, site), origins=origins),))
 
     made = Lazy(text)
     return Rendered(source, made, lambda: origins_of(made), site)
@@ -37,15 +41,21 @@ def _sorts_keys(arguments: Arguments, site: Site) -> bool:
     return arguments.may_hold_more or "SORT_KEYS" in site.text or "SORT_KEYS" in getattr(flags, "label", "")
 
 
-def _with_sorted_keys(value: Value, depth: int) -> Value:
+def _may_sort_sets(arguments: Arguments) -> bool:
+    encoder = arguments.get(None, "default", "cls")
+    return encoder is not None and getattr(encoder, "name", "") not in ("list", "tuple", "str", "repr")
+
+
+def _with_sorted_keys(value: Value, depth: int, sorts_sets: bool) -> Value:
     value = force(value)
     if depth > MAX_DEPTH:
         return value
     if isinstance(value, Record):
-        fields = {key: _with_sorted_keys(held, depth + 1) for key, held in value.fields.items()}
+        fields = {key: _with_sorted_keys(held, depth + 1, sorts_sets) for key, held in value.fields.items()}
         return Record(fields, value.place, value.places, unordered(value.rest))
     if isinstance(value, Items):
-        return Items(map_items(value.items, lambda item: _with_sorted_keys(item, depth + 1)), value.kind, value.place)
+        items = map_items(value.items, lambda item: _with_sorted_keys(item, depth + 1, sorts_sets))
+        return Items(items, "list" if sorts_sets else value.kind, value.place)
     return value
 
 
@@ -71,8 +81,9 @@ def _of_unknown(value: Unknown, site: Site, depth: int, fixed: Origin) -> Origin
     shape = value.shape if isinstance(value, Opaque) else ""
     if shape == "fixed" or (isinstance(value, External) and value.name.endswith(("schema()", "dump()", "dict()"))):
         return fixed
-    if value.lost or (shape != "mapping" and (depth or shape)):
-        return fixed if depth == 0 and value.lost else None
+    is_lost = value.lost and not _is_fetched(value, site)
+    if is_lost or (shape != "mapping" and (depth or shape)):
+        return fixed if depth == 0 and is_lost else None
     symbols = [origin for origin in value.origins if origin.change is None and origin.moment is not None]
     has_callers = any(site.evaluator.callers.has_callers(origin.moment) for origin in symbols)
     if has_callers or (type(value) is Unknown and not value.origins and shape != "mapping" and value.label == ""):
@@ -80,6 +91,12 @@ def _of_unknown(value: Unknown, site: Site, depth: int, fixed: Origin) -> Origin
     return _unfixed(
         site, f"`{value.label}` is a mapping whose key order can differ, since nothing in the project fixes it"
     )
+
+
+def _is_fetched(value: Unknown, site: Site) -> bool:
+    """Whether it is the result of a method that the project does not define, as those of a store or a service."""
+    call = _METHOD_CALL.match(value.label)
+    return call is not None and "schema" not in call[1] and not site.evaluator.methods_named(call[1])
 
 
 def _unfixed(site: Site, why: str, order: Origin | None = None) -> Origin:

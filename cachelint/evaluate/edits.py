@@ -44,11 +44,21 @@ from cachelint.syntax.graph import NO_NODE, Op
 
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
 MAX_RELAY_LINES = 25  # a function that only hands its argument on to one that edits it
+_DROPS_IMAGES = re.compile(r"""!= ["'](?:input_)?image|["']image["'] not in""")
 _MAY_EDIT = re.compile(r"\]\s*[-+|]?=(?!=)|\.(?:append|insert|extend|pop|update|setdefault|sort)\(|\bdel ")
 
 
 def set_attribute(site: Site) -> Value:
-    return _with_attribute(site.operand(0), site.node.data[0], site.frame.lazy(site.node.args[1]), site)
+    return _with_attribute(site.operand(0), site.node.data[0], _stored(site, 1), site)
+
+
+def _stored(store: Site, position: int) -> Value:
+    """A list that is started in a session also holds what earlier runs of the page added to it."""
+    value = store.operand_site(position)
+    if value.node.op == Op.LIST and store.evaluator.library.session.match(store.text):
+        added = Group((Unknown(label=store.label, place=store.place),), Count.MANY)
+        return Items((*items_of(store.operand(position), value), added), "list", value.place)
+    return store.frame.lazy(value.index)
 
 
 def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
@@ -71,7 +81,7 @@ def _is_only_an_effect(store: Site) -> bool:
 
 
 def set_item(site: Site) -> Value:
-    return _with_item(site.operand(0), site.operand(1), site.frame.lazy(site.node.args[2]), site)
+    return _with_item(site.operand(0), site.operand(1), _stored(site, 2), site)
 
 
 def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
@@ -127,6 +137,8 @@ def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Orig
 def _is_abridged(value: Site) -> bool:
     if value.node.op in (Op.BINARY, Op.HOLE):
         return _is_abridged(value.operand_site(0))
+    if value.node.op == Op.COLLECT:
+        return _DROPS_IMAGES.search(value.text) is not None
     is_call = value.node.op == Op.CALL and re.match(r"[\w.]*(?:trunc|shorten|trim|clip|abridge)", value.text)
     return bool(is_call) or value.node.op in (Op.SLICE, Op.TEXT, Op.CONST, Op.FREE)
 

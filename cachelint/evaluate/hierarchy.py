@@ -110,5 +110,9 @@ def inherits(cls: Class, *endings: str) -> bool:
     return any(base.name.endswith(endings) for base in outside_bases(cls))
 
 
+def is_protocol(cls: Class) -> bool:
+    return any(isinstance(base, External) and base.name.endswith(".Protocol") for base in bases_of(cls))
+
+
 def are_related(one: Class, other: Class) -> bool:
     return one in lineage(other) or other in lineage(one)

@@ -1,6 +1,7 @@
 """Makes objects, and reads their attributes."""
 
 import re
+from itertools import takewhile
 
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, slowed, stopped
 from cachelint.evaluate.constants import is_none, literal
@@ -11,12 +12,13 @@ from cachelint.evaluate.hierarchy import (
     field_names,
     inherits,
     is_abstract,
+    lineage,
     member,
     methods_of,
     outside_bases,
     subclasses,
 )
-from cachelint.evaluate.mappings import field
+from cachelint.evaluate.mappings import TEXT_KEYS, field
 from cachelint.evaluate.merging import each_option, is_string, join
 from cachelint.evaluate.objects import (
     MISSING,
@@ -35,6 +37,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import capped, derived, origins_of, part_of
 from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.stores import CONSTRUCTORS
+from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import ABSENT, Choice, Lazy, Record, Unknown, Value
 
@@ -118,13 +121,19 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
         return default
     if isinstance(default, Instance) or hasattr(default, "items") or isinstance(default, Record):
         return default if isinstance(default, Instance) else _open_container(default, name, site, outside)
-    part = part_of(outside, name) if isinstance(outside, Unknown) else Unknown()
-    return Opaque(
+    part = part_of(outside, name) if isinstance(outside, Unknown) and not _is_one_of_a_few(cls, name) else Unknown()
+    found = Opaque(
         lambda: part.origins if outside or arguments else getattr(default, "origins", ()),
         site,
         default,
         getattr(default, "shape", ""),
     )
+    found.label = name
+    return found
+
+
+def _is_one_of_a_few(cls: Class, name: str) -> bool:
+    return cls.outline.code.find(f" {name}: Literal[", cls.statement.start, cls.statement.end) >= 0
 
 
 def _open_container(default: Value, name: str, site: Site, outside: Value | None) -> Value:
@@ -197,7 +206,7 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
     cls = owner.cls
     own = body_of(cls).lookup(name) if cls and body_of(cls).has(name) else None
     if not isinstance(own, Function) and (found := owner.lookup(name)) is not None:
-        return found
+        return _with_its_marker(owner, name, found, site) if name in TEXT_KEYS else found
     if cls:
         if name == "__class__":
             return cls
@@ -213,16 +222,31 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
     return attribute(owner.outside, name, site) if owner.outside else derived(site, lost=True)
 
 
+def _with_its_marker(block: Instance, name: str, text: Value, site: Site) -> Value:
+    """The text of an object that stands for a block, read as it would be from a dict."""
+    for key in marker_fields():
+        marker = block.lookup(key) if block.cls and key in field_names(block.cls) else None
+        if isinstance(marker, Record) and marker.place:
+            return field(Record({name: text, key: marker}, places={key: marker.place}), name, site)
+    return text
+
+
 def _with_overrides(owner: Instance, cls: Class, name: str, found: Value, site: Site) -> Value:
     """A member of an object that may be of a subclass."""
     is_stub = found is MISSING or is_none(found) or (isinstance(found, Function) and is_abstract(found))
     options = [] if is_stub else [_bound(found, owner, cls, site)]
     if not name.startswith("__") and (is_stub or len(site.evaluator.methods_named(name)) > 1):
-        overriding = [child for child in subclasses(cls) if body_of(child).has(name)]
+        overriding = [child for child in subclasses(cls) if _overrides(child, cls, name)]
         for child in overriding[:MAX_OVERRIDES] if is_stub or len(overriding) <= MAX_OVERRIDES else ():
             receiver = site.evaluator.narrowed(owner, child, site)
-            options.append(_bound(body_of(child).lookup(name), receiver, child, site))
+            options.append(_bound(member(child, name), receiver, child, site))
     return join(options)
+
+
+def _overrides(child: Class, base: Class, name: str) -> bool:
+    """Whether a subclass defines a member anew, itself or through a mixin ahead of its base."""
+    ahead = takewhile(lambda ancestor: base not in lineage(ancestor), lineage(child)[1:])
+    return any(body_of(one).has(name) for one in (child, *ahead))
 
 
 def _bound(found: Value, receiver: Value, cls: Class, site: Site) -> Value:

@@ -12,11 +12,13 @@ from cachelint.evaluate.files import joined_path, parent_of, parsed, read, spell
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.instances import fields_of
 from cachelint.evaluate.mappings import as_mapping, from_pairs, merged
+from cachelint.evaluate.merging import is_spliced
 from cachelint.evaluate.objects import (
     Arguments,
     Bound,
     External,
     FilePath,
+    Function,
     Instance,
     Module,
     Opaque,
@@ -35,6 +37,7 @@ from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Rec
 
 Behaviour = Callable[[Arguments, Site], Value | None]
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+_PLACEHOLDER_PATTERN = re.compile(r"(?:\\[{$\[]|[{<%@]){1,3}(?:\\s\*)?\(\\w\+\)(?:\\s\*)?(?:\\[}\]]|[}>%@]){0,3}")
 _SEEDED = re.compile(r"\bseed\(\s*[^\s)]")
 
 
@@ -78,7 +81,7 @@ def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) 
     first = arguments.get(0)
     if "unless-given" in source and (given := arguments.get(source["unless-given"])):
         value: Value = derived(site, given)
-    elif source.get("seedable") and is_seeded(callee, site):
+    elif "random_state" in arguments.named or (source.get("seedable") and is_seeded(callee, site)):
         return derived(site, *arguments.values())
     elif origin.change == Change.COMPLETION_ORDER and first:
         return Items((Group(items_of(first, site), Count.ONCE, (origin._replace(cadence=None),)),))
@@ -95,10 +98,7 @@ def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) 
 
 def _drawn(pool: Items, origin: Origin, name: str, site: Site) -> Value:
     if name.endswith("choice") and not any(isinstance(item, Group) for item in pool.items):
-        # One of a few fixed texts: each of them is reused.
-        return Unknown(
-            (origin._replace(cadence=Cadence.SLOW),) if len(pool.items) <= 3 else (origin,), site.label, site.place
-        )
+        origin = origin._replace(assumption="a choice expires from the cache before it is drawn again")
     if name.endswith("choice"):
         return Unknown((origin,), site.label, site.place)
     return Items((Group(tuple(leaves(pool.items)), Count.ONCE, (origin,)),))
@@ -199,11 +199,18 @@ def _loader(kind: str) -> Behaviour:
 
 
 def _substitute(arguments: Arguments, site: Site) -> Value | None:
-    """`re.sub`. The project's pattern is run only if it is plain text, so it cannot take long."""
+    """`re.sub`. The project's pattern is run only if it is plain text or finds placeholders, so it cannot take long."""
     pattern, new, text = literal(arguments.get(0)), arguments.get(1), arguments.get(2, "string")
     if pattern and new and text and not re.search(r"(?<!\\)[.*+?|()\[\]^$]|\\\w", pattern):
         plain = re.compile(re.escape(re.sub(r"\\(.)", r"\1", pattern)))
         return substituted(text, plain, lambda _: new, site)
+    if pattern and text and isinstance(new, Function) and _PLACEHOLDER_PATTERN.fullmatch(pattern):
+
+        def fill(found: re.Match[str]) -> Value:
+            groups = Record({str(at): Const(found[at]) for at in (0, 1)})
+            return site.evaluator.call(new, Arguments([groups]), site, found[0])
+
+        return substituted(text, re.compile(pattern), fill, site)
     return text
 
 
@@ -219,6 +226,15 @@ def _import_module(arguments: Arguments, site: Site) -> Value | None:
 def _run_first(arguments: Arguments, site: Site) -> Value | None:
     function = arguments.get(0)
     return site.evaluator.call(function, arguments.without(1), site) if function else None
+
+
+def _reduce(arguments: Arguments, site: Site) -> Value | None:
+    function, steps, value = (arguments.get(at) for at in range(3))
+    if not (function and value and isinstance(steps, Items)) or any(map(is_spliced, steps.items)):
+        return None
+    for step in steps.items:
+        value = site.evaluator.call(function, Arguments([value, step]), site, step)
+    return value
 
 
 def _with_first(make: Callable[[Value, Arguments, Site], Value | None]) -> Behaviour:
@@ -257,5 +273,6 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "package-text": _package_text,
     "dollar-template": _with_first(lambda first, *_: Template(first, False)),
     "jinja-template": _with_first(lambda first, *_: Template(first, True)),
+    "reduce": _reduce,
     "substitute": _substitute,
 }

@@ -1,7 +1,7 @@
 """Loops. A list of known length is unrolled; any other is passed through once and widened."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import Frame, Site
@@ -9,12 +9,14 @@ from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, finish, f
 from cachelint.evaluate.objects import Instance, Opaque
 from cachelint.evaluate.origins import has_tag, origins_of, with_origin
 from cachelint.evaluate.sequences import any_item, items_of, leaves
+from cachelint.evaluate.windows import budget_origin
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Record, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
 MAX_UNROLLED = 40
 MAX_PASSES = 120
+MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
 
 
@@ -86,7 +88,10 @@ class Unrolling:
         entry = self.blurred(before) if is_repeated else before
         end = self._run(group.items, entry, path, repeated or is_repeated, aged)
         count = Count.FEW if is_repeated and self.data.breaks else group.count
-        growth = Growth(count, group.origins + self._made_here * is_repeated, group.limit)
+        one_pass = self.pass_of.get((*path, 0)) if is_repeated and self.data.breaks else None
+        window = budget_origin(self.site, one_pass) if one_pass else None
+        origins = group.origins + self._made_here * is_repeated + ((window,) if window else ())
+        growth = Growth(count, origins, group.limit)
 
         @cache
         def after(carried: int) -> Value:
@@ -270,9 +275,26 @@ def _running_element(loop: Site, frame: Frame) -> Value:
         is_count = integer(first) is not None or any(o.change == Change.COUNTER for o in getattr(first, "origins", ()))
         change = Change.COUNTER if is_count else Change.DATA
         origin = Origin(change, iterable.place, iterable.label, frame, tag=Tag.PASS)
-        return _varying(any_item(items), origin, iterable)
+        return _row(items, origin, iterable) or _varying(any_item(items), origin, iterable)
 
     return Lazy(element)
+
+
+def _row(items: Run, origin: Origin, site: Site) -> Record | None:
+    """One of the rows of a table. A column with mostly distinct short texts is data; any other is a fixed choice."""
+    rows = [row for row in map(force, items[:MAX_UNROLLED]) if isinstance(row, Record)]
+    if len(rows) < min(len(items), MAX_UNROLLED) or len(rows) < 3 or "role" in rows[0].fields:
+        return None
+    if len(rows) <= MAX_OPTIONS and (rows[0].place is None or rows[0].place.path.endswith(".py")):
+        return None
+
+    def column(key: str) -> Value:
+        cells = [cell for row in rows if (cell := row.get(key))]
+        texts = {str(cell.value) for cell in cells if type(cell) is Const and len(str(cell.value)) < MAX_CELL}
+        is_data = 2 * len(texts) > len(rows) and "model" not in key
+        return Unknown((origin,), site.label, site.place) if is_data else join(cells)
+
+    return Record({key: Lazy(partial(column, key)) for row in rows for key in row.fields}, rows[0].place)
 
 
 def _varying(value: Value, origin: Origin, site: Site) -> Value:

@@ -22,9 +22,10 @@ from cachelint.evaluate.operators import boolean
 from cachelint.evaluate.origins import derived, guessed, origins_of, part_of
 from cachelint.evaluate.queries import QUERY
 from cachelint.evaluate.sequences import item_at, items_of, map_items, set_of
-from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, text_of
+from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, sections, text_of
 from cachelint.evaluate.templates import environment_method, rendered
 from cachelint.model.values import NONE, Const, Count, Group, Items, Record, Unknown, Value, force
+from cachelint.syntax.graph import Op
 
 _KEEP_TEXT = frozenset("strip lstrip rstrip encode decode expandtabs ljust rjust center getvalue".split())
 _PURE_TEXT = frozenset("lower upper title capitalize casefold removeprefix removesuffix".split())
@@ -87,6 +88,9 @@ def _of_text(owner: Value, name: str, arguments: Arguments, site: Site) -> Value
         return folded
     if name in _KEEP_TEXT or name in _PURE_TEXT:
         return owner
+    separator = literal(first) if name in ("split", "partition") else None
+    if separator and (cut := sections(owner, name, separator, integer(arguments.get(1, "maxsplit") or NONE) or -1)):
+        return cut
     if name in ("split", "splitlines"):
         return Items((Group((owner,), Count.MANY if text is None else Count.FEW),))
     return Test(lambda: origins_of(owner)) if name in _TESTS else derived(site, owner)
@@ -117,9 +121,13 @@ def _folded(text: str, name: str, arguments: Arguments, site: Site) -> Value | N
 
 
 def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> Value:
-    if name in ("get", "pop", "setdefault") and (key := arguments.get(0)):
+    if name in ("get", "pop", "setdefault", "group") and (key := arguments.get(0)):
         default = arguments.positional[1] if len(arguments.positional) > 1 else NONE
         known = key_of(key)
+        if known is None and not record.fields and _is_kept(site) and isinstance(start := force(default), Items):
+            # A table that outlives the call holds whatever earlier calls added to this list.
+            added = Group((Unknown(label=site.label, place=site.place),), Count.MANY)
+            return Items((*start.items, added), start.kind, start.place)
         found = any_field(record, key, site, default) if known is None else field(record, known, site, default)
         return force(found)
     if name == "items":
@@ -134,6 +142,11 @@ def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> V
     return derived(site, record)
 
 
+def _is_kept(call: Site) -> bool:
+    method = call.operand_site(0)
+    return method.node.op == Op.ATTR and method.operand_site(0).node.op in (Op.FREE, Op.ATTR)
+
+
 def _of_items(items: Items, name: str, arguments: Arguments, site: Site) -> Value:
     if name == "getvalue":
         return joined(Const(""), items, site, site)
@@ -142,6 +155,8 @@ def _of_items(items: Items, name: str, arguments: Arguments, site: Site) -> Valu
     if name in _SET_ALGEBRA:
         others = [item for other in arguments.positional for item in items_of(other, site)] if "uni" in name else []
         return set_of((*items.items, *others), site)
+    if name.startswith("to_"):
+        return derived(site, items)  # rows of a data frame
     return items if name == "copy" or items.kind == QUERY else Unknown(label=site.label, place=site.place)
 
 

@@ -24,6 +24,7 @@ from cachelint.evaluate.objects import (
     options_of,
 )
 from cachelint.evaluate.origins import derived, origins_of, part_of, without_order
+from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, concatenate, item_at, items_of, reverse, set_of, sliced
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated, text_of
 from cachelint.model.cadence import Change
@@ -286,6 +287,8 @@ def _sliced(owner: Value, lower: Value | None, upper: Value | None, step: Value 
         return Const(text[integer(lower) : integer(upper)], getattr(owner, "place", None))
     if is_string(owner) or isinstance(owner, Rendered):
         return _cut_text(text_of(owner, site), lower, upper, site)
+    if isinstance(owner, Unknown) and lower is None and (rows := newest_slice(owner, upper, site)):
+        return rows
     may_be_list = upper is None or (integer(upper) or 0) < 0
     if not isinstance(owner, Items) and (not may_be_list or getattr(owner, "shape", "") == "text"):
         return _cut_text(owner, lower, upper, site)

@@ -1,5 +1,7 @@
 """The values of parameters, and what annotations say of values that are otherwise unknown."""
 
+import re
+
 from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import inherits
@@ -13,6 +15,8 @@ from cachelint.syntax.graph import NO_NODE, Op
 _SHAPES = {"dict": "mapping", "mapping": "mapping", "mutablemapping": "mapping", "str": "text", "int": "text"}
 _LISTS = ("list", "sequence", "iterable", "tuple", "deque", "collection")
 _SETS = ("set", "frozenset", "abstractset")
+_INJECTED = re.compile(r"(?:Depends|Security)\(([\w.]*)")
+_FEW_CHOICES = re.compile(r"(?:typing\.)?Literal\[|bool\b")
 _WRAPPERS = ("optional", "union", "annotated", "final", "classvar")
 
 
@@ -57,10 +61,8 @@ def _unbound(site: Site, written: str) -> Value:
     """A parameter that no known call binds is a symbol. In a constructor it is what the project passes."""
     frame, evaluator = site.frame, site.evaluator
     function = frame.function
-    is_route = function is not None and evaluator.library.route.search(function.decorators)
     has_default = site.node.args[1] != NO_NODE
-    is_injected = has_default and site.operand_site(1).text.startswith(("Depends", "Security"))
-    origin = site.origin(Change.DATA, tag=Tag.USER) if is_route and not is_injected else site.origin(None)
+    origin = site.origin(Change.DATA, tag=Tag.USER) if _comes_with_a_web_request(site) else site.origin(None)
     symbol = Opaque((origin,), site, frame.lazy(site.node.args[1]) if has_default else None)
     if written.startswith("**"):
         return Record({}, site.place, rest=(symbol,))
@@ -71,6 +73,18 @@ def _unbound(site: Site, written: str) -> Value:
             symbol.default = Lazy(lambda: join([*supplied, site.operand(1)] if has_default else supplied))
             return join([*(value for value in supplied if not is_none(value)), own])
     return own
+
+
+def _comes_with_a_web_request(parameter: Site) -> bool:
+    function, library = parameter.frame.function, parameter.evaluator.library
+    if function is None:
+        return False
+    if not library.route.search(function.decorators):
+        return parameter.node.data == "request" and library.web_request.search(function.source) is not None
+    annotation, default = (parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args)
+    if injected := _INJECTED.search(annotation + default):
+        return injected[1].endswith("user")
+    return not _FEW_CHOICES.match(annotation)
 
 
 def _as_declared(value: Value, parameter: Site) -> Value:

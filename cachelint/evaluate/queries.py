@@ -14,6 +14,7 @@ QUERY = "query"  # the kind of such a list, whose methods only fetch it
 _RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchall")
 _SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
 _NEWEST_FIRST = re.compile(r"""desc\b|DESC|order_by\(\s*["']-|,\s*-1\)""")
+_DESCENDING = re.compile(r"""order_by\(\s*["']-""")
 _STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history|turns)$")
 
 
@@ -31,6 +32,12 @@ def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
     if _STORED_TURNS.match(name) and (size := number(arguments.get(None, "limit", "last_n"))):
         return _window(size, site)
     return None
+
+
+def newest_slice(query: Unknown, upper: Value | None, site: Site) -> Value | None:
+    """The head of a query that is ordered newest first, which is how Django spells a limit."""
+    is_ordered = _DESCENDING.search(site.text) or _DESCENDING.search(query.label)
+    return _window(size, site) if is_ordered and (size := number(upper)) else None
 
 
 def _window(size: float | None, site: Site) -> Value | None:

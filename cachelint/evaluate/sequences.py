@@ -9,7 +9,7 @@ from cachelint.evaluate.mappings import entries, has_marker
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
-from cachelint.evaluate.windows import trimming_origin, window_origin
+from cachelint.evaluate.windows import distance_from_end, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
@@ -69,12 +69,18 @@ def items_of(value: Value, site: Site) -> Run:
 def _in_set_order(value: Items, site: Site) -> Run:
     members = list(leaves(value.items))
     is_plain = not any(map(is_spliced, value.items))
-    if not members or (is_plain and len(members) < 2) or all(integer(member) is not None for member in members):
+    if not members or (is_plain and len(members) < 2) or all(map(_is_integer, members)):
         return value.items
     made = (Step(value.place, "the set is made here"),) if value.place and value.place != site.place else ()
     edit = Edit(EditKind.SORT_STRINGS, site.place) if site.node.op == Op.USE and all(map(is_string, members)) else None
     origin = site.origin(Change.SET_ORDER, Cadence.PROCESS)._replace(via=made, edit=edit)
     return (Group(unordered(value.items), Count.ONCE, (origin,)),)
+
+
+def _is_integer(member: Value) -> bool:
+    if type(member) in (Unknown, Opaque) and isinstance(member, Unknown):
+        return any(origin.label.startswith("range(") for origin in member.origins[:1])
+    return integer(member) is not None
 
 
 def leaves(items: Run) -> Iterator[Value]:
@@ -295,6 +301,8 @@ def _first(items: Run, count: int) -> Run:
 def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:
     bound = number(lower)
     keep = -int(bound) if bound is not None and -1e9 < bound < 0 else None
+    if site.node.op == Op.SLICE:
+        keep = distance_from_end(site.operand_site(1)) or keep
     if keep and len(items) >= keep and not any(map(is_spliced, items[-keep:])):
         return items[-keep:]
     first = next((at for at, item in enumerate(items) if is_spliced(item)), 0)

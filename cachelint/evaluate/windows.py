@@ -40,6 +40,30 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
     return site.origin(Change.WINDOW)._replace(assumption=assumption)
 
 
+def distance_from_end(bound: Site) -> int | None:
+    """The `n` of an index that is written as `len(items) - n`, perhaps inside `max`."""
+    if bound.node.op == Op.CALL and bound.text.startswith("max("):
+        sides = (distance_from_end(bound.operand_site(at)) for at in range(1, len(bound.node.args)))
+        return next(filter(None, sides), None)
+    is_difference = bound.node.op == Op.BINARY and bound.node.data == "-"
+    if is_difference and bound.operand_site(0).node.op == Op.CALL and bound.operand_site(0).text.startswith("len("):
+        return int(number(bound.operand(1)) or 0) or None
+    return None
+
+
+def budget_origin(loop: Site, one_pass: Frame) -> Origin | None:
+    """The cause for a loop that takes elements from the newest backwards, until a small budget is spent."""
+    if loop.node.args[0] == NO_NODE or not loop.operand_site(0).text.startswith("reversed(") or _is_occasional(loop):
+        return None
+    for node in loop.frame.nodes[loop.index :]:
+        if node.op == Op.COMPARE and node.scope == loop.index and node.data in (">", ">="):
+            limit = loop.frame.nodes[node.args[1]]
+            is_fixed = limit.op in (Op.CONST, Op.FREE, Op.ATTR) or (limit.op == Op.CARRIED and limit.args[2] == NO_NODE)
+            if is_fixed and LARGE_CAP < (number(one_pass.value(node.args[1])) or 0) < LARGE_BUDGET:
+                return loop.operand_site(0).origin(Change.WINDOW)
+    return None
+
+
 def trimming_origin(site: Site, guard: int) -> Origin | None:
     """The cause for dropping the oldest element whenever a list is over its cap, in messages or in tokens."""
     caps = []

@@ -56,6 +56,8 @@ class Library:
         self.records = under("calls", data["records"])
         self.retrieval = re.compile(data["retrieval"])
         self.route = re.compile(rf"@[\w.]*\.(?:{'|'.join(data['route-decorators'])})\b")
+        self.web_request = re.compile(data["web-request"])
+        self.session = re.compile(data["session"])
         self.fan_out = frozenset(data["fan-out"])
 
 

@@ -64,7 +64,9 @@ def assemble(
         for name in reversed(candidates)
     ]
     targets = {target.model.id + target.provider.id: (name, target) for name, target in resolved}
-    if all("instructions-last" in target.model.traits for _, target in targets.values()):
+    # Fixed text stays in the layout, since it is a prefix that goes uncached.
+    is_last = all("instructions-last" in target.model.traits for _, target in targets.values())
+    if is_last and literal(body.get("instructions")) is None:
         body = Record({**body.fields, "instructions": Const(None)}, body.place, body.places, body.rest)
     picker = Picker()
     requests: list[Request] = []
@@ -87,6 +89,11 @@ def assemble(
         if not request.target.provider.known and request.markers and submission.sent:
             request = _as_its_markers_suggest(request, overrides)
         requests += [request, *(replace(request, model_id=name, target=target) for name, target in others)]
+    # A marker that another branch delivers is left out on purpose here.
+    delivered = {marker.place for one in requests for marker in one.markers}
+    requests = [
+        replace(one, dropped=()) if one.dropped and one.dropped[0].place in delivered else one for one in requests
+    ]
     best = max(map(_coverage, requests))
     doubted = [replace(one, markers_unknown=True) if _coverage(one) < best else one for one in requests]
     return Assembled(
@@ -212,7 +219,8 @@ def _dropped(drafts: list[Draft]) -> tuple[Step, ...]:
     """Text that was taken out of a marked block, with no marker behind it now."""
     for at, draft in enumerate(drafts):
         taken = next((origin for origin in draft.within.origins if origin.tag == Tag.MARKED), None)
-        if taken and not any(later.marker for later in drafts[at:]):
+        is_kept = taken and any(one.marker and one.marker.place == taken.place for one in drafts[:at])
+        if taken and not is_kept and not any(later.marker for later in drafts[at:]):
             return (Step(taken.place, "the block is marked here"), *taken.via)
     return ()
 

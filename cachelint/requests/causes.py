@@ -35,6 +35,12 @@ def _same_symbol(one: Origin, other: Origin) -> bool:
     return one.place == other.place and one.path[: len(other.path)] == other.path
 
 
+def _takes_turns(choice: Choice) -> bool:
+    """Whether the test is of a remainder, and so flips again and again as a counter rises."""
+    frame, test = choice.key if isinstance(choice.key, tuple) and len(choice.key) == 2 else (None, None)
+    return isinstance(frame, Frame) and isinstance(test, int) and " % " in frame.at(test).text
+
+
 class Judge:
     def __init__(self, drafts: list[Draft], timing: Timing) -> None:
         self.drafts = drafts
@@ -142,7 +148,8 @@ class Judge:
             ):
                 continue
             change, assumption = (origin.change, None) if origin.change else self._as_data(origin, is_newest)
-            if change is None:
+            # A loop around the send has a counter of its own. Any other only numbers the parts of one prompt.
+            if change is None or (change == Change.COUNTER and origin.tag == Tag.POSITION):
                 continue
             cadence, doubt = self.timing.cadence(origin)
             if origin.tag == Tag.USER and self.first_turn is not None and not is_newest:
@@ -190,11 +197,16 @@ class Judge:
 
     def _selecting(self, choice: Choice) -> Iterator[Cause]:
         for origin in choice.origins if choice.place else ():
-            if self._is_own(origin) or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER):
+            if (
+                self._is_own(origin)
+                or origin.assumption
+                or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)
+            ):
                 continue
             for cause in self.causes((origin,), Within()):
                 if cause.cadence == Cadence.CALL and choice.place:
-                    cadence = Cadence.CONVERSATION if cause.change == Change.COUNTER else Cadence.CALL
+                    is_once = cause.change == Change.COUNTER and not _takes_turns(choice)
+                    cadence = Cadence.CONVERSATION if is_once else Cadence.CALL
                     trace = (*cause.trace, Step(choice.place, "it decides this"))
                     yield Cause(Change.STATE, cadence, choice.place, cause.label, trace, cause.assumption, selects=True)
 

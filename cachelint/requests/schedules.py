@@ -3,14 +3,16 @@
 import re
 from collections.abc import Collection, Sequence
 
-from cachelint.evaluate.calls import arguments_at
+from cachelint.evaluate.calls import arguments_at, enter, targets
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.objects import Function
 from cachelint.knowledge.data import load
 from cachelint.model.places import Place
 from cachelint.syntax.graph import NO_NODE, Op
 
 Gap = tuple[float, Place]
+_PAUSING = re.compile(r"(?:^|_)(?:sleep|wait|pause|rest|nap|idle)(?:_|$)")
 _FIRST_STATEMENT = re.compile(r":\n([ \t]*)")
 
 
@@ -30,11 +32,19 @@ def pause_in(loop: Frame) -> Gap | None:
         is_every_pass = call.node.scope == loop.scope and _is_usual(call)
         if is_every_pass and (seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout"))):
             return seconds, call.place
+    helpers = [name for name in loop.code.calls_by_name(loop.graph) if _PAUSING.search(name)] if loop.parent else []
+    for call in calls_in(loop, helpers):
+        if call.node.scope == loop.scope and _is_usual(call):
+            for function, arguments, _ in targets(call)[:1]:
+                if (frame := enter(call, function, arguments)) and (gap := pause_in(frame)):
+                    return gap
     return None
 
 
 def _is_usual(call: Site) -> bool:
     """Whether a call is made unless the pass has been left early."""
+    if call.node.scope == NO_NODE:
+        return bool(call.node.data[1] == NO_NODE)
     text = call.frame.code.snippet.text
     line = text[text.rfind("\n", 0, call.node.start) + 1 : call.node.start]
     body = _FIRST_STATEMENT.search(text, call.frame.nodes[call.node.scope].start)
@@ -52,6 +62,28 @@ def schedule_of(frames: Sequence[Frame]) -> Gap | None:
         call = frame.caller.at(frame.call) if frame.caller else None
         if call and call.node.op == Op.CALL and (seconds := _period(call.text, call.frame)):
             return seconds, call.place
+        if gap := _own_timer(frame, frame.function.name) or _timetable_entry(frame, frame.function):
+            return gap
+    return None
+
+
+def _own_timer(frame: Frame, name: str) -> Gap | None:
+    """The delay after which a function has itself run again."""
+    for call in calls_in(frame, load("schedules.json")["timers"]):
+        is_own = len(call.node.args) > 2 and call.operand_site(2).node.data == name and call.node.data[1] == NO_NODE
+        if is_own and (seconds := number(arguments_at(call).get(0))):
+            return seconds, call.place
+    return None
+
+
+def _timetable_entry(frame: Frame, task: Function) -> Gap | None:
+    """The period of a task that a timetable names in a string, as Celery's does."""
+    if "task" not in task.decorators:
+        return None
+    entry = re.compile(rf"""["']task["']: ["'][\w.]*\b{task.name}["'][^{{}}]*""")
+    for outline, _ in frame.evaluator.index.search(task.name, re.compile("(?i)beat_schedule")):
+        if (found := entry.search(outline.text)) and (seconds := _period(found[0], frame)):
+            return seconds, outline.place(*found.span())
     return None
 
 

@@ -2,15 +2,19 @@
 
 import re
 
-from cachelint.evaluate.constants import usual
+from cachelint.evaluate.constants import number, usual
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping
+from cachelint.evaluate.stores import CONSTRUCTORS
 from cachelint.model.request import Fault, Storage
 from cachelint.model.values import Const
 from cachelint.requests.assembly import Submission
+from cachelint.requests.schedules import calls_in
 from cachelint.requests.timing import Timing
+from cachelint.syntax.graph import NO_NODE, Op
 
 _DEFAULT_SECONDS = 3600.0
+_SENDS = ("generate_content", "generate_content_stream")
 _KEPT = r"\breturn\b[^\n]*\b{0}\b(?!=)|(?:\.\w+|\]) = {0}\b|global {0}\b"
 
 
@@ -24,6 +28,8 @@ def with_storage(submission: Submission, site: Site) -> Submission:
         faults = [Fault(config.places.get("ttl") or site.place, "`ttl` is not a string of seconds", advice)]
     digits = str(written).removesuffix("s")
     seconds = float(digits) if digits.replace(".", "", 1).isdecimal() else None
+    if "expire_time" in config.fields and len(spans := calls_in(site.frame, ("timedelta",))) == 1:
+        seconds = number(site.frame.value(spans[0].index))
     storage = Storage(
         ttl_seconds=_DEFAULT_SECONDS if ttl is None and "expire_time" not in config.fields else seconds,
         used=bool(index.files_with("cached_content") or index.files_with("cachedContent") or _escapes(site)),
@@ -46,11 +52,14 @@ def _escapes(site: Site) -> bool:
 
 def _serves_one_request(site: Site) -> bool:
     frame = site.frame
-    if _escapes(site) or not (frame.function or Timing(site).loops):
+    if not (frame.function or Timing(site).loops):
         return False
-    sends = [
-        node
-        for index, node in enumerate(frame.nodes)
-        if node.start > site.node.end and node.data in ("generate_content", "generate_content_stream")
-    ]
+    sends = [call.node for call in calls_in(frame, _SENDS) if call.node.end > site.node.end]
+    if _escapes(site):
+        if site.node.op != Op.CALL or site.node.data[1] != NO_NODE or (frame.function and frame.function.decorators):
+            return False  # it may be made only when there is none yet
+        if not sends and frame.caller and frame.function and frame.function.name not in CONSTRUCTORS:
+            return "self." not in frame.function.source and _serves_one_request(frame.caller.at(frame.call))
+        if frame.code.outline.code.count(_SENDS[0]) > 1:
+            return False
     return len(sends) == 1 and sends[0].scope == site.node.scope

@@ -12,6 +12,7 @@ _PROMPT_KEYS = (*_TURN_KEYS, "system", "instructions", "systemInstruction", "sys
 _TEXT_KEYS = ("content", "text", "parts")
 _ANSWERING_ROLES = ("assistant", "model")
 _SHORTEST_SENTENCE = 8
+_SHORTEST_TEMPLATE = 1000  # characters
 
 
 def has_key(data: dict[str, Any], purpose: str) -> bool:
@@ -53,6 +54,19 @@ def seems_request(body: dict[str, Any]) -> bool:
         return True
     is_template = any(map(has_placeholder, texts_of(body)))
     return is_template and not any(turn.get("role") in _ANSWERING_ROLES for turn in turns)
+
+
+def template_keys(data: dict[str, Any]) -> dict[str, str] | None:
+    """For a prompt kept as a model and a system template: the key that stands for each field of a request."""
+    system, user = (
+        next((key for key in load("envelopes.json")[purpose] if isinstance(data.get(key), str)), None)
+        for purpose in ("system_template", "user_template")
+    )
+    if not (system and isinstance(data.get("model"), str)) or any(key in data for key in _TURN_KEYS):
+        return None
+    if len(data[system]) < _SHORTEST_TEMPLATE or not has_placeholder(data[system]):
+        return None
+    return {"model": "model", "system": system} | ({"input": user} if user else {})
 
 
 def _is_prose(text: str) -> bool:

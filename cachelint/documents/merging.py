@@ -21,7 +21,11 @@ def merged_record(rows: list[Any], span: Span, source: Source, pattern: re.Patte
     fields = {}
     for key in rows[0]:
         inner = PLAIN_PLACEHOLDERS if key in _TOOL_KEYS and pattern is ALL_PLACEHOLDERS else pattern
-        fields[key] = _merged([row[key] for row in rows], span.child(key), source, inner)
+        column = [row[key] for row in rows]
+        fields[key] = _merged(column, span.child(key), source, inner)
+        if key == "prompt_cache_key" and 1 < len(rows) == len(set(map(str, column))):
+            place = source.place(span.child(key).start, span.child(key).end)
+            fields[key] = Unknown((Origin(Change.RANDOM, place, "each row's key", cadence=Cadence.CALL),), key, place)
     places = {key: entry_place(span.child(key), source.place) for key in fields}
     return Record(fields, source.place(span.start, span.end), places)
 

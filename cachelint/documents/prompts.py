@@ -8,25 +8,28 @@ from os.path import splitext
 from typing import Any, NamedTuple
 
 from cachelint.documents.batches import shape_of
-from cachelint.documents.bodies import fits_a_schema, has_key, seems_request, texts_of, turns_of
+from cachelint.documents.bodies import fits_a_schema, has_key, seems_request, template_keys, texts_of, turns_of
 from cachelint.documents.data import Format, parse
 from cachelint.documents.json_spans import parse_json_lines
 from cachelint.documents.merging import merged_record
 from cachelint.documents.placeholders import ALL_PLACEHOLDERS, LITERALS, has_placeholder
 from cachelint.documents.spans import Parsed, Source, Span
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile
-from cachelint.model.values import Record
+from cachelint.model.values import Group, Items, Origin, Record
 
 MAX_BODIES = 200
 MAX_SEARCH_DEPTH = 6
 
 _FORMATS: dict[str, Format] = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml"}
+_SHUFFLED = "the rows list the same tools in different orders, as they would if a set had held them"
 _LINE_FORMATS = (".jsonl", ".ndjson")
 
 # Each pattern opens with a literal, which is what makes a search of a large file quick.
 _ROLE = re.compile(r"""role["']?\s*[:=]\s*["']?(?:system|developer|user)\b""")
 _MODEL = re.compile(r"""model(?:Id)?["']?\s*[:=]\s*(?:["']?[A-Za-z][\w./:@]{0,80}[-\d]|["']\{|["']?\$)""")
 _SYSTEM_BLOCKS = re.compile(r"""system(?:["']?\s*[:=]\s*[\[-]|\]\])""")
+_SYSTEM_TEXT = re.compile(r"""system(?:_prompt|_template|_message)?["']?\s*[:=]\s*["'|>]""")
 _INSTRUCTIONS = re.compile(r"""instructions["']?\s*[:=]""")
 _PARTS = re.compile(r"""parts["']?\s*[:=]\s*[\[-]""")
 
@@ -46,9 +49,15 @@ class _Found(NamedTuple):
     batch: bool = False
     named: bool = False
     bare: bool = False  # the file holds only the messages
+    reordered: bool = False  # it lists an earlier row's tools in another order
+    renamed: tuple[tuple[str, str], ...] = ()  # the keys of a prompt, as a request and as the file spells them
 
     def span(self) -> Span:
         span = reduce(lambda parent, step: parent.child(step), self.route, self.document)
+        if self.renamed:
+            holder = Span(span.start, span.end)
+            holder.children.update({key: span.child(own) for key, own in self.renamed})
+            return holder
         if not self.bare:
             return span
         holder = Span(span.start, span.end)
@@ -63,7 +72,10 @@ def may_hold_requests(path: str, text: str) -> bool:
         return False
     if "content" in text and (_ROLE.search(text) or ("contents" in text and _PARTS.search(text))):
         return True
-    return bool((_SYSTEM_BLOCKS.search(text) or _INSTRUCTIONS.search(text)) and _MODEL.search(text))
+    has_prompt = (
+        _SYSTEM_BLOCKS.search(text) or _INSTRUCTIONS.search(text) or ("{" in text and _SYSTEM_TEXT.search(text))
+    )
+    return bool(has_prompt and _MODEL.search(text))
 
 
 def read_requests(path: str, text: str) -> list[PromptBody]:
@@ -81,6 +93,7 @@ def read_requests(path: str, text: str) -> list[PromptBody]:
         return []
     if by_line and _is_conversation_log(found):
         return []
+    found = list(_with_one_tool_order(found))
     groups: dict[Hashable, list[_Found]] = {}
     for index, row in enumerate(found):
         groups.setdefault((row.url, shape_of(row.body)) if by_line or _is_row(row) else index, []).append(row)
@@ -111,6 +124,10 @@ def _search(data: object, here: _Found) -> Iterator[_Found]:
         if seems_request(data):
             yield here._replace(body=data)
             return
+        if keys := template_keys(data):
+            body = {key: data[own] for key, own in keys.items()}
+            yield here._replace(body=body, renamed=tuple(keys.items()), named=True)
+            return
         children = data.items()
     if len(here.route) < MAX_SEARCH_DEPTH:
         for step, child in children:
@@ -129,6 +146,16 @@ def _is_row(found: _Found) -> bool:
     return is_listed and not found.named and not any(map(has_placeholder, texts_of(found.body)))
 
 
+def _with_one_tool_order(rows: list[_Found]) -> Iterator[_Found]:
+    """Rows with the same tools get them in the first such row's order, so that they can be compared."""
+    firsts: dict[frozenset[str], list[Any]] = {}
+    for row in rows:
+        tools = row.body.get("tools")
+        first = firsts.setdefault(frozenset(map(str, tools)), tools) if isinstance(tools, list) else tools
+        is_reordered = first != tools and _is_row(row)
+        yield row._replace(body={**row.body, "tools": first}, reordered=True) if is_reordered else row
+
+
 def _is_conversation_log(rows: list[_Found]) -> bool:
     """Whether some row carries on from the one before it, as the calls of one conversation do."""
     turns = [turns_of(row.body) for row in rows if not row.batch]
@@ -140,4 +167,9 @@ def _merge(rows: list[_Found], source: Source) -> PromptBody:
     # A batch is uploaded as it stands, so braces in it are only text.
     pattern = LITERALS if first.batch else ALL_PLACEHOLDERS
     body = merged_record([row.body for row in rows], first.span(), source, pattern)
+    tools = body.get("tools")
+    if isinstance(tools, Items) and any(row.reordered for row in rows):
+        origin = Origin(Change.SET_ORDER, body.places["tools"], "tools", cadence=Cadence.CALL)
+        shuffled = Items((Group(tools.items, origins=(origin._replace(assumption=_SHUFFLED),)),), place=tools.place)
+        body = Record({**body.fields, "tools": shuffled}, body.place, body.places)
     return PromptBody(body, first.url, first.batch, len(rows) > 1)

@@ -66,7 +66,8 @@ def combined(results: Sequence[UnitResult], problems: Iterable[Problem]) -> Anal
     results = [result for result in results if stands_alone(result.path, loaded)]
     judged = {place for result in results for place in result.judged}
     findings = [finding for result in results for finding in result.findings]
-    findings += [one for result in results for one in result.weak_findings if source_of(one) not in judged]
+    weak = [one for result in results for one in result.weak_findings if source_of(one) not in judged]
+    findings += [one for one in weak if one.code != "CL106" or one.place not in judged]
     # An agent is listed where it is built, by each file that runs it. The best resolved listing is kept.
     listed = (listing for result in results for listing in result.listings)
     ranked = sorted(listed, key=lambda one: (one.place, one.resolved != "full", one.resolved == "none", not one.model))

@@ -2,6 +2,7 @@
 
 from cachelint.evaluate.components import Component, Linked, component_of, components_of
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
+from cachelint.evaluate.files import content_of, locate, parsed, path_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping, field, merged
 from cachelint.evaluate.merging import Run, each_option, is_string, parts_of
@@ -109,6 +110,8 @@ def _through_component(component: Component, given: Value, site: Site, depth: in
         return given
     if kind == "trimmer":
         return trimmed(component, given, site)
+    if kind == "values":
+        return merged(as_mapping(given), component.arguments.keywords())
     if kind == "assignment":
         return merged(as_mapping(given), _fanned(component.arguments.keywords(), given, site, depth))
     if kind in ("mapping", "function"):
@@ -129,10 +132,11 @@ def trimmed_now(made: Value, site: Site) -> Value:
 
 
 def trimmed(trimmer: Component, messages: Value, site: Site) -> Value:
-    size = number(trimmer.get(None, *trimmer.entry["size"]))
+    cap = trimmer.get(None, *trimmer.entry["size"])
+    size = number(cap)
     counts_messages = getattr(trimmer.get(None, "token_counter"), "name", "") == "len"
     kept = size if counts_messages or size is None else size / TOKENS_PER_MESSAGE
-    if usual_text(trimmer.get(None, "strategy")) == "first":
+    if cap is None or usual_text(trimmer.get(None, "strategy")) == "first":
         return messages
     return Items(_windowed(items_of(messages, site), kept, trimmer.site or site))
 
@@ -149,12 +153,16 @@ def _messages(template: Component, values: Record, site: Site, depth: int) -> Ru
     entry, spelling = template.entry, template.framework.templates
     if template.arguments is None or depth > MAX_NESTING:
         return (Unknown(label=site.label, place=site.place, lost=True),)
-    bound = template.arguments.keywords() if entry.get("binds") else template.get(None, spelling["partials"])
+    bound = template.arguments.keywords() if entry.get("binds") else template.get(None, spelling.get("partials", ""))
     values = _with_partials(values, as_mapping(bound), site) if bound else values
     if template.base:
         return items_of(through(template.base, values, site, depth + 1), site)
-    is_jinja = usual_text(template.get(None, spelling["dialect"])) in ("jinja2", "mustache")
+    is_jinja = usual_text(template.get(None, spelling.get("dialect", ""))) in ("jinja2", "mustache")
+    if "examples" in entry:
+        return _with_examples(template, values, site, depth)
     source = template.get(0, *entry.get("messages", entry.get("text", ()))) or Unknown()
+    if "file" in entry:
+        source = _from_file(source, entry["file"], template.site or site)
     if "messages" not in entry:
         content = _as_text(through(source, values, site, depth + 1), site) if components_of(source) else None
         return (Record({"role": Const(entry["role"]), "content": content or filled(source, values, site, is_jinja)}),)
@@ -183,6 +191,28 @@ def _messages(template: Component, values: Record, site: Site, depth: int) -> Ru
     return map_items(items_of(source, site), message)
 
 
+def _from_file(name: Value, kind: str, site: Site) -> Value:
+    path = locate(path_text(name), site)
+    text = content_of(path, site) if path else Unknown(label=site.label, place=site.place)
+    return text if kind == "text" else as_mapping(parsed(text, kind, site)).get("template") or Unknown()
+
+
+def _with_examples(template: Component, values: Record, site: Site, depth: int) -> Run:
+    form, examples = template.get(None, "example_prompt") or Unknown(), template.get(None, "examples")
+    if examples is None:
+        # A selector searches with the input.
+        shots: Run = (Unknown(guessed(site, [Unknown(), *values.fields.values()], Tag.RETRIEVED), "the examples"),)
+    else:
+        shots = map_items(
+            items_of(examples, site), lambda example: Group(items_of(through(form, example, site, depth + 1), site))
+        )
+    if "role" not in template.entry:
+        return shots
+    prefix, suffix = (filled(template.get(None, name) or Const(""), values, site) for name in ("prefix", "suffix"))
+    text = Text((*parts_of(prefix), *parts_of(_as_text(Items(shots), site)), *parts_of(suffix)))
+    return (Record({"role": Const(template.entry["role"]), "content": text}),)
+
+
 def _with_partials(values: Record, partials: Record, site: Site) -> Record:
     """A partial that is a function runs each time the template is filled."""
 
@@ -198,7 +228,7 @@ def _with_partials(values: Record, partials: Record, site: Site) -> Record:
 
 
 def _placeholder(name: str, template: Component, values: Record, site: Site) -> Run:
-    if name in template.framework.templates["scratch"]:
+    if name in template.framework.templates.get("scratch", ()):
         return ()
     given = Variables(values, site).get(None, name) or Unknown()
     if isinstance(given, Unknown):

@@ -5,6 +5,7 @@ import re
 
 from cachelint.documents.data import read_data
 from cachelint.evaluate.constants import literal, usual_text
+from cachelint.evaluate.filled_data import parsed_with_holes
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.merging import each_option, parts_of
 from cachelint.evaluate.objects import Arguments, FilePath, Opaque
@@ -144,6 +145,10 @@ def _is_written(path: FilePath, spelling: str, site: Site) -> bool:
     return re.search(writing, site.frame.code.lines.text) is not None
 
 
+def _is_whole_file(path: str, text: str, site: Site) -> bool:
+    return not path.endswith((".jsonl", ".ndjson")) and text == site.evaluator.index.sources.text(path)
+
+
 def parsed(source: Value, kind: str, site: Site) -> Value:
     """The data in a JSON, YAML or TOML file of the project."""
     if isinstance(source, Choice):
@@ -157,10 +162,13 @@ def parsed(source: Value, kind: str, site: Site) -> Value:
         and whole.place
         and whole.place.path in site.evaluator.loaded
         and not whole.place.path.endswith(_PROSE)
+        and _is_whole_file(whole.place.path, str(whole.value), site)
     ):
         try:
             return read_data(whole.place.path, str(whole.value), kind)  # type: ignore[arg-type]
         except BadFile as error:
             site.evaluator.problems.add(Problem(whole.place.path, str(error), error.line))
+    elif isinstance(content, Text) and (data := parsed_with_holes(content, kind, site)):
+        return data
     is_file = isinstance(source, FilePath | Const) or any(o.change == Change.REREAD for o in origins_of(content))
     return Opaque(lambda: origins_of(content), site, None, "fixed" if is_file else "")

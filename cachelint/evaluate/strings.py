@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from string import Formatter
 
 from cachelint.documents.data import place_within
@@ -13,11 +14,12 @@ from cachelint.evaluate.mappings import entries, field
 from cachelint.evaluate.merging import Run, fork_of, is_spliced, is_string, parts_of
 from cachelint.evaluate.objects import MISSING, Arguments, Instance, Rendered
 from cachelint.evaluate.origins import derived
-from cachelint.evaluate.sequences import items_of, map_items
+from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.model.places import Place, Step
 from cachelint.model.values import ABSENT, Choice, Const, Group, Items, Record, Text, Unknown, Value, force
 
 MAX_TEXT = 4_000_000
+MAX_SECTIONS = 8
 _PERCENT = re.compile(r"%(?:\((\w+)\))?[-#0 +]*\d*(?:\.\d+)?([a-zA-Z%])")
 _DOLLAR = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
 _ENTERS = "it enters the text here"
@@ -122,7 +124,7 @@ def map_literals(value: Value, change: Callable[[Const], Run], depth: int = 0) -
             changed += change(part) if is_literal and type(part) is Const else [map_literals(part, change, depth + 1)]
         return tuple(changed)
 
-    if type(value) is Const:
+    if type(value) is Const and isinstance(value.value, str):
         parts = run((value,))
         return parts[0] if len(parts) == 1 and type(parts[0]) is Const else Text(parts)
     if depth > 10:
@@ -169,6 +171,24 @@ def replaced(text: Value, old: Value, new: Value, site: Site) -> Value:
     if plain is not None and len(plain) < 200 and (replacement := literal(force(new))) is not None:
         return Const(plain.replace(target, replacement[:2000]), site.place)
     return substituted(text, re.compile(re.escape(target)), lambda _: new, site)
+
+
+def sections(text: Value, method: str, separator: str, limit: int) -> Value | None:
+    """`split` or `partition` of one long literal, such as a file, into a few parts that keep their places."""
+    literals = list(leaves(parts_of(text)))
+    whole = literals[0] if len(literals) == 1 else None
+    if type(whole) is not Const or not isinstance(whole.value, str):
+        return None
+    is_split = method == "split"
+    cut = whole.value.split(separator, limit) if is_split else whole.value.partition(separator)
+    if len(cut) > MAX_SECTIONS:
+        return None
+
+    def section(start: int, part: str) -> Value:
+        return map_literals(text, lambda _: (Const(part, place_within(whole, start, start + len(part))),))
+
+    starts = accumulate((len(part) + len(separator) * is_split for part in cut), initial=0)
+    return Items(tuple(map(section, starts, cut)))
 
 
 def percent_formatted(template: Value, values: Value, site: Site) -> Value:

@@ -10,11 +10,11 @@ from cachelint.evaluate.files import content_of, locate
 from cachelint.evaluate.frames import Code, Frame, Site
 from cachelint.evaluate.mappings import as_mapping, entries, field, merged
 from cachelint.evaluate.merging import Run, each_option, parts_of
-from cachelint.evaluate.objects import MISSING, Arguments, External, Instance, Template
+from cachelint.evaluate.objects import MISSING, Arguments, External, Function, Instance, Template
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of, length, unordered
 from cachelint.evaluate.strings import joined, map_literals, text_of
-from cachelint.model.cadence import Change
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile, Place, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Record, Unknown, Value
 from cachelint.project.outline import Lines, Snippet
@@ -59,6 +59,11 @@ def environment_method(owner: Value, name: str, arguments: Arguments, site: Site
 def _named(name: Value, environment: Value | None, site: Site) -> Value | None:
     if isinstance(name, Choice):
         return each_option(name, lambda option: _named(option, environment, site) or MISSING)
+    library = environment.outside if isinstance(environment, Instance) else environment
+    loader = library.given("loader") if isinstance(library, External) else None
+    table = loader.arguments.get(0, "mapping") if isinstance(loader, External) and loader.arguments else None
+    if isinstance(table, Record) and (text := table.get(usual_text(name) or "")):
+        return Template(text, True, environment)
     path = locate(name, site, anywhere=True)
     return Template(content_of(path, site), True, environment) if path else None
 
@@ -128,15 +133,21 @@ def _output(code: Code, graph: Graph, context: _Context, site: Site) -> Value:
 def _variable(name: str, context: _Context, frame: Frame) -> Value:
     if name in _PYTHON_NAMES:
         return External(_PYTHON_NAMES[name])
+    environment = context.template.environment
+    filters = environment.lookup("filters") if name[0] == "|" and isinstance(environment, Instance) else None
+    if filters and isinstance(own := as_mapping(filters).get(name[1:]), Function):
+        return own
     if name[0] in "|?@#" or (name == "super" and context.running):
         return TemplateCall(name, context)
     site = next(frame.at(at) for at, node in enumerate(frame.nodes) if node.data == name and not node.args)
-    values, environment = context.values, context.template.environment
+    values = context.values
     shared = environment.lookup("globals") if isinstance(environment, Instance) else None
     for mapping in (values, as_mapping(shared) if shared else Record({})):
         if name in mapping.fields:
             return field(mapping, name, site)
-    origins = tuple(origin._replace(moment=frame) for origin in judged_by_name(name, name, site.place))
+    # Values that cannot be read may well hold a question or a user's name, and are then judged as code is.
+    named = [one for one in judged_by_name(name, name, site.place) if one.change != Change.DATA]
+    origins = tuple(one._replace(moment=frame) for one in named if one.cadence != Cadence.CONVERSATION)
     unbound = Unknown(origins, name, site.place)
     return unbound if origins or not values.rest else field(values, name, site)
 

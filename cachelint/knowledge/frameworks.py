@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cachelint.knowledge.data import load, names_in
 from cachelint.knowledge.library import Entry
 
-_LISTED = ("agent", "task", "team")
+_LISTED = ("agent", "task", "team", "call")
 
 
 class Framework:

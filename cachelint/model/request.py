@@ -111,6 +111,7 @@ class Request:
     gap_place: Place | None = None
     fan_out: Step | None = None  # where many copies start at once with none going first
     cache_key: tuple[Cause, ...] = ()  # what changes a field that partitions the cache
+    cache_key_place: Place | None = None
     settings: tuple[Cause, ...] = ()  # what changes the model, or another setting that is part of the cache key
     dropped: tuple[Step, ...] = ()  # a marker that the project sets, then the place that loses it
     faults: tuple[Fault, ...] = ()

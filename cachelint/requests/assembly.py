@@ -169,6 +169,7 @@ def _request(
         gap_place=gap[1] if gap else None,
         fan_out=timing.fan_out(),
         cache_key=tuple(_cache_key(body, judge, submission)),
+        cache_key_place=body.places.get("prompt_cache_key"),
         settings=tuple(cause for value in settings for cause in judge.of_setting(value)),
         dropped=_dropped(layout.drafts),
         faults=(*submission.faults, *layout.markers.faults, *_beside_a_cache(body)),

@@ -5,22 +5,25 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 
 from cachelint.evaluate.chains import is_callable, through
+from cachelint.evaluate.components import component_of
 from cachelint.evaluate.constants import is_none, usual, usual_text
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.mappings import field
-from cachelint.evaluate.merging import Run, each_option, is_spliced, is_string
+from cachelint.evaluate.merging import Run, is_spliced, is_string
 from cachelint.evaluate.objects import Arguments, Bound, External, Function, Instance, options_of
-from cachelint.evaluate.origins import ORDERS, origins_of, rewritten
+from cachelint.evaluate.origins import origins_of, rewritten
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.strings import substituted
 from cachelint.knowledge.targets import resolve_target
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Text, Unknown, Value, force
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.assembly import Submission
-from cachelint.requests.framework_lookup import state_origins
+from cachelint.requests.definitions import definition_of
+from cachelint.requests.framework_lookup import handed_to, state_origins, stored_by
 from cachelint.requests.framework_marks import Marking
 from cachelint.requests.framework_plan import Given, Plan
+from cachelint.requests.graph_state import with_graph_state
 from cachelint.requests.sends import url_text
 
 _PLACEHOLDER = re.compile(r"(?<!\{)\{([A-Za-z_][\w:-]*)\??\}")
@@ -91,6 +94,7 @@ class Body:
         if marking.marks or isinstance(messages, Items):
             messages = Items(marking.messages(self._as_list(messages), bool(system)))
         fields["messages"] = messages if self.is_run and not plan.steps else self._kept(messages, plan.is_agent)
+        fields = with_graph_state(fields, self.site) if self.is_run else fields
         is_mixed = bool(marking.marks) and not self.has_one_provider
         place = plan.agent.place if plan.agent and self.is_run else self.site.place
         places = {key: given.place for key, given in plan.fields.items()}
@@ -102,10 +106,22 @@ class Body:
             self.host,
             self.base_url,
             repeats=plan.repeats,
-            trims_markers=plan.framework.data.get("trims-markers", False) or len(marking.marks) > 1 or is_mixed,
+            trims_markers=(plan.framework.data.get("trims-markers", False) and not self._has_a_lone_marker)
+            or len(marking.marks) > 1
+            or is_mixed,
             markers_unknown=self._may_be_marked_elsewhere(),
             how_to_mark=plan.framework.data.get("how-to-mark", ""),
         )
+
+    @property
+    def _has_a_lone_marker(self) -> bool:
+        """Whether a single question carries so few markers that none is dropped or left to chance."""
+        plan = self.plan
+        if plan.has_history or plan.runs_tools or plan.unresolved or not self.is_run:
+            return False
+        given = [one.value for one in plan.inputs if isinstance(one.value, Items)]
+        points = [leaf for one in given for leaf in leaves(one.items) if component_of(leaf)]
+        return len(points) + len(self.marking.marks) == 1
 
     def _may_be_marked_elsewhere(self) -> bool:
         plan = self.plan
@@ -163,6 +179,9 @@ class Body:
                 text = Group(map_items((part,), partial(self._text, given=given)))
                 lifetime = min(self._lifetime, Cadence.CONVERSATION) if given.read.get("once") else None
                 (late if is_late else fixed).append(self._kept(text, lifetime=lifetime))
+        if method := self.plan.framework.data.get("callback-context", {}).get("adds-system"):
+            for given in self.plan.processors:
+                fixed += handed_to(method, given.value, Arguments([self._context] * 2), self.site)
         marker = self.marking.blocks("system") or self._first_marker()
         if late and not marker and self._is_open and is_spelled(self.plan, "switches"):
             marker = (self.marking.presumed(),)
@@ -188,23 +207,36 @@ class Body:
         fills, variables = given.read.get("fills"), self.plan.variables
 
         def fill(found: re.Match[str]) -> Value:
+            name, site = found[1], self.site
+            if variables and (name in variables.fields or (variables.rest and fills != "state")):
+                held = field(variables, name, site)
+                return (
+                    site.evaluator.call(held, Arguments(starred=[Unknown()]), site, name) if is_callable(held) else held
+                )
             if fills == "state":
                 pattern = self.plan.framework.data["state-writes"]
-                return Unknown(lambda: state_origins(self.site, pattern, found[1]), found[1], given.place)
-            is_given = variables is not None and (found[1] in variables.fields or bool(variables.rest))
-            return field(variables, found[1], self.site) if variables and is_given else Unknown(label=found[1])
+                return Unknown(lambda: state_origins(site, pattern, name, self._tool_names), name, given.place)
+            return Unknown(label=name)
 
         return substituted(value, _PLACEHOLDER, fill, self.site) if fills and is_string(value) else value
+
+    @property
+    def _tool_names(self) -> set[str]:
+        return {tool.name for tool in leaves(self._tools) if isinstance(tool, Function)}
 
     @cached_property
     def _state(self) -> Record:
         """What a run knows of itself."""
-        fields = dict(self.plan.context)
+        fields = {
+            name: _as_tools_leave(given) if self.plan.runs_tools else given for name, given in self.plan.context.items()
+        }
         spelling = self.plan.framework.data.get("callback-context", {})
         for path in spelling.get("history", ()):
             outer, _, inner = path.partition(".")
             fields[outer] = _as_object(Record({inner: self._thread})) if inner else self._thread
         fields |= {name: given.value for name in spelling.get("input", ()) for given in self.plan.inputs}
+        for name in spelling.get("counters", ()) if self.plan.runs_tools else ():
+            fields[name] = Unknown((Origin(Change.COUNTER, self.site.place, name, None, Cadence.CALL),), name)
         return Record(fields, rest=(Unknown(),))
 
     @cached_property
@@ -232,9 +264,14 @@ class Body:
             if isinstance(function, Function) and function.parsed:
                 takes_both = len(function.parsed[1].parameters) > 1
                 passed: list[Value] = [self._context, self._thread][not takes_both :]
-                passed = passed if given.read.get("takes") == "messages" else [self._context, Unknown()]
+                passed = passed if given.read.get("takes") == "messages" else [self._context] * (1 + takes_both)
                 result = self.site.evaluator.call(function, Arguments(passed), self.site)
-                edits += [one for one in origins_of(result) if one.change in (Change.WINDOW, Change.REWRITE)]
+                made = [
+                    result,
+                    *(result.arguments.values() if isinstance(result, External) and result.arguments else ()),
+                ]
+                made += stored_by(function, Arguments(passed), self.site)
+                edits += [one for one in origins_of(*made) if one.change in (Change.WINDOW, Change.REWRITE)]
         return tuple(edits)
 
     @cached_property
@@ -311,29 +348,18 @@ def _as_object(fields: Record) -> Value:
     return Instance(None, fields.get, outside=Unknown())
 
 
+def _as_tools_leave(context: Value) -> Value:
+    """The object that a run hands to its tools, which may edit it between requests."""
+    if not isinstance(context, Instance):
+        return context
+    shared = context.layered(context.lookup)
+    shared.aged = True
+    return shared
+
+
 def _user(content: Value) -> Record:
     return Record({"role": Const("user"), "content": content})
 
 
 def _is_system(message: Value) -> bool:
     return isinstance(message, Record) and usual_text(message.get("role")) == "system"
-
-
-def definition_of(tool: Value) -> Value:
-    """What the model is told of a tool. Of an object, that is its name and description, not all it was made with."""
-    tool = force(tool)
-    if isinstance(tool, Choice):
-        return each_option(tool, definition_of)
-    if isinstance(tool, Record | Function | Const | Text) or not isinstance(tool, Unknown):
-        return tool
-    made = tool.outside if isinstance(tool, Instance) else tool
-    arguments = made.arguments if isinstance(made, External) else None
-    told = {
-        name: text
-        for name in ("name", "description", "name_override", "description_override", "tool_description")
-        if arguments and (text := arguments.get(None, name))
-    }
-    if isinstance(tool, External | Instance | Bound):
-        return Record({**told, "parameters": Unknown(label=tool.label)}, tool.place)
-    kept = (*ORDERS, Change.STATE, None)
-    return Unknown(lambda: tuple(one for one in tool.origins if one.change in kept), tool.label, tool.place)

@@ -13,11 +13,12 @@ from cachelint.evaluate.mappings import as_mapping, merged
 from cachelint.evaluate.merging import is_string
 from cachelint.evaluate.objects import MISSING, Arguments, Bound, Class, Function, Instance
 from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.sequences import items_of
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Const, Origin, Record, Value
+from cachelint.model.values import Const, Items, Origin, Record, Value
 from cachelint.project.outline import Outline
-from cachelint.syntax.graph import Op
+from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_WRITES = 4
 _TARGET = re.compile(r"([\w.]+)\s*(?::[^=\n]*)?=\s*$")
@@ -70,10 +71,28 @@ def _configured(config: Entry, arguments: Arguments, site: Site) -> Record | Non
     return as_mapping(table or given or Const(None))
 
 
+def _assigned_to(agent: Site) -> re.Match[str] | None:
+    text = agent.frame.code.snippet.text
+    return _TARGET.search(text, text.rfind("\n", 0, agent.node.start) + 1, agent.node.start)
+
+
+def registered_with(agent: Site, decorator: str) -> Iterator[Value]:
+    """What a decorator of the agent is called on, as in `name.decorator(function)`. A loop gives one for each pass."""
+    frame, target = agent.frame, _assigned_to(agent)
+    spelled = f"{target[1]}.{decorator}(" if target else None
+    for at, node in enumerate(frame.nodes if spelled and spelled in frame.code.snippet.text else ()):
+        call = frame.at(at)
+        if node.op != Op.CALL or not call.text.startswith(spelled or "") or not arguments_at(call).positional:
+            continue
+        if node.scope == agent.node.scope:
+            yield call.operand(1)
+        elif node.scope != NO_NODE and (loop := frame.at(node.scope)).node.args[0] != NO_NODE:
+            yield Items(items_of(loop.operand(0), loop.operand_site(0)))
+
+
 def decorated_with(agent: Site, decorator: str) -> Iterator[Function]:
     """The functions under `@name.decorator`, where `name` is what the agent is assigned to."""
-    frame, text = agent.frame, agent.frame.code.snippet.text
-    target = _TARGET.search(text, text.rfind("\n", 0, agent.node.start) + 1, agent.node.start)
+    frame, target = agent.frame, _assigned_to(agent)
     if target is None:
         return
     spelled = f"{target[1]}.{decorator}"
@@ -112,6 +131,35 @@ def made_by_methods(site: Site, decorator: str) -> list[Value]:
     return [site.evaluator.call(Bound(method, Arguments([owner])), Arguments(), site) for method in methods]
 
 
+def _steps_of(callback: Value, arguments: Arguments, site: Site, op: Op) -> list[Site]:
+    frame = site.evaluator.enter(site, callback, arguments, callback) if isinstance(callback, Function) else None
+    return (
+        [frame.at(at) for at, node in enumerate(frame.nodes) if node.op == op and node.scope == frame.scope]
+        if frame
+        else []
+    )
+
+
+def handed_to(method: str, callback: Value, arguments: Arguments, site: Site) -> list[Value]:
+    """What a callback passes to a method of the request that it is given."""
+    calls = _steps_of(callback, arguments, site, Op.CALL)
+    return [
+        call.operand(1) for call in calls if call.operand_site(0).text.endswith("." + method) and call.node.args[1:]
+    ]
+
+
+def stored_by(callback: Value, arguments: Arguments, site: Site) -> list[Value]:
+    """What a callback puts in the place of the messages of the request that it is given."""
+    writes = _steps_of(callback, arguments, site, Op.SET_ATTR)
+    stored = [write.operand(1) for write in writes if re.match(r"[\w.]+\.(?:contents|messages)\b", write.text)]
+    copies = [
+        call
+        for call in _steps_of(callback, arguments, site, Op.CALL)
+        if call.operand_site(0).text.endswith(".override")
+    ]
+    return stored + [messages for call in copies if (messages := arguments_at(call).get(None, "messages"))]
+
+
 def state_writes(site: Site, pattern: str, key: str = "") -> list[tuple[Outline, re.Match[str]]]:
     writes = re.compile(pattern.replace("{key}", re.escape(key)))
     index = site.evaluator.index
@@ -124,14 +172,16 @@ def state_writes(site: Site, pattern: str, key: str = "") -> list[tuple[Outline,
     ][:MAX_WRITES]
 
 
-def state_origins(site: Site, pattern: str, key: str) -> tuple[Origin, ...]:
+def state_origins(site: Site, pattern: str, key: str, tools: set[str]) -> tuple[Origin, ...]:
     """What changes one entry of a session's state: a tool that writes it, or a callback that stores a clock."""
     origins: list[Origin] = []
     callers = site.evaluator.callers
     for outline, found in state_writes(site, pattern, key):
         statement, place = outline.at(found.start()), outline.place(found.start(), found.end())
         before = outline.text[statement.start : found.start()] if statement else ""
-        if statement is None or statement.kind != "def" or "context" not in before.lower() or _INITIAL.search(before):
+        if statement is None or statement.kind != "def" or _INITIAL.search(before):
+            continue
+        if "context" not in before.lower() and statement.name not in tools:
             continue
         assumption = f"`{statement.name}` runs between the requests of a conversation"
         definition = Definition(outline, statement)
@@ -142,6 +192,6 @@ def state_origins(site: Site, pattern: str, key: str) -> tuple[Origin, ...]:
         for origin in volatile:
             cadence = Cadence.CALL if origin.cadence is None else origin.cadence
             origins.append(origin._replace(moment=None, cadence=cadence, assumption=assumption))
-        if not volatile and "tool" in before.lower():
+        if not volatile and ("tool" in before.lower() or statement.name in tools):
             origins.append(Origin(Change.STATE, place, key, None, Cadence.CALL, assumption=assumption))
     return tuple(origins)

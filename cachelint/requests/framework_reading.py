@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from cachelint.evaluate.chains import STEP_KINDS, is_callable
 from cachelint.evaluate.clocks import formatted
-from cachelint.evaluate.components import Component, component_of, components_of
+from cachelint.evaluate.components import Component, Linked, component_of, components_of
 from cachelint.evaluate.constants import is_none, literal, number, truth, usual, usual_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping
@@ -18,7 +18,14 @@ from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, TRUE, Const, Items, Origin, Record, Tag, Unknown, Value, force
-from cachelint.requests.framework_lookup import decorated_with, decorator_text, full_arguments, set_on, state_writes
+from cachelint.requests.framework_lookup import (
+    decorated_with,
+    decorator_text,
+    full_arguments,
+    registered_with,
+    set_on,
+    state_writes,
+)
 from cachelint.requests.framework_plan import Given, Mark, Plan
 from cachelint.requests.timing import Timing
 
@@ -47,7 +54,8 @@ class Reader:
             if not is_barred and ("when" not in read or self._may_be_on(read["when"])):
                 action: Callable[[Given], None] = getattr(self, "_as_" + read["as"].replace("-", "_"))
                 if read["as"] in _COSTLY:
-                    self.site.evaluator.effort.renew()
+                    is_prompt = read["as"] == "system"
+                    self.site.evaluator.effort.renew(1 if is_prompt else 0.4, is_prompt)
                 for given in self._given(read):
                     action(given)
 
@@ -84,6 +92,7 @@ class Reader:
             for function in decorated_with(self.site, read["decorator"]):
                 is_renewed = read.get("once-unless", "\0") in decorator_text(function)
                 yield Given(function, {**read, "once": False} if is_renewed else read, self.site.place)
+            yield from (Given(one, read, self.site.place) for one in registered_with(self.site, read["decorator"]))
         elif not names and "at" not in read:
             yield Given(TRUE, read, self.site.place)
         elif value := self._get(read.get("at"), *names) or (Const(read["default"]) if "default" in read else None):
@@ -171,6 +180,7 @@ class Reader:
                 self.take(component)
             elif isinstance(part, Function) and (wrapped := self._wrapped(part)):
                 self.take(wrapped)
+                self.plan.unresolved += [part] if "override" in part.source else []
             elif not read.get("optional") and not (isinstance(part, External) and owner_of(part.name)):
                 self.plan.unresolved.append(part)
 
@@ -208,7 +218,10 @@ class Reader:
             not read.get("if-written") or state_writes(self.site, self.plan.framework.data["state-writes"])
         ):
             inserted = _inserted(given, Change(read["change"]), Cadence[read["cadence"].upper()])
-            self.plan.system.append(given._replace(value=inserted))
+            if "into" in read:
+                self.plan.tools.insert(0, inserted)
+            else:
+                self.plan.system.append(given._replace(value=inserted))
 
     def _as_tools(self, given: Given) -> None:
         self.plan.runs_tools |= truth(given.value) is not False
@@ -224,6 +237,15 @@ class Reader:
 
     def _as_messages(self, given: Given) -> None:
         self.plan.messages = given
+
+    def _as_arguments(self, given: Given) -> None:
+        """The call's keywords fill the template."""
+        self.plan.messages = given._replace(value=self.arguments.keywords())
+
+    def _as_retriever(self, given: Given) -> None:
+        origin = Origin(Change.DATA, given.place, "the retrieved passages", None, Cadence.CALL)
+        passages = Arguments(named={given.read["key"]: Unknown((origin,), origin.label, given.place)})
+        self.plan.steps.append(Linked(Component(self.plan.framework, {}, "values", passages, self.site), self.site))
 
     def _as_variables(self, given: Given) -> None:
         self.plan.variables, self.plan.is_jinja = as_mapping(given.value), given.read.get("dialect") == "jinja"
@@ -309,7 +331,7 @@ def _is_on(value: Value) -> bool:
 
 def _inserted(given: Given, change: Change, cadence: Cadence) -> Value:
     """The text that an option makes the framework add."""
-    name = given.read["from"][0]
+    name = given.read.get("label") or given.read["from"][0]
     origin = Origin(change, given.place, name, None, cadence, assumption=given.read.get("assumption"))
     return Unknown((origin,), name, given.place)
 

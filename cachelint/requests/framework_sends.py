@@ -9,7 +9,8 @@ from cachelint.evaluate.sequences import items_of, map_items
 from cachelint.knowledge.frameworks import frameworks, reads_of
 from cachelint.model.values import Items, Record
 from cachelint.requests.assembly import Submission
-from cachelint.requests.framework_body import Body, definition_of, is_spelled
+from cachelint.requests.definitions import definition_of
+from cachelint.requests.framework_body import Body, is_spelled
 from cachelint.requests.framework_plan import Plan
 from cachelint.requests.framework_reading import Reader
 

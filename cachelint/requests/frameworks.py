@@ -58,7 +58,7 @@ def _built(site: Site) -> list[Submission]:
     found: list[Submission] = []
     for component in components_of(site.frame.value(site.index))[:1]:
         members = _members(component)[:1] if component.kind == "team" else []
-        found += _submissions(component.framework, site, False, (members or [component])[0], {})
+        found += _submissions(component.framework, site, component.kind == "call", (members or [component])[0], {})
     return found
 
 

@@ -1,0 +1,57 @@
+"""What a model is told of the tools and schemas that the code gives as objects and classes."""
+
+import re
+
+from cachelint.evaluate.hierarchy import body_of, lineage
+from cachelint.evaluate.merging import each_option
+from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
+from cachelint.evaluate.origins import ORDERS
+from cachelint.evaluate.sequences import map_items
+from cachelint.model.cadence import Change
+from cachelint.model.values import Choice, Const, Group, Items, Record, Text, Unknown, Value, force
+
+# A field is evaluated only if its description is worked out, since plain text cannot change.
+_COMPUTED = r"""description=(?:f["']|[\w.]+\()|json_schema_extra=|"\s*\+|\.format\("""
+_COMPUTED_FIELD = re.compile(rf"\s*(\w+)\s*:.*?(?:{_COMPUTED})", re.S)
+_FIELD_TEXTS = ("description", "json_schema_extra")
+_COLLECTIONS = ("FunctionToolset()", "ToolNode()")
+
+
+def schema_of(cls: Class) -> Record:
+    """The schema of a model class, as far as it may change."""
+    told: dict[str, Value] = {}
+    for ancestor in reversed(lineage(cls)):
+        body, text = body_of(ancestor), ancestor.outline.text
+        for statement in body.statements:
+            found = _COMPUTED_FIELD.match(text, statement.start, statement.end) if statement.kind == "other" else None
+            declared = body.lookup(found[1]) if found else None
+            if found and isinstance(declared, External) and (arguments := declared.arguments):
+                told[found[1]] = Record({key: one for key in _FIELD_TEXTS if (one := arguments.get(None, key))})
+    return Record({**told, "parameters": Unknown(label=cls.label)})
+
+
+def definition_of(tool: Value) -> Value:
+    """What the model is told of a tool. Of an object, that is its name and description, not all it was made with."""
+    tool = force(tool)
+    if isinstance(tool, Choice):
+        return each_option(tool, definition_of)
+    if isinstance(tool, Record | Function | Const | Text) or not isinstance(tool, Unknown):
+        return tool
+    if isinstance(tool, Class):
+        return schema_of(tool)
+    made = tool.outside if isinstance(tool, Instance) else tool
+    arguments = made.arguments if isinstance(made, External) else None
+    members = arguments.get(0, "tools") if arguments and getattr(made, "name", "").endswith(_COLLECTIONS) else None
+    if isinstance(members, Items):
+        return Group(map_items(members.items, definition_of))
+    told = {
+        name: text
+        for name in ("name", "description", "name_override", "description_override", "tool_description")
+        if arguments and (text := arguments.get(None, name))
+    }
+    if arguments and isinstance(schema := arguments.get(None, "args_schema", "fn_schema"), Class):
+        told["schema"] = schema_of(schema)
+    if isinstance(tool, External | Instance | Bound):
+        return Record({**told, "parameters": Unknown(label=tool.label)}, tool.place)
+    kept = (*ORDERS, Change.STATE, None)
+    return Unknown(lambda: tuple(one for one in tool.origins if one.change in kept), tool.label, tool.place)

@@ -7,7 +7,7 @@ from cachelint.checks.spoilage import first_breaker
 from cachelint.checks.too_many_breakpoints import is_over_limit
 from cachelint.model.findings import Edit, EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
-from cachelint.model.request import Request
+from cachelint.model.request import Piece, Request
 
 
 def check(request: Request) -> Iterator[Defect]:
@@ -15,7 +15,7 @@ def check(request: Request) -> Iterator[Defect]:
     first_turn = next((at for at, piece in enumerate(request.pieces) if piece.history), None)
     if first_turn is None or not request.sent or not request.markers or request.markers_unknown or request.faults:
         return
-    if any(piece.marker for piece in request.pieces[first_turn:]) or is_over_limit(request):
+    if any(piece.marker for piece in _after_the_opening(request.pieces[first_turn:])) or is_over_limit(request):
         return
     # Behind a piece that changes on every call, a marker on the history would only add writes.
     if (provider.needs_markers or request.explicit_mode) and first_breaker(request) > first_turn:
@@ -34,3 +34,10 @@ def check(request: Request) -> Iterator[Defect]:
             model_assumption(request),
             edit,
         )
+
+
+def _after_the_opening(turns: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """A first message that is known by itself, ahead of a run of others, stays where it is."""
+    later = tuple(piece for piece in turns if piece.message > turns[0].message)
+    has_opening = turns[0].label and turns[0].role == "user" and any(one.history and not one.label for one in later)
+    return later if has_opening else turns

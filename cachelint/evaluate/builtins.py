@@ -30,6 +30,7 @@ from cachelint.evaluate.sequences import (
     numbered,
     reverse,
     set_of,
+    sliced,
     unordered,
 )
 from cachelint.evaluate.strings import embedded, text_from, text_of
@@ -68,7 +69,9 @@ def _zip(first: Value, arguments: Arguments, site: Site) -> Value:
     runs = [items_of(one, argument_site(site, at)) for at, one in enumerate(arguments.positional)]
     if not any(is_spliced(item) for run in runs for item in run):
         return Items(tuple(Items(row, "tuple") for row in zip(*runs, strict=False)))
-    return Items(map_items(runs[0], lambda item: Items((item, *map(any_item, runs[1:])), "tuple")))
+    fixed = [len(run) for run in runs if not any(map(is_spliced, run))]
+    leading = sliced(runs[0], None, Const(min(fixed)), site, NO_NODE) if fixed else runs[0]
+    return Items(map_items(leading, lambda item: Items((item, *map(any_item, runs[1:])), "tuple")))
 
 
 def _map(function: Value, arguments: Arguments, site: Site) -> Value:

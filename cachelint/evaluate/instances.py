@@ -39,7 +39,7 @@ from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.stores import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import ABSENT, Choice, Lazy, Record, Unknown, Value
+from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Unknown, Value
 
 MAX_OVERRIDES = 3
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
@@ -140,6 +140,8 @@ def _open_container(default: Value, name: str, site: Site, outside: Value | None
     """A list or dict field of an object that was made elsewhere, and may have been given anything."""
     part = part_of(outside, name) if isinstance(outside, Unknown) else Unknown()
     part.label, part.place = name, getattr(default, "place", None)
+    if isinstance(default, Items) and default.kind == "set" and not default.items:
+        return Items((Group((part,), Count.MANY),), "set", default.place)
     return default if getattr(default, "items", None) or getattr(default, "fields", None) else part
 
 

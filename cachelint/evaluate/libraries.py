@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from cachelint.evaluate.builtins import argument_site, call_builtin
-from cachelint.evaluate.clocks import formatted
+from cachelint.evaluate.clocks import formatted, slowed
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.edits import copied
@@ -28,12 +28,13 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import derived, guessed, origins_of
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.scopes import PROJECT_ROOT, imported
-from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of
+from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
 from cachelint.evaluate.strings import substituted
 from cachelint.evaluate.windows import LARGE_CAP
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
+from cachelint.syntax.graph import NO_NODE
 
 Behaviour = Callable[[Arguments, Site], Value | None]
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
@@ -143,6 +144,23 @@ def _deque(arguments: Arguments, site: Site) -> Value:
     return Items(
         (Group(tuple(leaves(items)), Count.FEW, (window,), site.step("the deque is made here"), int(size or 4)),)
     )
+
+
+def _default_dict(arguments: Arguments, site: Site) -> Value:
+    """Its values are unknown, but for the cap that a factory of deques puts on each."""
+    factory = arguments.get(0)
+    made = site.evaluator.call(factory, Arguments(), site) if factory and "maxlen" in site.text else None
+    if not (isinstance(made, Items) and made.items and isinstance(cap := made.items[0], Group)):
+        return Record({}, site.place)
+    held = Group((Unknown(label=site.label, place=site.place),), cap.count, cap.origins, cap.step, cap.limit)
+    return Record({}, site.place, rest=(Items((Unknown(), Items((held,))), "tuple"),))
+
+
+def _head(arguments: Arguments, site: Site) -> Value | None:
+    if len(arguments.positional) != 2:
+        return None
+    items = items_of(force(arguments.positional[0]), argument_site(site))
+    return Items(sliced(items, None, arguments.get(1), site, NO_NODE))
 
 
 def _fields(arguments: Arguments, site: Site) -> Value:
@@ -260,7 +278,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "buffer": lambda arguments, site: Items(arguments.all_positional(), "list", site.place),
     "deque": _deque,
     "dict": _dict,
-    "empty-dict": lambda _, site: Record({}, site.place),
+    "empty-dict": _default_dict,
     "keys-to-dict": _keys_to_dict,
     "fields": _fields,
     "replace-fields": lambda arguments, _: with_fields(arguments.get(0), arguments.keywords()),
@@ -274,5 +292,8 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "dollar-template": _with_first(lambda first, *_: Template(first, False)),
     "jinja-template": _with_first(lambda first, *_: Template(first, True)),
     "reduce": _reduce,
+    "head": _head,
+    "same-time": lambda arguments, site: derived(site, *arguments.values()),
+    "same-day": lambda arguments, site: slowed(derived(site, *arguments.values())),
     "substitute": _substitute,
 }

@@ -1,21 +1,38 @@
 """Loops. A list of known length is unrolled; any other is passed through once and widened."""
 
+import re
 from collections.abc import Callable
 from functools import cache, partial
 
 from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, finish, fork_of, is_spliced, join, prime, widen
+from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, is_spliced, join, prime, widen
 from cachelint.evaluate.objects import Instance, Opaque
+from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import has_tag, origins_of, with_origin
 from cachelint.evaluate.sequences import any_item, items_of, leaves
 from cachelint.evaluate.windows import budget_origin
 from cachelint.model.cadence import Change
-from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Record, Tag, Unknown, Value, force
+from cachelint.model.values import (
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Origin,
+    Record,
+    Tag,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
 from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
 MAX_UNROLLED = 40
 MAX_PASSES = 120
+_REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
 MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
 
@@ -140,9 +157,22 @@ def _iterated(loop: Site) -> Run:
     if loop.node.args[0] == NO_NODE:
         return (Group((Unknown(),), Count.FEW),)
     items = items_of(loop.operand(0), loop.operand_site(0))
+    if len(items) == 1 and type(items[0]) is Group and (limit := _checked_length(loop)):
+        return (Group(items[0].items, Count.FEW, items[0].origins, items[0].step, limit),)
     if len(items) > MAX_UNROLLED:
         return (*items[:MAX_UNROLLED], Group(items[MAX_UNROLLED : MAX_UNROLLED + 2], Count.FEW))
     return items
+
+
+def _checked_length(loop: Site) -> int | None:
+    """The most elements that a list can have, where the function has refused a longer one."""
+    ahead, measure = loop.frame.code.snippet.text[: loop.node.start], f"len({loop.operand_site(0).text}) "
+    found = _REFUSAL.match(ahead.rpartition(measure)[2]) if measure in ahead else None
+    if found is None or (found[1].startswith("<") and f"assert {measure}" not in ahead):
+        return None
+    bound = int(found[2]) if found[2].isdecimal() else integer(loop.frame.free(found[2]))
+    is_refused = found[1].startswith("<") or found[3] is not None
+    return bound - (found[1] in (">=", "<")) if is_refused and bound and bound < MAX_OPTIONS else None
 
 
 def _role_of(message: Value) -> Value | None:
@@ -231,14 +261,20 @@ def running_pass(frame: Frame, loop: int) -> Frame:
     growth_of = cache(growth)
     once = step(start)
     primed = cache(lambda index: prime(start(index), once(index), growth_of(index)))
-    twice = step(primed)
+
+    def second(index: int) -> Value:
+        """A flag that every pass sets, such as "this is the first turn", is known in the second pass."""
+        is_flag = isinstance(getattr(start(index), "value", None), bool) and type(once(index)) is Const
+        return once(index) if is_flag else primed(index)
+
+    twice = step(second)
 
     @cache
     def settled(index: int) -> Value:
         value = primed(index)
         if not isinstance(value, Items):
             return value
-        return finish(start(index), once(index), value, twice(index), growth_of(index))
+        return finish_turns(site.text, start(index), once(index), value, twice(index), growth_of(index))
 
     steady = frame.children["running", loop] = new_pass(start if site.node.data[0] else settled)
     return steady
@@ -298,6 +334,8 @@ def _row(items: Run, origin: Origin, site: Site) -> Record | None:
 
 
 def _varying(value: Value, origin: Origin, site: Site) -> Value:
+    if isinstance(value, Text) and len(whole := list(leaves(value.parts))) == 1 and type(whole[0]) is Const:
+        value = whole[0]  # a file's text stands for each of its lines
     if isinstance(value, Items) and value.kind == "tuple":
         return Items(tuple(_varying(force(item), origin, site) for item in value.items), "tuple")
     if isinstance(value, Choice) and all(isinstance(option, Items) for option in value.options):

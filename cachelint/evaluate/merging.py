@@ -306,11 +306,13 @@ def _toggled(before: Value, after: Value, growth: Growth) -> Value:
     return join([before, *leaves])
 
 
-def settle(start: Value, step: Callable[[Value], Value], growth: Growth) -> Value:
+def settle(
+    start: Value, step: Callable[[Value], Value], growth: Growth, last: Callable[..., Value] | None = None
+) -> Value:
     """Like `widen`, with a second step for lists, to see what a turn does to what the turn before it added."""
     once = step(start)
     primed = prime(start, once, growth)
-    return finish(start, once, primed, step(primed), growth) if isinstance(primed, Items) else primed
+    return (last or finish)(start, once, primed, step(primed), growth) if isinstance(primed, Items) else primed
 
 
 def prime(start: Value, once: Value, growth: Growth) -> Value:

@@ -1,5 +1,7 @@
 """What the methods of strings, lists, dicts and unknown objects return."""
 
+import re
+
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, slowed, stopped
 from cachelint.evaluate.constants import integer, is_none, literal, usual_text
 from cachelint.evaluate.edits import copied
@@ -24,9 +26,11 @@ from cachelint.evaluate.queries import QUERY
 from cachelint.evaluate.sequences import item_at, items_of, map_items, set_of
 from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, sections, text_of
 from cachelint.evaluate.templates import environment_method, rendered
+from cachelint.model.cadence import Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Record, Unknown, Value, force
 from cachelint.syntax.graph import Op
 
+_QUEUE = re.compile(r"queue|jobs|inbox", re.I)
 _KEEP_TEXT = frozenset("strip lstrip rstrip encode decode expandtabs ljust rjust center getvalue".split())
 _PURE_TEXT = frozenset("lower upper title capitalize casefold removeprefix removesuffix".split())
 _TESTS = frozenset("startswith endswith isdigit isspace isalpha isalnum exists is_file is_dir".split())
@@ -153,7 +157,9 @@ def _of_items(items: Items, name: str, arguments: Arguments, site: Site) -> Valu
     if name in ("pop", "popleft"):
         return item_at(items, 0 if name == "popleft" else integer(arguments.get(0) or Const(-1)) or 0, site)
     if name in _SET_ALGEBRA:
-        others = [item for other in arguments.positional for item in items_of(other, site)] if "uni" in name else []
+        others = (
+            [item for other in arguments.all_positional() for item in items_of(other, site)] if "uni" in name else []
+        )
         return set_of((*items.items, *others), site)
     if name.startswith("to_"):
         return derived(site, items)  # rows of a data frame
@@ -176,6 +182,8 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
         if isinstance(owner, External) and key_of(key) is None:
             return Unknown(guessed(site, [owner, key]), site.label, site.place)
         return unknown_field(owner, key_of(key) or "*", site, default)
+    if name == "get" and site.frame.parent and _QUEUE.search(owner.label):
+        return Unknown((site.origin(Change.DATA),), site.label, site.place)
     if name in ("items", "keys", "values"):
         return _of_record(as_record(owner), name, arguments, site)
     if name in _SET_ALGEBRA:

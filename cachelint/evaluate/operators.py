@@ -300,7 +300,9 @@ def _sliced(owner: Value, lower: Value | None, upper: Value | None, step: Value 
 
 def _cut_text(text: Value, lower: Value | None, upper: Value | None, site: Site) -> Value:
     head = part_of(text, "head") if isinstance(text, Unknown) and is_none(lower) else text
-    cut = Opaque(lambda: origins_of(head), site, None, "cut")
+    # What looks like a text may turn out to be a list, and then the cut bounds its length.
+    few = Lazy(lambda: Items(sliced(items_of(text, site), lower, upper, site, NO_NODE)))
+    cut = Opaque(lambda: origins_of(head), site, few if isinstance(text, Unknown) and is_none(lower) else None, "cut")
     is_date = not integer(lower) and 0 < (integer(upper) or 0) <= _DATE_LENGTH
     if is_date and "time()" not in site.text:
         return slowed(cut)

@@ -8,6 +8,7 @@ from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.sequences import last_few
 from cachelint.evaluate.windows import LARGE_CAP
 from cachelint.model.cadence import Change
+from cachelint.model.places import Place
 from cachelint.model.values import Items, Unknown, Value
 
 QUERY = "query"  # the kind of such a list, whose methods only fetch it
@@ -15,6 +16,7 @@ _RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchal
 _SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
 _NEWEST_FIRST = re.compile(r"""desc\b|DESC|order_by\(\s*["']-|,\s*-1\)""")
 _DESCENDING = re.compile(r"""order_by\(\s*["']-""")
+_TRIM = re.compile(r"ltrim\([^,\n]+, -(\w+), -1\)")
 _STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history|turns)$")
 
 
@@ -29,6 +31,9 @@ def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
         return _window(number(arguments.get(0)), site)
     if name == "lrange" and (start := number(arguments.get(1, "start"))) is not None and start < 0:
         return _window(-start, site)
+    if name == "lrange" and (trim := _TRIM.search((lines := site.frame.code.lines).text)):
+        size = float(trim[1]) if trim[1].isdecimal() else number(site.frame.free(trim[1]))
+        return _window(size, site, lines.place(*trim.span())) if size else None
     if _STORED_TURNS.match(name) and (size := number(arguments.get(None, "limit", "last_n"))):
         return _window(size, site)
     return None
@@ -40,11 +45,11 @@ def newest_slice(query: Unknown, upper: Value | None, site: Site) -> Value | Non
     return _window(size, site) if is_ordered and (size := number(upper)) else None
 
 
-def _window(size: float | None, site: Site) -> Value | None:
+def _window(size: float | None, site: Site, place: Place | None = None) -> Value | None:
     if size is not None and not 1 < size < LARGE_CAP:
         return None
     assumption = None if size else f"the query's limit is below {LARGE_CAP}"
-    origin = site.origin(Change.WINDOW)._replace(assumption=assumption)
+    origin = site.origin(Change.WINDOW)._replace(assumption=assumption, place=place or site.place)
     return Items(
         (last_few((Unknown(label=site.label, place=site.place),), int(size) if size else None, origin),), QUERY
     )

@@ -60,6 +60,8 @@ def items_of(value: Value, site: Site) -> Run:
         return (Group((Unknown((site.origin(Change.COUNTER, tag=Tag.POSITION),), site.label, site.place),), Count.FEW),)
     if isinstance(value, Instance) and value.cls and (made := site.evaluator.call_method(value, "__iter__", site)):
         return items_of(made, site) if not isinstance(made, Instance) else ()
+    if isinstance(value, Opaque) and value.shape == "cut" and value.default:
+        return items_of(value.default, site)
     whole = value if isinstance(value, Unknown) else derived(site, value)
     if isinstance(value, FilePath):
         whole = Unknown(label=site.label, place=site.place)  # what a file holds does not follow from its name

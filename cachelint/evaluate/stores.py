@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, cast
 
 from cachelint.evaluate.effort import remembered
@@ -12,6 +12,7 @@ from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
+from cachelint.evaluate.opening import finish_turns
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Count, Group, Items, Origin, Record, Tag, Unknown, Value
 from cachelint.syntax.lower_expressions import MUTATORS
@@ -79,7 +80,9 @@ def _after_method(
         return run(None)
     if isinstance(value, Function | Class | Bound | External) and not writes(writer, f"self.{name} ="):
         return value
-    return settle(value, lambda before: run(before) or before, _growth(evaluator, writer, "self." + name))
+    growth = _growth(evaluator, writer, "self." + name)
+    text = writer.scope.outline.text[writer.statement.header : writer.statement.end]
+    return settle(value, lambda before: run(before) or before, growth, partial(finish_turns, text))
 
 
 def _growth(evaluator: Evaluator, writer: Function, name: str) -> Growth:

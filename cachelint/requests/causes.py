@@ -223,6 +223,8 @@ class Judge:
             ]
         # A settings file that the program can save is changed by its user, not by a turn.
         written = [origin for origin in origins_of(value) if origin.tag in (Tag.STORED, Tag.PASS, Tag.REPLY)]
+        drawn = [origin for origin in origins_of(value) if origin.change == Change.RANDOM and "choice" in origin.label]
+        written += [origin._replace(change=Change.STATE) for origin in drawn if not origin.via]
         return [cause for cause in self.causes(written, Within()) if cause.change == Change.STATE]
 
     def of_key(self, value: Value) -> Iterator[Cause]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
-from cachelint.evaluate.objects import Function, Rendered
+from cachelint.evaluate.objects import Class, Function, Rendered
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.sequences import leaves, unordered
 from cachelint.knowledge.sdks import body_keys
@@ -15,6 +15,7 @@ from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.request import Marker, Section
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
+from cachelint.requests.definitions import schema_of
 from cachelint.requests.markers import MarkerReader
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
@@ -74,13 +75,15 @@ class Layout:
             self._tools(body.fields.get(key), Within())
         for key in body_keys("schema"):
             schema, within = self.walker.one(body.fields.get(key), Within())
+            if isinstance(schema, Class):
+                schema = Record({"schema": schema_of(schema)})
             if isinstance(schema, Record) and (
                 {"json_schema", "schema", "format", "properties"} & schema.fields.keys()
             ):
                 self._block += 1
                 self._json(schema, within, 0)
         self._section = Section.SYSTEM
-        self.effort.renew()
+        self.effort.renew(is_vital=True)
         for key in body_keys("system"):
             self._role = "system"
             self._content(body.fields.get(key), Within().through(body.places.get(key)), 0)
@@ -121,7 +124,8 @@ class Layout:
                 self.has_unknown_messages |= within.run is not None
                 was_loose, is_loose = is_loose, not (isinstance(message, Items) or _is_message(message))
                 self._message += not (was_loose and is_loose)
-                self.effort.renew(1 if _role_of(message) in body_keys("system-roles") else SHARE_OF_A_TURN)
+                is_system = _role_of(message) in body_keys("system-roles")
+                self.effort.renew(1 if is_system else SHARE_OF_A_TURN, is_system)
                 self._read_message(message, within)
 
     def _is_history(self, within: Within) -> bool:
@@ -206,7 +210,7 @@ class Layout:
             if isinstance(source, Record) and literal(source.get("type")) == "text":
                 self._text(source.fields.get("data"), within)
             elif not self._silent:
-                self._add(None, within, _whole(block)).media = True
+                self._add(None, within.through(block.place), _whole(block)).media = True
         elif "text" in fields:
             self._text(fields["text"], within.through(block.places.get("text") or block.place))
         elif inner := next((key for key in ("content", "parts", "output") if key in fields), None):

@@ -5,6 +5,7 @@ from cachelint.knowledge.library import marker_fields
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Fault, Marker
 from cachelint.model.values import Const, Count, Group, Record, Tag, Unknown
+from cachelint.requests.exclusion import Tests
 from cachelint.requests.walking import Walker, Within, is_doubtful
 
 _TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
@@ -31,6 +32,7 @@ class MarkerReader:
         self.is_gateway = is_gateway
         self.faults: list[Fault] = []
         self._seen: set[Place] = set()
+        self._tests = Tests()
         self._counted: dict[Group, int] = {}
 
     @staticmethod
@@ -100,11 +102,12 @@ class MarkerReader:
         written = usual_text(ttl) or (str(ttl.value) if type(ttl) is Const else None)
         certain = not isinstance(value, Unknown) and not is_doubtful(within)
         certain &= not (within.has(Tag.REVISIT) and not within.times and place in self._seen)
+        certain &= self._tests.can_all_hold(within.way)
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)
         marker = Marker(
-            place, name, written, False, within.times == Count.MANY, certain, _repeated_at(within), getattr(value, "place", None),
-            holder.place, is_ttl_known, bool(within.choices),
+            place, name, written, False, within.times == Count.MANY, certain, _repeated_at(within),
+            getattr(value, "place", None), holder.place, is_ttl_known, bool(within.choices),
         )  # fmt: skip
         if name in _TYPES and not isinstance(value, Unknown):
             key, expected = _TYPES[name]

@@ -65,11 +65,14 @@ def _send_of(callee: Value, arguments: Arguments, site: Site) -> Entry | None:
     needs = send.get("needs") if send else None
     if not needs or any(name in arguments.named for name in needs):
         return send
-    return send if arguments.spread and any(name in site.frame.code.lines.text for name in needs[:1]) else None
+    signs = (needs[0], "bedrock-runtime") if send and send["api"].startswith("bedrock") else needs[:1]
+    return send if arguments.spread and any(sign in site.frame.code.lines.text for sign in signs) else None
 
 
 def _submissions(send: Entry, callee: Value, arguments: Arguments, site: Site) -> Iterator[Submission]:
     body = _body(send, callee, arguments, site)
+    if isinstance(callee, External):
+        body = _with_headers(body, callee.given("default_headers"))
     host, base_url = destination(callee, body, send, site)
     submission = Submission(body, send.get("api", "unknown"), site.place, host, base_url)
     if "batch" in send:
@@ -80,6 +83,13 @@ def _submissions(send: Entry, callee: Value, arguments: Arguments, site: Site) -
         yield with_storage(submission, site)
     else:
         yield submission._replace(markers_unknown=send.get("adds-markers", False))
+
+
+def _with_headers(body: Record, headers: Value | None) -> Record:
+    """Headers can route the cache, so they are kept with the body, where an SDK call has them."""
+    if headers is None or "extra_headers" in body.fields:
+        return body
+    return Record({**body.fields, "extra_headers": headers}, body.place, body.places, body.rest, body.origins)
 
 
 def _per_row(origin: Origin) -> Origin:
@@ -168,7 +178,8 @@ def http_submissions(site: Site) -> list[Submission]:
         "instructions",
     }
     if submission and (api or has_shape):
-        return [submission._replace(host=None if submission.base_url else "gateway")]
+        whole = _with_headers(submission.body, arguments.named.get("headers"))
+        return [submission._replace(body=whole, host=None if submission.base_url else "gateway")]
     if api and body.rest:
         return [Submission(body, api, site.place, "gateway")]
     # A body that is not known yet has no API; the callers may show it to be a request.

@@ -1,6 +1,7 @@
 """The life of an explicit Gemini cache: how long it is kept, and whether it is used and deleted."""
 
 import re
+from itertools import islice
 
 from cachelint.evaluate.constants import number, usual
 from cachelint.evaluate.frames import Site
@@ -15,6 +16,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 
 _DEFAULT_SECONDS = 3600.0
 _SENDS = ("generate_content", "generate_content_stream")
+_TARGET = re.compile(r"\b(\w+) = (?:await )?$")
 _KEPT = r"\breturn\b[^\n]*\b{0}\b(?!=)|(?:\.\w+|\]) = {0}\b|global {0}\b"
 
 
@@ -30,13 +32,30 @@ def with_storage(submission: Submission, site: Site) -> Submission:
     seconds = float(digits) if digits.replace(".", "", 1).isdecimal() else None
     if "expire_time" in config.fields and len(spans := calls_in(site.frame, ("timedelta",))) == 1:
         seconds = number(site.frame.value(spans[0].index))
+    is_named = bool(index.files_with("cached_content") or index.files_with("cachedContent") or _escapes(site))
     storage = Storage(
         ttl_seconds=_DEFAULT_SECONDS if ttl is None and "expire_time" not in config.fields else seconds,
-        used=bool(index.files_with("cached_content") or index.files_with("cachedContent") or _escapes(site)),
+        used=is_named and not _is_never_read(site),
         deleted=bool(index.files_with("caches.delete")),
         single_use=_serves_one_request(site),
     )
     return submission._replace(storage=storage, faults=tuple(faults))
+
+
+def _is_never_read(site: Site) -> bool:
+    """Whether the name that holds the cache occurs nowhere else in the project."""
+    target = _TARGET.search(site.frame.code.snippet.text, 0, site.node.start)
+    if target is None or site.evaluator.index.files_with("caches.list"):
+        return False
+    uses = site.evaluator.index.search(target[1], re.compile(rf"\b{target[1]}\b"))
+    return len(list(islice(uses, 2))) == 1
+
+
+def _is_a_script_with_one_send(site: Site) -> bool:
+    code = site.frame.code.outline.code
+    lines = [line for line in code.split("\n") if _SENDS[0] in line]
+    is_alone = len(site.evaluator.index.files_with(_SENDS[0])) == 1
+    return is_alone and len(lines) == 1 and not lines[0][0].isspace() and " for " not in code
 
 
 def _escapes(site: Site) -> bool:
@@ -53,13 +72,14 @@ def _escapes(site: Site) -> bool:
 def _serves_one_request(site: Site) -> bool:
     frame = site.frame
     if not (frame.function or Timing(site).loops):
-        return False
+        return _is_a_script_with_one_send(site)
     sends = [call.node for call in calls_in(frame, _SENDS) if call.node.end > site.node.end]
     if _escapes(site):
         if site.node.op != Op.CALL or site.node.data[1] != NO_NODE or (frame.function and frame.function.decorators):
             return False  # it may be made only when there is none yet
         if not sends and frame.caller and frame.function and frame.function.name not in CONSTRUCTORS:
-            return "self." not in frame.function.source and _serves_one_request(frame.caller.at(frame.call))
+            is_always_new = "self." not in frame.function.source and frame.function.source.count("return ") == 1
+            return is_always_new and _serves_one_request(frame.caller.at(frame.call))
         if frame.code.outline.code.count(_SENDS[0]) > 1:
             return False
     return len(sends) == 1 and sends[0].scope == site.node.scope

@@ -1,0 +1,28 @@
+"""Tells when separate `if` statements exclude each other, as `if a` and `if not a` do."""
+
+from cachelint.evaluate.frames import Frame
+from cachelint.requests.variants import Decisions
+from cachelint.syntax.graph import Op
+
+
+class Tests:
+    """What the branches taken so far say of the values that they test."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Frame, int, int], object] = {}
+
+    def can_all_hold(self, way: Decisions) -> bool:
+        is_possible = True
+        for key, side in way:
+            if isinstance(key, tuple) and len(key) == 2 and isinstance(key[0], Frame) and isinstance(key[1], int):
+                is_possible &= self._agrees(key[0], key[1], side == 0)
+        return is_possible
+
+    def _agrees(self, frame: Frame, test: int, holds: bool) -> bool:
+        node = frame.nodes[test]
+        if node.op == Op.NOT:
+            return self._agrees(frame, node.args[0], not holds)
+        if holds and node.op == Op.COMPARE and node.data == "==" and frame.nodes[node.args[1]].op == Op.CONST:
+            value = frame.nodes[node.args[1]].data
+            return bool(self._known.setdefault((frame, node.args[0], Op.COMPARE), value) == value)
+        return self._known.setdefault((frame, test, Op.NOT), holds) == holds

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, unwrapped
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 MAX_CONSTRUCTIONS = 3
 STEPS_PER_ARGUMENT = 800
+_DICT_VALUE = re.compile(r": [\w.]*$")
+_WORD = re.compile(r"\w+")
 _MAPPERS = ("map", "imap", "imap_unordered")
 _ROW_MAPPERS = ("map", "apply", "progress_apply")  # methods of the rows themselves
 
@@ -100,8 +103,12 @@ class Callers:
                 [cls.label for cls in (owner, *subclasses(owner)[:3]) if member(cls, "__init__") is function],
                 r"(?<!\w)",
             )
+        elif function.name == "__call__" and owner:
+            names, lead = self._other_names(rf"(\w+) = {owner.label}\(", owner.label), r"\b"
         elif function.name.startswith("__"):
             return []
+        elif not owner:
+            names += self._other_names(rf"{function.name} as (\w+)", function.name)
         found = []
         for name in names:
             follows = r"\(" if function.name == "__init__" else r"\s*[(,)]"
@@ -116,6 +123,30 @@ class Callers:
             return rank, -len(posixpath.commonpath([outline.path, home]))
 
         return sorted(found, key=distance)
+
+    def _other_names(self, pattern: str, word: str) -> list[str]:
+        found = (match[1] for _, match in self.evaluator.index.search(word, re.compile(pattern)))
+        return [name for name in dict.fromkeys(found) if len(name) > 2][:MAX_CONSTRUCTIONS]
+
+    def _tables_with(self, name: str) -> Iterator[str]:
+        for outline, match in self.evaluator.index.search(name, re.compile(rf"{name}(?<!\w{name})(?=\s*[,}}])")):
+            is_value = _DICT_VALUE.search(outline.code, max(match.start() - 80, 0), match.start())
+            table = outline.at(match.start()) if is_value else None
+            if table and table.kind == "other" and (target := _WORD.match(outline.code, table.start)):
+                yield target[0]
+
+    def _through_a_table(self, function: Function) -> Iterator[Spot]:
+        """The calls of whatever is looked up in a module's dict that holds the function."""
+        name = None if function.owner else next(self._tables_with(function.name), None)
+        if name is None:
+            return
+        uses = self.evaluator.index.search(name, re.compile(rf"{name}(?:\[|\.get\()"))
+        for outline, match in islice(uses, MAX_CONSTRUCTIONS):
+            statement = outline.at(match.start())
+            graph = self.graph_of(user := Definition(outline, statement)) if statement else None
+            for at, node in enumerate(graph.nodes if graph else ()):
+                if graph and node.op == Op.CALL and graph.nodes[node.args[0]].op in (Op.INDEX, Op.CALL):
+                    yield Spot(user, at)
 
     def has_callers(self, frame: object) -> bool:
         function = frame.function if isinstance(frame, Frame) else None
@@ -144,6 +175,7 @@ class Callers:
             for outline, end in self.mentions(function):
                 if outline.path != definition.outline.path or outline.at(end) != definition.statement:
                     yield from self.calls_naming(outline, end)
+            yield from self._through_a_table(function)
 
     def site(self, route: Route) -> Site | None:
         """The route's first node, in frames that the rest of the route binds. None if it does not lead there."""
@@ -262,7 +294,9 @@ def _candidates(call: Site, name: str) -> Iterator[tuple[Value, Arguments, Site]
         rest = _handed_arguments(call, position, arguments)
         yield from ((option, rest, call.operand_site(position)) for option in options_of(call.operand(position)))
     if not handed:
-        yield from ((callee, arguments, function) for callee in callees(call))
+        for callee in callees(call):
+            is_object = name == "__call__" and isinstance(callee, Instance)
+            yield (call.evaluator.attribute(callee, name, call) if is_object else callee), arguments, function
 
 
 def _is_named(argument: Site, name: str) -> bool:

@@ -34,12 +34,12 @@ from cachelint.evaluate.objects import (
     Super,
     Template,
 )
-from cachelint.evaluate.origins import capped, derived, origins_of, part_of
+from cachelint.evaluate.origins import capped, derived, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.stores import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Unknown, Value
+from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
 
 MAX_OVERRIDES = 3
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
@@ -59,6 +59,7 @@ def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Va
         if inherits(cls, ".NamedTuple"):
             outside = None
     bare = Instance(cls, lambda name: _field(cls, name, arguments, site, outside), outside=outside)
+    bare.exact = arguments is not None
     built = bare
     for name in CONSTRUCTORS:
         built = _constructed(built, cls, name, arguments if name == "__init__" else Arguments(), site)
@@ -183,6 +184,8 @@ def attribute(owner: Value, name: str, site: Site) -> Value:
         return evaluator.describe(owner, name)
     if isinstance(owner, Unknown):
         part = part_of(owner, name, site)
+        if name == "app":  # a web request's application is the same for every request
+            return rewritten(part, lambda origin: None if origin.tag == Tag.USER else origin)
         return slowed(part) if name in COARSE_PARTS else stopped(part) if name in STEADY_PARTS else part
     return owner if name == "value" and is_string(owner) else derived(site, owner)
 

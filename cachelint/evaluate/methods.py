@@ -2,6 +2,7 @@
 
 import re
 
+from cachelint.evaluate.boundaries import halves
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, slowed, stopped
 from cachelint.evaluate.constants import integer, is_none, literal, usual_text
 from cachelint.evaluate.edits import copied
@@ -94,6 +95,8 @@ def _of_text(owner: Value, name: str, arguments: Arguments, site: Site) -> Value
         return owner
     separator = literal(first) if name in ("split", "partition") else None
     if separator and (cut := sections(owner, name, separator, integer(arguments.get(1, "maxsplit") or NONE) or -1)):
+        return cut
+    if separator and text is None and (cut := halves(owner, name, separator)):
         return cut
     if name in ("split", "splitlines"):
         return Items((Group((owner,), Count.MANY if text is None else Count.FEW),))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cachelint.evaluate.clocks import slowed
-from cachelint.evaluate.components import piped
+from cachelint.evaluate.components import piped, summed
 from cachelint.evaluate.conditions import deciding, origins_of_test, outcome
 from cachelint.evaluate.constants import integer, is_none, literal, number, truth
 from cachelint.evaluate.files import joined_path
@@ -192,7 +192,7 @@ def _applied(left: Value, right: Value, sign: str, site: Site) -> Value:
     if type(left) is Const and type(right) is Const and not (is_string(left) or is_string(right)):
         return _computed(left.value, right.value, sign, site)
     if sign == "+":
-        return _added(left, right, site)
+        return summed(left, right, site) or _added(left, right, site)
     if sign == "%" and is_string(left):
         return percent_formatted(left, right, site)
     if sign == "*" and is_string(left) and (times := integer(right)) is not None:
@@ -213,7 +213,7 @@ def _applied(left: Value, right: Value, sign: str, site: Site) -> Value:
 
 def _calculated(left: Value, right: Value, sign: str, site: Site) -> Value:
     result = derived(site, left, right)
-    if sign == "//" and (number(right) or 0) >= _HOUR:
+    if (period := _period_rounded_to(site, sign)) and (number(period.operand(1)) or 0) >= _HOUR:
         return slowed(result)
 
     def usually() -> Value:
@@ -222,6 +222,14 @@ def _calculated(left: Value, right: Value, sign: str, site: Site) -> Value:
 
     is_negated = sign == "-" and integer(left) == 0
     return Opaque(lambda: result.origins, site, Lazy(usually), "negative" if is_negated else "")
+
+
+def _period_rounded_to(site: Site, sign: str) -> Site | None:
+    """The operation that divides by `n` in `t // n`, `int(t / n)` or `t - t % n`."""
+    if sign == "//" or (sign == "/" and site.frame.code.snippet.text.endswith("int(", 0, site.node.start)):
+        return site
+    right = site.operand_site(1)
+    return right if sign == "-" and right.node.op == Op.BINARY and right.node.data == "%" else None
 
 
 def _computed(left: Any, right: Any, sign: str, site: Site) -> Value:
@@ -266,6 +274,8 @@ def subscript(owner: Value, key: Value, site: Site) -> Value:
         return found
     if is_none(owner):
         return MISSING
+    if isinstance(owner, External) and name is not None and site.evaluator.library.source_values.get(owner.name):
+        return site.evaluator.attribute(owner, name, site)
     if isinstance(owner, Unknown) and name is not None:
         return part_of(owner, name, site)
     if isinstance(owner, Unknown) and isinstance(key, Position):

@@ -84,6 +84,8 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
     annotation, default = (parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args)
     if injected := _INJECTED.search(annotation + default):
         return injected[1].endswith("user")
+    if re.search(rf"if {parameter.node.data} not in [(\[{{]", function.source):
+        return False  # it is checked against a few fixed values
     named = parameter.operand(0) if annotation.isidentifier() else None
     return not (_FEW_CHOICES.match(annotation) or (isinstance(named, Class) and inherits(named, "Enum")))
 

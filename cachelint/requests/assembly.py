@@ -41,6 +41,7 @@ class Submission(NamedTuple):
     faults: tuple[Fault, ...] = ()
     storage: Storage | None = None
     assumptions: tuple[str, ...] = ()
+    run: tuple[Step, ...] = ()  # of an agent, whose `place` is its constructor
 
 
 class Assembled(NamedTuple):
@@ -155,11 +156,13 @@ def _request(
         sent=submission.sent,
         resolved=Resolved.NONE if not has_text and lost else Resolved.PARTIAL if lost else Resolved.FULL,
         lost=lost,
-        route=timing.route,
+        route=(*timing.route, *submission.run),
         explicit_mode=literal(options.get("mode")) == "explicit",
         retention=usual_text(options.get("ttl") or body.get("prompt_cache_retention")),
         retention_place=body.places.get("prompt_cache_retention") or options.places.get("ttl"),
-        markers_unknown=submission.markers_unknown or _is_for_any_model(submission, target, model),
+        markers_unknown=submission.markers_unknown
+        or timing.is_wrapped_by_a_marker
+        or _is_for_any_model(submission, target, model),
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
         tools_place=body.places.get("tools"),

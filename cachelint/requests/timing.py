@@ -8,7 +8,8 @@ from cachelint.evaluate.hierarchy import lineage, methods_of
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.stores import CONSTRUCTORS
 from cachelint.evaluate.tool_state import tool_bodies
-from cachelint.model.cadence import Cadence
+from cachelint.knowledge.library import marker_fields
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
@@ -47,6 +48,8 @@ class Timing:
             return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
         if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
             return Cadence.UNKNOWN, assumption
+        if origin.tag == Tag.PASS and origin.change == Change.DATA and not self.is_sent:
+            cap = min(cap, Cadence.CONVERSATION)  # the loop may only be building one prompt
         for frame in moment.outwards():
             if frame.site in self._levels:
                 cadence, doubt = self._from_level(self._levels[frame.site])
@@ -125,6 +128,18 @@ class Timing:
         homes = [(cls.outline, cls.statement) for cls in lineage(function.owner)] if function.owner else []
         homes = homes or [(function.scope.outline, function.statement)]
         return any(_TURNS.search(outline.text, statement.start, statement.end) for outline, statement in homes)
+
+    @cached_property
+    def is_wrapped_by_a_marker(self) -> bool:
+        """Whether a decorator on the way to the send spells a marker. What decorators pass on is not followed."""
+        for function in (frame.function for frame in self.frames if frame.function):
+            for name in re.findall(r"@(\w+)", function.decorators):
+                found = function.scope.module.lookup(name)
+                if isinstance(found, Function):
+                    text = found.scope.outline.text[found.statement.start : found.statement.end]
+                    if any(field in text for field in marker_fields()):
+                        return True
+        return False
 
     def traced(self, value: Unknown, steps: int) -> tuple[Origin, ...]:
         """A value's origins, if they can be had in so many steps."""

@@ -41,7 +41,7 @@ def _texts(content: object) -> Iterator[str]:
             yield from _texts(content.get(key))
 
 
-def seems_request(body: dict[str, Any]) -> bool:
+def seems_request(body: dict[str, Any], is_batch_row: bool = False) -> bool:
     """The tests that need no schema: it holds real text, and is written to be sent rather than kept as a record."""
     turns = turns_of(body)
     if not (turns or isinstance(body.get("system"), list) or ("input" in body and "instructions" in body)):
@@ -51,6 +51,8 @@ def seems_request(body: dict[str, Any]) -> bool:
     if turns and turns[-1].get("role") in _ANSWERING_ROLES:  # a transcript, unless the reply is only begun
         return has_key(body, "model") and has_key(body, "output_limit")
     if has_key(body, "model") or has_key(body, "output_limit") or has_key(body, "request_only"):
+        return True
+    if is_batch_row and "contents" in body:  # Gemini names the model for the whole batch
         return True
     is_template = any(map(has_placeholder, texts_of(body)))
     return is_template and not any(turn.get("role") in _ANSWERING_ROLES for turn in turns)

@@ -121,7 +121,7 @@ def _search(data: object, here: _Found) -> Iterator[_Found]:
             batch=here.batch or has_key(data, "batch_row"),
             named=has_key(data, "title") or here.named,
         )
-        if seems_request(data):
+        if seems_request(data, here.batch):
             yield here._replace(body=data)
             return
         if keys := template_keys(data):

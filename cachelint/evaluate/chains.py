@@ -41,6 +41,8 @@ class Variables(Arguments):
 def method_result(receiver: Value, name: str, arguments: Arguments, site: Site) -> Value | None:
     """What a link or a template's method gives. None if the receiver has no such method."""
     component = next(iter(components_of(receiver)), None)
+    if name == "to_messages" and isinstance(receiver, Items):
+        return receiver
     if component is None:
         link = link_telling_a_model(name)
         if link and type(receiver) in (Unknown, Opaque) and not site.evaluator.methods_named(name):

@@ -8,7 +8,7 @@ from cachelint.evaluate.objects import Arguments, External, Instance, options_of
 from cachelint.evaluate.origins import origins_of
 from cachelint.knowledge.frameworks import Framework, object_named, owner_of
 from cachelint.knowledge.library import Entry
-from cachelint.model.values import Value, force
+from cachelint.model.values import Items, Value, force
 
 
 class Component(NamedTuple):
@@ -68,3 +68,12 @@ def piped(left: Value, right: Value, site: Site) -> Value | None:
             entry = framework.data["pipe"]
             return Linked(Component(framework, entry, entry["kind"], Arguments([left, right]), site), site)
     return None
+
+
+def summed(left: Value, right: Value, site: Site) -> Value | None:
+    """`left + right` of a template, which is a template with the messages of both."""
+    template = component_of(left) if isinstance(left, External) else None
+    if template is None or template.kind != "template":
+        return None
+    parts = Items((left, *(right.items if isinstance(right, Items) else (right,))))
+    return Linked(Component(template.framework, {"messages": ()}, "template", Arguments([parts]), site), site)

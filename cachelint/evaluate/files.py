@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from fnmatch import fnmatchcase
 
 from cachelint.documents.data import read_data
 from cachelint.evaluate.constants import literal, usual_text
@@ -11,11 +12,13 @@ from cachelint.evaluate.merging import each_option, parts_of
 from cachelint.evaluate.objects import Arguments, FilePath, Opaque
 from cachelint.evaluate.origins import derived, origins_of
 from cachelint.evaluate.scopes import PROJECT_ROOT
-from cachelint.model.cadence import Change
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Unknown, Value, force
 from cachelint.project.outline import Lines
 
+MAX_LISTED = 24
+_PROMPT_FOLDER = re.compile(r"prompt|template|instruction|section")
 _SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
 _PROSE = (".md", ".txt", ".j2", ".jinja", ".jinja2")  # only a part of such a file is data
 _LAST_NAME = re.compile(r"(\w+)\W*$")
@@ -68,9 +71,24 @@ def path_method(path: FilePath, name: str, arguments: Arguments, site: Site) -> 
         return FilePath(Const(posixpath.splitext(known)[0] + suffix), (), site)
     if name in ("read_text", "read_bytes", "read"):
         return read(path, site, spelling)
+    if name in ("glob", "iterdir") and (listed := _prompts_in(path, literal(arguments.get(0)) or "*", site)):
+        return Items((Group(listed, origins=(site.origin(Change.LISTING_ORDER, Cadence.SLOW),)),))
     if name in ("exists", "is_file") and locate(path.text, site):
         return Const(True) if (literal(path.text) or "").startswith(PROJECT_ROOT) else Unknown()
     return None
+
+
+def _prompts_in(folder: FilePath, pattern: str, site: Site) -> tuple[Value, ...]:
+    """The files of a small folder of prompts. Any other folder may hold the user's own files when the program runs."""
+    known = literal(folder.text) or ""
+    if not _PROMPT_FOLDER.search(posixpath.basename(known)) or "/" in pattern:
+        return ()
+    start = posixpath.normpath(known.rpartition(PROJECT_ROOT)[2].lstrip("/"))
+    files = site.evaluator.index.sources.files
+    found = [
+        path for path in files if posixpath.dirname(path) == start and fnmatchcase(posixpath.basename(path), pattern)
+    ]
+    return tuple(FilePath(Const(PROJECT_ROOT + path), (), site) for path in found) if len(found) <= MAX_LISTED else ()
 
 
 def spelled(expression: str) -> str:

@@ -90,7 +90,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
             for origin in origins_of(*(inputs if tag else map(_scalars, inputs)))
             if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)
             and not (tag and origin.tag == Tag.TURN)
-            and not (origin.change in VOLATILE and (tag or len(origin.via) > 1))
+            and not (origin.change in (*VOLATILE, *ORDERS) and (tag or len(origin.via) > 1))
         )
 
     return trace
@@ -119,7 +119,7 @@ def part_of(whole: Unknown, key: str, site: Site | None = None) -> Unknown:
         return tuple(
             origin._replace(path=(*origin.path, key)) if origin.change is None and len(origin.path) < 6 else origin
             for origin in whole.origins
-            if not (is_field and origin.assumption and origin.change in VOLATILE)
+            if not (is_field and origin.assumption and origin.change in (*VOLATILE, *ORDERS))
         )
 
     if site is None:
@@ -142,7 +142,7 @@ def rewritten(value: Value, change: Callable[[Origin], Origin | None], depth: in
     def inner(values: Iterable[Value]) -> tuple[Value, ...]:
         return tuple(rewritten(one, change, depth + 1) for one in values)
 
-    if type(value) is Const or depth > 12:
+    if type(value) is Const or depth > 24:
         return value
     if isinstance(value, Lazy):
         return Lazy(lambda: rewritten(value.get(), change, depth))

@@ -37,8 +37,8 @@ def definition_of(tool: Value) -> Value:
         return each_option(tool, definition_of)
     if isinstance(tool, Record | Function | Const | Text) or not isinstance(tool, Unknown):
         return tool
-    if isinstance(tool, Class):
-        return schema_of(tool)
+    if isinstance(tool, Class) and len((described := schema_of(tool)).fields) > 1:
+        return described
     made = tool.outside if isinstance(tool, Instance) else tool
     arguments = made.arguments if isinstance(made, External) else None
     members = arguments.get(0, "tools") if arguments and getattr(made, "name", "").endswith(_COLLECTIONS) else None

@@ -16,11 +16,12 @@ from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.strings import substituted
 from cachelint.knowledge.targets import resolve_target
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Unknown, Value, force
+from cachelint.model.places import Place
+from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Record, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.assembly import Submission
 from cachelint.requests.definitions import definition_of
-from cachelint.requests.framework_lookup import handed_to, state_origins, stored_by
+from cachelint.requests.framework_lookup import handed_to, state_keys, state_origins, stored_by
 from cachelint.requests.framework_marks import Marking
 from cachelint.requests.framework_plan import Given, Plan
 from cachelint.requests.graph_state import with_graph_state
@@ -111,6 +112,7 @@ class Body:
             or is_mixed,
             markers_unknown=self._may_be_marked_elsewhere(),
             how_to_mark=plan.framework.data.get("how-to-mark", ""),
+            run=(self.site.step("the agent is run here"),) if place != self.site.place else (),
         )
 
     @property
@@ -137,7 +139,13 @@ class Body:
     def _is_open(self) -> bool:
         """Whether settings that were not seen may reach the request."""
         plan = self.plan
-        return bool(plan.unresolved) or (not self.is_run and bool(plan.framework.runs))
+        return bool(plan.unresolved) or (not self.is_run and self._may_be_run)
+
+    @cached_property
+    def _may_be_run(self) -> bool:
+        """Whether the project runs any agent, and so may pass it settings then."""
+        methods, index = sorted(self.plan.framework.run_methods), self.site.evaluator.index
+        return any(method == "__call__" or index.files_with(f".{method}(") for method in methods)
 
     @cached_property
     def _lifetime(self) -> Cadence:
@@ -213,10 +221,7 @@ class Body:
                 return (
                     site.evaluator.call(held, Arguments(starred=[Unknown()]), site, name) if is_callable(held) else held
                 )
-            if fills == "state":
-                pattern = self.plan.framework.data["state-writes"]
-                return Unknown(lambda: state_origins(site, pattern, name, self._tool_names), name, given.place)
-            return Unknown(label=name)
+            return self._state_entry(name, given.place) if fills == "state" else Unknown(label=name)
 
         return substituted(value, _PLACEHOLDER, fill, self.site) if fills and is_string(value) else value
 
@@ -235,9 +240,19 @@ class Body:
             outer, _, inner = path.partition(".")
             fields[outer] = _as_object(Record({inner: self._thread})) if inner else self._thread
         fields |= {name: given.value for name in spelling.get("input", ()) for given in self.plan.inputs}
-        for name in spelling.get("counters", ()) if self.plan.runs_tools else ():
+        fields |= {name: Lazy(self._session_state) for name in spelling.get("state", ())}
+        for name in spelling.get("counters", ()) if self.plan.runs_tools or self.plan.has_history else ():
             fields[name] = Unknown((Origin(Change.COUNTER, self.site.place, name, None, Cadence.CALL),), name)
         return Record(fields, rest=(Unknown(),))
+
+    def _session_state(self) -> Record:
+        return Record(
+            {key: self._state_entry(key, self.site.place) for key in state_keys(self.site)}, rest=(Unknown(),)
+        )
+
+    def _state_entry(self, key: str, place: Place) -> Value:
+        pattern = self.plan.framework.data["state-writes"]
+        return Unknown(lambda: state_origins(self.site, pattern, key, self._tool_names), key, place)
 
     @cached_property
     def _context(self) -> Value:

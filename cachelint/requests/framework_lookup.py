@@ -22,6 +22,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_WRITES = 4
 _TARGET = re.compile(r"([\w.]+)\s*(?::[^=\n]*)?=\s*$")
+_STATE_KEY = re.compile(r"""state\[["']([\w:]+)""")
 _INITIAL = re.compile(r"not in [\w.]*state|if not [\w.]*state|is None")
 
 
@@ -158,6 +159,11 @@ def stored_by(callback: Value, arguments: Arguments, site: Site) -> list[Value]:
         if call.operand_site(0).text.endswith(".override")
     ]
     return stored + [messages for call in copies if (messages := arguments_at(call).get(None, "messages"))]
+
+
+def state_keys(site: Site) -> set[str]:
+    index = site.evaluator.index
+    return {key for path in index.files_with("state[") for key in _STATE_KEY.findall(index.outline(path).text)}
 
 
 def state_writes(site: Site, pattern: str, key: str = "") -> list[tuple[Outline, re.Match[str]]]:

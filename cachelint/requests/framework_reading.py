@@ -51,6 +51,7 @@ class Reader:
     def apply(self, reads: Iterable[Entry]) -> None:
         for read in reads if self.depth < MAX_DEPTH else ():
             is_barred = any(self._may_be_on(name) for name in read.get("unless", ()))
+            is_barred |= any(self._word(name) in words for name, words in read.get("unless-is", {}).items())
             if not is_barred and ("when" not in read or self._may_be_on(read["when"])):
                 action: Callable[[Given], None] = getattr(self, "_as_" + read["as"].replace("-", "_"))
                 if read["as"] in _COSTLY:
@@ -81,6 +82,11 @@ class Reader:
         own, passed = next(filter(None, attributes), None), self.arguments.get(position, *names)
         found = (passed or own) if self.instance and self.instance.cls else (own or passed)
         return None if is_none(found) else found
+
+    def _word(self, name: str) -> str:
+        """An argument that is a string, or the member of an enum that stands for one."""
+        found = self._get(None, name)
+        return usual_text(found) or str(getattr(found, "name", "")).rpartition(".")[2].lower()
 
     def _may_be_on(self, name: str) -> bool:
         found = self._get(None, name)
@@ -240,7 +246,7 @@ class Reader:
 
     def _as_arguments(self, given: Given) -> None:
         """The call's keywords fill the template."""
-        self.plan.messages = given._replace(value=self.arguments.keywords())
+        self.plan.messages = given._replace(value=self.arguments.keywords() if self.plan.steps else Unknown())
 
     def _as_retriever(self, given: Given) -> None:
         origin = Origin(Change.DATA, given.place, "the retrieved passages", None, Cadence.CALL)

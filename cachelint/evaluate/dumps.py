@@ -10,7 +10,7 @@ from cachelint.evaluate.sequences import leaves, map_items, unordered
 from cachelint.evaluate.strings import structure_text
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
-from cachelint.model.places import Place, Step
+from cachelint.model.places import Step
 from cachelint.model.values import Choice, Group, Items, Lazy, Origin, Record, Tag, Text, Unknown, Value, force
 
 MAX_DEPTH = 6
@@ -70,7 +70,7 @@ def _key_order(value: Value, site: Site, depth: int) -> Origin | None:
         groups = [origin for part in value.rest if isinstance(part, Group) for origin in part.origins]
         if order := next((o for o in (*value.origins, *groups) if o.change in ORDERS[:2]), None):
             return _unfixed(site, "its keys are inserted in an order that varies", order)
-        if any(origin.tag == Tag.LOOP and _walks_rows(origin.place, site) for origin in groups):
+        if any(origin.tag == Tag.LOOP and _walks_rows(origin.label) for origin in groups):
             return _unfixed(site, "its keys are inserted in the order in which a store returns them")
         inner = [*value.fields.values(), *(part for part in value.rest if isinstance(part, Unknown))][:40]
     elif isinstance(value, Items | Choice):
@@ -97,13 +97,9 @@ def _of_unknown(value: Unknown, site: Site, depth: int, fixed: Origin) -> Origin
     )
 
 
-def _walks_rows(loop: Place, site: Site) -> bool:
-    """Whether a loop, or the lines just ahead of it, asks a store for rows in no stated order."""
-    if not loop.path.endswith(".py"):
-        return False
-    lines = site.evaluator.index.outline(loop.path)
-    text = lines.text[lines.offset(max(loop.line - 2, 1), 1) : lines.offset(loop.line + 1, 1)]
-    return _QUERY.search(text) is not None and _ORDERED.search(text) is None
+def _walks_rows(iterable: str) -> bool:
+    """Whether a loop asks a store for rows in no stated order."""
+    return _QUERY.search(iterable) is not None and _ORDERED.search(iterable) is None
 
 
 def _is_fetched(value: Unknown, site: Site) -> bool:

@@ -48,7 +48,8 @@ class Unrolling:
         self.pass_of: dict[tuple[int, ...], Frame] = {}
         self.items = _iterated(site)
         self._has_system = bool(self.items) and literal(_role_of(self.items[0])) == "system"
-        self._made_here = (Origin(None, site.place, "", tag=Tag.LOOP),)
+        over = () if site.node.args[0] == NO_NODE else (site.operand_site(0).step("one is added for each of these"),)
+        self._made_here = (Origin(None, site.place, _iterated_call(site), tag=Tag.LOOP, via=over),)
         self.end = self._run(self.items, self.start, (), False)
 
     def start(self, carried: int) -> Value:
@@ -162,6 +163,15 @@ def _iterated(loop: Site) -> Run:
     if len(items) > MAX_UNROLLED:
         return (*items[:MAX_UNROLLED], Group(items[MAX_UNROLLED : MAX_UNROLLED + 2], Count.FEW))
     return items
+
+
+def _iterated_call(loop: Site) -> str:
+    """The call whose result a loop walks, as it is written."""
+    if loop.node.args[0] == NO_NODE:
+        return ""
+    iterable = loop.operand_site(0)
+    iterable = iterable.operand_site(0) if iterable.node.op == Op.USE else iterable
+    return iterable.text if iterable.node.op == Op.CALL else ""
 
 
 def _checked_length(loop: Site) -> int | None:

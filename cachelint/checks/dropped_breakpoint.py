@@ -10,7 +10,7 @@ from cachelint.model.request import Request
 
 def check(request: Request) -> Iterator[Defect]:
     provider = request.target.provider
-    if request.sent and request.dropped and provider.needs_markers and not request.markers_unknown:
+    if request.sent and request.dropped and provider.needs_markers:
         message = f"only the text of a marked block is passed on, so {provider.title} never sees its marker"
         advice = "Pass the blocks as a list, and copy `cache_control` when rebuilding one."
         place, repair = request.dropped[-1].place, Repair(Remedy.MARK)

@@ -1,6 +1,7 @@
 """CL203: nothing turns caching on, where the provider needs that."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from cachelint.checks.defects import Defect, error_if, model_assumption
 from cachelint.checks.spoilage import first_breaker
@@ -18,7 +19,8 @@ def check(request: Request) -> Iterator[Defect]:
     if not provider.hits_end_at_breakpoints or (request.gap_seconds or 0) > max(provider.ttls.values(), default=0):
         return
     reusable = request.pieces[: first_breaker(request)]
-    tokens = known_tokens(request, reusable)
+    # What cannot be read in the newest message is most likely this call's own data.
+    tokens = known_tokens(request, list(takewhile(lambda piece: piece.text is not None or not piece.newest, reusable)))
     is_long = tokens >= request.target.model.minimum
     is_conversation = any(piece.history for piece in reusable)
     is_one_off = not request.repeats and not request.function and request.place.path.endswith((".py", ".ipynb"))

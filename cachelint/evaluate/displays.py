@@ -51,7 +51,9 @@ def mapping(site: Site) -> Value:
             record.rest += (Items((frame.value(key), frame.lazy(value)), "tuple"),)
         else:
             fields[name] = frame.lazy(value)
-            places[name] = frame.code.place(frame.nodes[key].start, frame.nodes[value].end)
+            # A variable's node stands where it was set, which is outside the dict.
+            is_inline = frame.nodes[key].end < frame.nodes[value].end <= site.node.end
+            places[name] = frame.code.place(frame.nodes[key].start, frame.nodes[value if is_inline else key].end)
             if (frame.parent or frame.aged) and (
                 NO_NODE in args or not isinstance(fields.get("role") and force(fields["role"]), Const)
             ):

@@ -6,14 +6,14 @@ from typing import TypeVar
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
-STEPS_PER_PART = 8000
-STEPS_PER_UNIT = 30_000
+STEPS_PER_PART = 6000
+STEPS_PER_UNIT = 12_000
 MAX_DEPTH = 12
-OVERDRAFT = -4000  # with no steps left no call is entered, but the code at hand is still read this far
+OVERDRAFT = -3000  # with no steps left no call is entered, but the code at hand is still read this far
 NO_FLOOR = -(1 << 60)
-PATIENCE = 2500  # steps that a unit may spend on long looks at tests, which is enough for all of a small program's
+PATIENCE = 2000  # steps that a unit may spend on long looks at tests, which is enough for all of a small program's
 LONG_LOOK = 400
-SHORT_LOOK = 24
+SHORT_LOOK = 16
 
 
 class TooCostly(BaseException):
@@ -27,10 +27,11 @@ class Effort:
         self.floor = NO_FLOOR
         self._patience = PATIENCE
 
-    def renew(self, share: float = 1.0) -> None:
-        """Start on another part of a request. A unit that has cost much already gets less."""
+    def renew(self, share: float = 1.0, is_vital: bool = False) -> None:
+        """Start on another part of a request. A unit that has cost much already gets less, unless the part is vital."""
         self.spent += self._allowed - self.steps
-        self.steps = self._allowed = int(STEPS_PER_PART * share * max(min(STEPS_PER_UNIT / (self.spent + 1), 1), 0.15))
+        vigour = max(min(STEPS_PER_UNIT / (self.spent + 1), 1), 0.7 if is_vital else 0.15)
+        self.steps = self._allowed = int(STEPS_PER_PART * share * vigour)
 
     @property
     def is_tired(self) -> bool:

@@ -167,14 +167,12 @@ class Evaluator:
         if cls not in self._selves:
             made = instances.instantiate(cls, None, site)
             assert isinstance(made, Instance)
-            made.exact = False
             self._selves[cls] = aged(made, self)
         shared = self._selves[cls]
         if outside is None or isinstance(member(cls, "__init__"), Function):
             return shared
         made = instances.instantiate(cls, None, site, outside)
         assert isinstance(made, Instance)
-        made.exact = False
         return aged(made, self)
 
     def narrowed(self, instance: Instance, cls: Class, site: Site) -> Instance:
@@ -240,7 +238,7 @@ class Evaluator:
     def sends_itself(self, function: Function) -> bool:
         """What such a function returns is a model's answer, and reading it would tell nothing more."""
         if function not in self._senders:
-            self._senders[function] = self.sdks.called.search(function.source) is not None
+            self._senders[function] = bool(self.sdks.called.search(function.source)) and not function.is_factory
         return self._senders[function]
 
     def is_client_type(self, name: str) -> bool:

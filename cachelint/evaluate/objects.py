@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from cachelint.evaluate.scopes import Scope
 
 _CALLED = re.compile(r"\b(\w++)\(")
+_DEFINED = re.compile(r"\bdef (\w++)")
+_RETURNED = re.compile(r"\breturn ([\w, ]++)$", re.MULTILINE)
 MISSING = Unknown(label="an undefined name")
 
 
@@ -123,6 +125,12 @@ class Function(Unknown):
     @cached_property
     def called_names(self) -> frozenset[str]:
         return frozenset(_CALLED.findall(self.source))
+
+    @property
+    def is_factory(self) -> bool:
+        """Whether it returns a function that it defines, whose body it does not run."""
+        returned = " ".join(_RETURNED.findall(self.source)).replace(",", " ").split()
+        return not set(_DEFINED.findall(self.source)[1:]).isdisjoint(returned)
 
     @cached_property
     def header(self) -> str:

@@ -27,7 +27,7 @@ _WHOLE = {
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
 _QUESTIONS = ("messages", "history", "history_messages", "contexts", "prompt", "user_prompt", "input", "query")
-_UNMISTAKABLE = re.compile(r"(?:sys\w*_prompt|system_instruction|tools)\w*$", re.I)
+_UNMISTAKABLE = re.compile(r"(?:(?:sys\w*_prompt|system_instruction)\w*|tools)$", re.I)
 _ADDRESSES_A_MODEL = re.compile(
     r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
 )

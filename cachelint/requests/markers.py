@@ -4,7 +4,7 @@ from cachelint.evaluate.constants import literal, truth, usual_text
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Fault, Marker
-from cachelint.model.values import Const, Count, Group, Record, Tag, Unknown
+from cachelint.model.values import Const, Count, Group, Origin, Record, Tag, Unknown
 from cachelint.requests.exclusion import Tests
 from cachelint.requests.walking import Walker, Within, is_doubtful
 
@@ -17,13 +17,16 @@ _REPEATING = (Tag.LOOP, Tag.PASS, Tag.STORED)
 def _repeated_at(within: Within) -> tuple[Step, ...]:
     """The loops and appends that make one marker many."""
     origins = [origin for group in within.endless for origin in group.origins if origin.tag in _REPEATING]
-    firsts = [
-        origin.place._replace(end_line=origin.place.line, end_column=origin.place.column + 1)
-        if origin.tag == Tag.LOOP
-        else origin.place
-        for origin in origins[:3]
-    ]
-    return tuple(Step(place, "one more is added here each time") for place in firsts)
+    return tuple(map(_repeating_step, origins[:3]))
+
+
+def _repeating_step(origin: Origin) -> Step:
+    place = origin.place
+    if origin.tag == Tag.LOOP and origin.via:
+        return origin.via[0]
+    if origin.tag == Tag.LOOP:
+        place = place._replace(end_line=place.line, end_column=place.column + len("while"))
+    return Step(place, "one more is added here each time")
 
 
 class MarkerReader:

@@ -1,5 +1,6 @@
 """Follows an anchor out through its callers until the prompt is known, and gives the Requests on each route."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,7 +21,9 @@ MAX_CALLERS = 4
 MAX_CALLERS_OF_A_HELPER = 24
 MAX_TRIES = 10
 MAX_ROUTE = 9
+SOME_PROMPT = 200
 LARGE_PROMPT = 1500  # characters
+_SIDE_TASK = re.compile(r"summar|compact|compress|title|ping|test|check|valid|simple|__init__", re.I)
 
 
 class Outcome(NamedTuple):
@@ -43,14 +46,17 @@ class Tracer:
         return [replace(one, may_have_more=True) if is_generic and one.route else one for one in requests]
 
     def _explore(
-        self, route: Route, read: Callable[[Site], list[Submission]], budget: int, idle: int
+        self, route: Route, read: Callable[[Site], list[Submission]], budget: int, idle: int, known: int = 0
     ) -> tuple[list[Request] | None, int]:
         """The requests on this route and on longer ones, and how much of the budget that took."""
         outcome = self._outcome(route, read)
         if outcome is None:
             return None, 1
         # Callers that add nothing to the prompt may still show a loop, a pause or a fan-out.
-        idle = 0 if outcome.needs_callers and outcome.is_request else idle + 1
+        size = max(map(_known_size, outcome.requests), default=0)
+        is_stuck = SOME_PROMPT < size == known
+        idle = idle + 2 if is_stuck else 0 if outcome.needs_callers and outcome.is_request else idle + 1
+        idle += is_stuck and not any(map(_may_depend_on_rhythm, outcome.requests)) and not _is_conversation(outcome)
         is_worth_more = outcome.needs_callers or any(map(_may_depend_on_rhythm, outcome.requests))
         if self.evaluator.effort.is_tired and len(route) > 1:
             budget = min(budget, 3 if any(request.sent for request in outcome.requests) else 1)
@@ -69,7 +75,7 @@ class Tracer:
         spent = 1
         for at, extended in enumerate(longer):
             share = max((budget - spent) // (len(longer) - at), (budget - spent) // 2 if at == 0 else 1)
-            requests, cost = self._explore(extended, read, share, idle)
+            requests, cost = self._explore(extended, read, share, idle, size)
             found += requests or []
             spent += cost
         return (found if found and is_complete else [*outcome.requests, *found]), spent
@@ -95,10 +101,11 @@ class Tracer:
                 is_complete &= not any(frame.assumption for frame in link.frame.outwards())
         return sorted(found, key=self._rank), is_complete
 
-    def _rank(self, route: Route) -> bool:
-        """An agent's loop comes before a one-off call."""
+    def _rank(self, route: Route) -> tuple[bool, bool]:
+        """An agent's loop comes before a one-off call, which gets what steps are left."""
         call = self.evaluator.callers.site(route[-1:])
-        return not (call and (call.frame.parent or "tools" in call.text))
+        is_loop = call is not None and (bool(Timing(call).loops) or "tools" in call.text or "functions" in call.text)
+        return _SIDE_TASK.search(route[-1].definition.statement.name) is not None, not is_loop
 
     def _outcome(self, route: Route, read: Callable[[Site], list[Submission]]) -> Outcome | None:
         self.evaluator.effort.renew()
@@ -158,6 +165,13 @@ def _is_only_a_frame(request: Request) -> bool:
     return not request.sent and not any(len(piece.text or "") > 20 for piece in request.pieces)
 
 
+def _known_size(request: Request) -> int:
+    return sum(len(piece.text or "") for piece in request.pieces)
+
+
+def _is_conversation(outcome: Outcome) -> bool:
+    return any(request.is_conversation for request in outcome.requests)
+
+
 def _may_depend_on_rhythm(request: Request) -> bool:
-    size = sum(len(piece.text or "") for piece in request.pieces)
-    return request.sent and not request.repeats and (size > LARGE_PROMPT or bool(request.markers))
+    return request.sent and not request.repeats and (_known_size(request) > LARGE_PROMPT or bool(request.markers))

@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 
-from cachelint.model.values import Choice, Const, Group, Items, Text, Value
+from cachelint.model.values import Choice, Const, Group, Items, Tag, Text, Value
 
 MAX_VARIANTS = 5
+MAX_LOOK = 60
 Decisions = tuple[tuple[Hashable, int], ...]
 
 
@@ -14,6 +15,25 @@ def is_empty(value: Value) -> bool:
     if isinstance(value, Choice):
         return all(map(is_empty, value.options))
     return isinstance(value, Group | Items | Text) and not (value.parts if isinstance(value, Text) else value.items)
+
+
+def _promise(side: Value) -> int:
+    """How likely a side is to hold a cause, by what is already known of it."""
+    score, pending = 0, [side]
+    for _ in range(MAX_LOOK):
+        if not pending:
+            break
+        value = pending.pop()
+        if isinstance(value, Group):
+            score += any(origin.tag == Tag.MARKED or origin.change for origin in value.origins) * MAX_LOOK + 1
+        pending += (
+            value.parts
+            if isinstance(value, Text)
+            else value.options
+            if isinstance(value, Choice)
+            else getattr(value, "items", ())
+        )
+    return score
 
 
 class Picker:
@@ -31,7 +51,7 @@ class Picker:
             if not self._waiting:
                 return
             self._decided = {}
-            for way in self._waiting.values():
+            for _, way in sorted(self._waiting.items(), key=lambda pair: -_promise(pair[0][0].options[pair[0][1]])):
                 if all(self._decided.get(key, index) == index for key, index in way):
                     self._decided.update(way)
 

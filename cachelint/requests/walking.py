@@ -28,7 +28,8 @@ class Within(NamedTuple):
         return any(origin.tag == tag for origin in self.origins)
 
     def through(self, place: Place | None) -> "Within":
-        return self._replace(trail=(*self.trail, Step(place, "it goes into the request here"))) if place else self
+        note = "it is put in this field" if self.trail else "it goes into the request here"
+        return self._replace(trail=(*self.trail, Step(place, note))) if place else self
 
     def inside(self, group: Group) -> "Within":
         if not (group.origins or group.step or group.count):

@@ -1,6 +1,7 @@
 """Operators, comparisons and subscripts."""
 
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -23,7 +24,7 @@ from cachelint.evaluate.objects import (
     Test,
     options_of,
 )
-from cachelint.evaluate.origins import derived, origins_of, part_of, without_order
+from cachelint.evaluate.origins import controlling, derived, origins_of, part_of, without_order
 from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, concatenate, item_at, items_of, reverse, set_of, sliced
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated, text_of
@@ -31,6 +32,7 @@ from cachelint.model.cadence import Change
 from cachelint.model.values import ABSENT, FALSE, TRUE, Choice, Const, Items, Lazy, Record, Tag, Text, Unknown, Value
 from cachelint.syntax.graph import NO_NODE, Op
 
+_HASHED = re.compile(r"hash|digest|crc32|adler32")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -215,6 +217,9 @@ def _calculated(left: Value, right: Value, sign: str, site: Site) -> Value:
     result = derived(site, left, right)
     if (period := _period_rounded_to(site, sign)) and (number(period.operand(1)) or 0) >= _HOUR:
         return slowed(result)
+    if sign == "%" and _HASHED.search(site.operand_site(0).text):
+        # A bucket is one of a few values, whatever is hashed.
+        return Unknown(lambda: controlling(result.origins), site.label, site.place)
 
     def usually() -> Value:
         one, other = number(left), number(right)

@@ -108,7 +108,8 @@ class Scope:
             may_edit = isinstance(old, Items | Record | Instance | Choice) and not _IMPORT.match(code)
             word = re.escape(name)
             assigns = rf"(?<![\w.]){word}(?:\.\w+)*(?:\[[^\n]*\](?:\.\w+)*)?\s*(?::[^=\n]*)?[-+|]?=(?!=)|\.globals\b"
-            if not may_edit and old is not MISSING and (_SCRIPT.match(code) or not re.search(assigns, code)):
+            may_bind = re.search(rf"\bimport\b[\s\S]*\b{word}\b" if _IMPORT.match(code) else assigns, code)
+            if not may_edit and old is not MISSING and (_SCRIPT.match(code) or not may_bind):
                 return old
         frame = self.frame(statement)
         if frame and name in frame.graph.exits:

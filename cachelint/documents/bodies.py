@@ -72,7 +72,9 @@ def template_keys(data: dict[str, Any]) -> dict[str, str] | None:
 
 
 def _is_prose(text: str) -> bool:
-    return len(text) >= _SHORTEST_SENTENCE and (" " in text or not text.isascii())
+    if text.isascii():
+        return len(text) >= _SHORTEST_SENTENCE and " " in text
+    return len(text) >= _SHORTEST_SENTENCE // 2  # scripts without spaces say as much in fewer characters
 
 
 def fits_a_schema(body: dict[str, Any]) -> bool:

@@ -235,3 +235,8 @@ def test_rows_merge_by_model():
 def test_a_collection_of_named_prompts_is_not_a_batch():
     found = read([{"name": port, **claude(f"You work at {port}.")} for port in PORTS])
     assert [one.repeats for one in found] == [False] * len(PORTS)
+
+
+@pytest.mark.parametrize(("text", "count"), [("次の船は何時", 1), ("船", 0), ("harbour_id", 0)])
+def test_a_short_sentence_without_spaces_is_prose(text, count):
+    assert len(read({"model": "gpt-5.5", "messages": [{"role": "user", "content": text}]})) == count

@@ -9,7 +9,7 @@ from cachelint.documents.spans import StringPlaces
 from cachelint.knowledge.data import load
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
-from cachelint.model.values import Const, Group, Origin, Unknown, Value
+from cachelint.model.values import Const, Group, Origin, Tag, Unknown, Value
 
 MAX_PLACEHOLDERS = 500  # in one string; any more are read as text
 
@@ -60,7 +60,7 @@ def _is_example(text: str, offset: int) -> bool:
 def _literal(found: re.Match[str], place: Place) -> Value:
     # A uuid may be a credential, so the label does not repeat it.
     change, label = (Change.CLOCK, found[0]) if found["clock"] else (Change.RANDOM, "a literal uuid")
-    origin = Origin(change, place, label, cadence=Cadence.SLOW, tag="literal")
+    origin = Origin(change, place, label, cadence=Cadence.SLOW, tag=Tag.LITERAL)
     return Group((Const(found[0], place),), origins=(origin,))
 
 

@@ -23,7 +23,6 @@ class Provider(NamedTuple):
     ttls: Mapping[str, float]  # the longest that each lifetime a user can choose keeps an idle entry
     default_ttl: str | None
     write_premium: bool
-    usage_field: str
     unverified: frozenset[str]  # facts that must never alone make an error
     default_model: str
     writes: Mapping[str | None, float]  # the price of a write by TTL, as a multiple of the input price
@@ -63,7 +62,6 @@ def provider_named(provider_id: str) -> Provider:
         ttls={label: ttl["seconds"] for label, ttl in ttls.items()},
         default_ttl=default_ttl,
         write_premium=writes[default_ttl] > 1,
-        usage_field=entry["usage-field"],
         unverified=frozenset(entry.get("unverified", ())),
         default_model=entry["default-model"],
         writes=writes,

@@ -129,8 +129,6 @@ def _likely_provider(model_id: str | None, host: Entry, wire: Entry) -> str:
 
 def _as_reached(provider: Provider, wire: Entry, gateway: bool) -> Provider:
     """The provider, with the field names of the API through which it is called."""
-    if "usage-field" in wire:
-        provider = provider._replace(usage_field=wire["usage-field"])
     if "marker-fields" in wire and not gateway:
         fields = tuple(field for field in provider.marker_fields if field in wire["marker-fields"])
         provider = provider._replace(marker_fields=fields)

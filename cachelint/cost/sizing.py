@@ -7,7 +7,7 @@ from cachelint.cost.assumptions import TURNS, Ledger
 from cachelint.cost.layout import Layout, Span
 from cachelint.cost.tokens import piece_tokens
 from cachelint.cost.traffic import Traffic
-from cachelint.model.cadence import Cadence, Change
+from cachelint.model.cadence import HISTORY_EDITS, Cadence, Change
 from cachelint.model.request import Cause, Piece, Request, Section
 
 INPUT_TOKENS = 200
@@ -18,7 +18,6 @@ VALUE_TOKENS = 10  # a time, an id, or a name set into a sentence
 FRAME_TOKENS = 100
 
 _SHORT_VALUES = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
-_HISTORY_CHANGES = (Change.WINDOW, Change.REWRITE)
 
 
 def same_cause(one: Cause, other: Cause | None) -> bool:
@@ -126,7 +125,7 @@ def _conversation(
         cause
         for span in run
         for cause in span.causes
-        if cause.change in _HISTORY_CHANGES or any(same_cause(cause, other) for other in blamed)
+        if cause.change in HISTORY_EDITS or any(same_cause(cause, other) for other in blamed)
     )
     marker = next((span for span in reversed(run) if span.marked), Span(0))
     if not newest:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from cachelint.engine.selection import EVERY_RULE, codes_of, unknown_rule
 from cachelint.model.findings import Finding
 from cachelint.model.places import Problem
+from cachelint.project.sources import PYTHON_SUFFIXES
 from cachelint.project.workspace import Texts, Workspace
 
 _SIGN = "cachelint:"
 _DIRECTIVE = re.compile(r"(?:#|<!--)[-\s]*cachelint:\s*(?:ignore\s*\[([^\]]*)\])?")
-_PYTHON = (".py", ".ipynb")
 # Searched for unused comments. Prose is not, since it may only be describing them.
-_AUDITED = (*_PYTHON, ".yaml", ".yml", ".toml", ".j2", ".jinja", ".jinja2")
+_AUDITED = (*PYTHON_SUFFIXES, ".yaml", ".yml", ".toml", ".j2", ".jinja", ".jinja2")
 _LARGEST_AUDITED_FILE = 2_000_000
 
 
@@ -92,7 +92,7 @@ def _read(path: str, lines: list[str], mistakes: list[Problem]) -> Iterator[_Sup
     signed = [number for number, line in enumerate(lines, 1) if _SIGN in line]
     if not signed or path.endswith((".json", ".jsonl")):
         return
-    comments = _python_comments(lines, signed[-1]) if path.endswith(_PYTHON) else _line_comments(lines, signed)
+    comments = _python_comments(lines, signed[-1]) if path.endswith(PYTHON_SUFFIXES) else _line_comments(lines, signed)
     for comment in comments:
         for directive in _DIRECTIVE.finditer(comment.text):
             rules = [rule.strip() for rule in (directive[1] or "").split(",") if rule.strip()]

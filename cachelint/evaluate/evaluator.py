@@ -164,16 +164,17 @@ class Evaluator:
 
     def some_instance(self, cls: Class, site: Site, outside: Value | None = None) -> Instance:
         """An object of a class or of a subclass, made and used in ways that are not known."""
-        if cls not in self._selves:
-            made = instances.instantiate(cls, None, site)
+
+        def make(outside: Value | None) -> Instance:
+            made = instances.instantiate(cls, None, site, outside)
             assert isinstance(made, Instance)
-            self._selves[cls] = aged(made, self)
-        shared = self._selves[cls]
+            return aged(made, self)
+
+        if cls not in self._selves:
+            self._selves[cls] = make(None)
         if outside is None or isinstance(member(cls, "__init__"), Function):
-            return shared
-        made = instances.instantiate(cls, None, site, outside)
-        assert isinstance(made, Instance)
-        return aged(made, self)
+            return self._selves[cls]
+        return make(outside)
 
     def narrowed(self, instance: Instance, cls: Class, site: Site) -> Instance:
         """The object, now known to be of a subclass."""

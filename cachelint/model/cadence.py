@@ -33,3 +33,6 @@ class Change(StrEnum):
     KEY_ORDER = "key-order"  # a mapping dumped unsorted; the cadence is constant when the repo fixes the order
     WINDOW = "window"  # earlier messages are dropped
     REWRITE = "rewrite"  # earlier messages are edited
+
+
+HISTORY_EDITS = (Change.WINDOW, Change.REWRITE)

@@ -80,10 +80,11 @@ def _assigned_to(agent: Site) -> re.Match[str] | None:
 def registered_with(agent: Site, decorator: str) -> Iterator[Value]:
     """What a decorator of the agent is called on, as in `name.decorator(function)`. A loop gives one for each pass."""
     frame, target = agent.frame, _assigned_to(agent)
-    spelled = f"{target[1]}.{decorator}(" if target else None
-    for at, node in enumerate(frame.nodes if spelled and spelled in frame.code.snippet.text else ()):
+    if target is None or (spelled := f"{target[1]}.{decorator}(") not in frame.code.snippet.text:
+        return
+    for at, node in enumerate(frame.nodes):
         call = frame.at(at)
-        if node.op != Op.CALL or not call.text.startswith(spelled or "") or not arguments_at(call).positional:
+        if node.op != Op.CALL or not call.text.startswith(spelled) or not arguments_at(call).positional:
             continue
         if node.scope == agent.node.scope:
             yield call.operand(1)

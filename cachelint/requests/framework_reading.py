@@ -15,7 +15,7 @@ from cachelint.evaluate.sequences import any_item, items_of, leaves
 from cachelint.evaluate.windows import LARGE_CAP
 from cachelint.knowledge.frameworks import owner_of, reads_of, shared_reads
 from cachelint.knowledge.library import Entry
-from cachelint.model.cadence import Cadence, Change
+from cachelint.model.cadence import HISTORY_EDITS, Cadence, Change
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, TRUE, Const, Items, Origin, Record, Tag, Unknown, Value, force
 from cachelint.requests.framework_lookup import (
@@ -33,7 +33,6 @@ MAX_DEPTH = 12
 MAX_PARTS = 24
 _TTL = re.compile(r"\d+[mh]")
 _COSTLY = ("model", "system", "tools", "messages")  # each gets a budget of its own
-_HISTORY_EDITS = (Change.WINDOW, Change.REWRITE)
 
 
 class Reader:
@@ -270,7 +269,7 @@ class Reader:
             return
         self.plan.has_history = True
         if isinstance(given.value, Items) or len(options_of(given.value)) > 1:
-            self.plan.edits += [origin for origin in origins_of(given.value) if origin.change in _HISTORY_EDITS]
+            self.plan.edits += [origin for origin in origins_of(given.value) if origin.change in HISTORY_EDITS]
 
     def _is_reused(self) -> bool:
         """Whether the object outlives the run at hand, and is run again."""

@@ -26,13 +26,12 @@ def _promise(side: Value) -> int:
         value = pending.pop()
         if isinstance(value, Group):
             score += any(origin.tag == Tag.MARKED or origin.change for origin in value.origins) * MAX_LOOK + 1
-        pending += (
-            value.parts
-            if isinstance(value, Text)
-            else value.options
-            if isinstance(value, Choice)
-            else getattr(value, "items", ())
-        )
+        if isinstance(value, Text):
+            pending += value.parts
+        elif isinstance(value, Choice):
+            pending += value.options
+        else:
+            pending += getattr(value, "items", ())
     return score
 
 

@@ -32,6 +32,7 @@ from cachelint.model.cadence import Change
 from cachelint.model.values import ABSENT, FALSE, TRUE, Choice, Const, Items, Lazy, Record, Tag, Text, Unknown, Value
 from cachelint.syntax.graph import NO_NODE, Op
 
+MAX_BUCKETS = 100
 _HASHED = re.compile(r"hash|digest|crc32|adler32")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -217,7 +218,7 @@ def _calculated(left: Value, right: Value, sign: str, site: Site) -> Value:
     result = derived(site, left, right)
     if (period := _period_rounded_to(site, sign)) and (number(period.operand(1)) or 0) >= _HOUR:
         return slowed(result)
-    if sign == "%" and _HASHED.search(site.operand_site(0).text):
+    if sign == "%" and _HASHED.search(site.operand_site(0).text) and (number(right) or 0) <= MAX_BUCKETS:
         # A bucket is one of a few values, whatever is hashed.
         return Unknown(lambda: controlling(result.origins), site.label, site.place)
 

@@ -36,7 +36,7 @@ def causes_of(request: Request, changes: Collection[Change]) -> Iterator[tuple[i
     """For each piece, its fastest cause of these kinds. A cause is given once, where it first stands."""
     seen = set()
     for at, piece in enumerate(request.pieces):
-        found = [cause for cause in piece.causes if cause.change in changes]
+        found = piece.causes and [cause for cause in piece.causes if cause.change in changes]
         if found and (cause := max(found, key=lambda cause: cause.cadence)).trace[:1] not in seen:
             seen.add(cause.trace[:1])
             yield at, piece, cause

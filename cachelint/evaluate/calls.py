@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
@@ -65,17 +66,17 @@ def arguments_from(frame: Frame, nodes: Sequence[int], keywords: Sequence[str]) 
             for item in items_of(frame.value(node), frame.at(node)):
                 (starred if starred or is_spliced(item) else positional).append(item)
         elif keyword:
-            named[keyword], places[keyword] = frame.lazy(node), frame.at(node).place
+            named[keyword], places[keyword] = frame.lazy(node), frame.code.place(*frame.nodes[node][2:4])
         else:
             (starred if starred else positional).append(frame.lazy(node))
+    return Arguments(positional, named, Lazy(partial(_spread, frame, spreads)) if spreads else None, starred, places)
 
-    def spread() -> Value:
-        record = Record({})
-        for node in spreads:
-            record = merged(record, frame.value(node))
-        return record
 
-    return Arguments(positional, named, Lazy(spread) if spreads else None, starred, places)
+def _spread(frame: Frame, nodes: list[int]) -> Value:
+    record = Record({})
+    for node in nodes:
+        record = merged(record, frame.value(node))
+    return record
 
 
 def arguments_at(site: Site) -> Arguments:
@@ -243,7 +244,10 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
 
 
 def _running(function: Function, frame: Frame) -> Frame | None:
-    return next((one for one in frame.outwards() if one.function is function and one.arguments is not None), None)
+    one: Frame | None = frame
+    while one and (one.function is not function or one.arguments is None):
+        one = one.parent or one.caller
+    return one
 
 
 def _setting_key(function: Function, arguments: Arguments, site: Site) -> object:

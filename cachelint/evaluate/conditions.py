@@ -4,6 +4,8 @@ Most tests in real code cannot be decided, and working that out would be nine te
 So a test gets only a glance: a few steps, after which it is left open and both sides count.
 """
 
+from functools import partial
+
 from cachelint.evaluate.constants import truth
 from cachelint.evaluate.frames import Frame
 from cachelint.model.values import Choice, Origin, Tag, Unknown, Value
@@ -17,22 +19,25 @@ def outcome(frame: Frame, test: int, again: int = 0) -> bool | None:
     """`again` looks anew, that many connectives deep, at what was left open."""
     if test == NO_NODE:
         return True
-    node = frame.nodes[test]
-    frame = frame.owner(node.scope)
-    if test not in frame.outcomes or (again > 0 and frame.outcomes[test] is None):
-        if node.op == Op.NOT:
-            inner = outcome(frame, node.args[0], again - 1)
-            found = None if inner is None else not inner
-        elif node.op in _CONNECTIVES:
-            decisive = node.op == Op.OR
-            found = outcome(frame, node.args[0], again - 1)
-            if found is not decisive and (right := outcome(frame, node.args[1], again - 1)) is not (not decisive):
-                found = right
-        else:
-            value = frame.memo.get(test) or frame.evaluator.effort.test(lambda: frame.value(test))
-            found = None if value is None else truth(value)
-        frame.outcomes[test] = found
-    return frame.outcomes[test]
+    op, scope, _, _, args, _ = frame.nodes[test]
+    if frame.scope != scope:
+        frame = frame.owner(scope)
+    outcomes = frame.outcomes
+    if test in outcomes and (again <= 0 or outcomes[test] is not None):
+        return outcomes[test]
+    if op == Op.NOT:
+        inner = outcome(frame, args[0], again - 1)
+        found = None if inner is None else not inner
+    elif op in _CONNECTIVES:
+        decisive = op == Op.OR
+        found = outcome(frame, args[0], again - 1)
+        if found is not decisive and (right := outcome(frame, args[1], again - 1)) is not (not decisive):
+            found = right
+    else:
+        value = frame.memo.get(test) or frame.evaluator.effort.test(partial(frame.value, test))
+        found = None if value is None else truth(value)
+    outcomes[test] = found
+    return found
 
 
 def deciding(frame: Frame, test: int) -> tuple[Origin, ...]:

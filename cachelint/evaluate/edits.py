@@ -1,6 +1,7 @@
 """Edits in place: stores, the methods of lists and dicts, and what a call does to its arguments."""
 
 import re
+from functools import cache
 
 from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.frames import Site
@@ -21,7 +22,7 @@ from cachelint.evaluate.sequences import (
     unordered,
     with_item,
 )
-from cachelint.evaluate.stores import writes
+from cachelint.evaluate.stores import find_write, writes
 from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
@@ -353,15 +354,21 @@ def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | 
     if attribute is not None:
         return writes(function, "." + attribute) or (is_statement and call.frame.depth < 2)
     if is_statement:
-        return _MAY_EDIT.search(function.source) is not None or function.source.count("\n") < MAX_RELAY_LINES
+        return _edits_anything(function.source) or function.source.count("\n") < MAX_RELAY_LINES
     text = function.scope.outline.text[function.statement.header : function.statement.end]
-    return any(name in text for name in marker_fields()) or _edits_a_parameter(function)
+    return any(name in text for name in marker_fields()) or _edits_a_parameter(function.source)
 
 
-def _edits_a_parameter(function: Function) -> bool:
-    header, _, body = function.source.partition(":\n")
+@cache
+def _edits_anything(code: str) -> bool:
+    return _MAY_EDIT.search(code) is not None
+
+
+@cache
+def _edits_a_parameter(code: str) -> bool:
+    header, _, body = code.partition(":\n")
     names = re.findall(r"[(,]\s*(\w+)\s*(?=[:,=)])", header)
-    return _MAY_EDIT.search(body) is not None and any(writes(function, " " + name, False) for name in names)
+    return _edits_anything(body) and any(find_write(code, " " + name, 0, len(code), False) for name in names)
 
 
 def _parameter_at(parameters: list[tuple[str, int]], call: Site, slot: int | str, arguments: Arguments) -> str | None:

@@ -68,12 +68,12 @@ class Effort:
         return found
 
 
-def remembered(table: dict[K, T], key: K, meanwhile: T, compute: Callable[[], T]) -> T:
+def remembered(table: dict[K, T], key: K, meanwhile: T, compute: Callable[..., T], *arguments: object) -> T:
     """`table[key]`, computed once. A value that needs itself reads as `meanwhile`."""
     if key not in table:
         table[key] = meanwhile
         try:
-            table[key] = compute()
+            table[key] = compute(*arguments)
         except TooCostly:
             del table[key]
             raise

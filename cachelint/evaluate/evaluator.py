@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from cachelint.evaluate import calls, displays, edits, instances, libraries, loops, operators, parameters
 from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.effort import Effort
-from cachelint.evaluate.frames import Code, Frame, Site
+from cachelint.evaluate.frames import Code, Frame, Site, code_of
 from cachelint.evaluate.hierarchy import member, methods_of
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance, options_of
 from cachelint.evaluate.origins import capped, derived, origins_of
@@ -24,6 +25,9 @@ from cachelint.project.index import Definitions, Index
 from cachelint.project.outline import Outline, Statement
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
+
+_HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
+_OWN_CALL = re.compile(r"self\.(\w+)\(")
 
 
 class Knowledge(NamedTuple):
@@ -52,7 +56,6 @@ class Evaluator:
         self._entries: dict[Function, Frame | None] = {}
         self.tool_bodies: list[tuple[Outline, int, int]] | None = None
         self.settings_read: dict[object, Value] = {}
-        self._senders: dict[Function, bool] = {}
         self._selves: dict[Class, Instance] = {}
 
     def site_of(self, outer: Hashable, position: int) -> int:
@@ -64,9 +67,10 @@ class Evaluator:
             self.effort.spend(
                 0 if statement.kind == "class" else outline.code.count("\n", statement.start, statement.end)
             )
-            snippet = outline.snippet(statement)
+            code = code_of(outline, statement)
+            snippet = code.snippet
             try:
-                self._parsed[key] = (Code(outline, snippet, statement), self.parser.graph(snippet.text))
+                self._parsed[key] = (code, self.parser.graph(snippet.text))
             except BadFile as error:
                 offset = sum(len(line) + 1 for line in snippet.text.split("\n")[: max((error.line or 1) - 1, 0)])
                 at = min(snippet.source_offset(offset), statement.end - 1)
@@ -190,12 +194,9 @@ class Evaluator:
         key = ("writers", name)
         if key not in instance.cls.cache:
             methods = methods_of(instance.cls)
-            edited = re.compile(rf"self\.{name}(?:\.\w+\(|[,)])")
-            names = {
-                m.name for m in methods if writes(m, "self." + name) or (name in m.source and edited.search(m.source))
-            }
+            names = {m.name for m in methods if writes(m, "self." + name) or name in _handed_on(m.source)}
             for _ in range(2):
-                names |= {m.name for m in methods if any(f"self.{called}(" in m.source for called in names)}
+                names |= {m.name for m in methods if not names.isdisjoint(_own_calls(m.source))}
             instance.cls.cache[key] = names
         writers = instance.cls.cache[key]
         assert isinstance(writers, set)
@@ -238,9 +239,7 @@ class Evaluator:
 
     def sends_itself(self, function: Function) -> bool:
         """What such a function returns is a model's answer, and reading it would tell nothing more."""
-        if function not in self._senders:
-            self._senders[function] = bool(self.sdks.called.search(function.source)) and not function.is_factory
-        return self._senders[function]
+        return self.sdks.is_called_in(function.source) and not function.is_factory
 
     def is_client_type(self, name: str) -> bool:
         return name.startswith(self.sdks.client_types) and ".types." not in name
@@ -254,6 +253,17 @@ class Evaluator:
         if source is None or libraries.is_seeded(callee, call):
             return None
         return Items((Group(items_of(value, call), origins=(call.origin(Change.RANDOM, tag=Tag.SHUFFLE),)),))
+
+
+@cache
+def _handed_on(code: str) -> frozenset[str]:
+    """The attributes of `self` that some code calls a method of, or passes to a call."""
+    return frozenset(_HANDED_ON.findall(code))
+
+
+@cache
+def _own_calls(code: str) -> frozenset[str]:
+    return frozenset(_OWN_CALL.findall(code))
 
 
 def _free(site: Site) -> Value:
@@ -285,15 +295,17 @@ def _typed(site: Site) -> Value:
 def _attribute(site: Site) -> Value:
     owner, name = site.operand(0), site.node.data
     value = instances.attribute(owner, name, site)
-    is_shared = any(isinstance(option, Instance) and option.aged for option in options_of(owner))
-    return as_tools_leave_it(value, name, site) if is_shared and not site.text.startswith("self." + name) else value
+    for option in options_of(owner):
+        if isinstance(option, Instance) and option.aged and not site.text.startswith("self." + name):
+            return as_tools_leave_it(value, name, site)
+    return value
 
 
 def _opaque(site: Site) -> Value:
     return Unknown(lambda: origins_of(*map(site.frame.value, site.node.args)), site.label, site.place)
 
 
-_BY_OP: dict[Op, Callable[[Site], Value]] = {
+_OPERATIONS: dict[int, Callable[[Site], Value]] = {
     Op.CONST: displays.constant,
     Op.FREE: _free,
     Op.PARAMETER: parameters.parameter,
@@ -333,4 +345,3 @@ _BY_OP: dict[Op, Callable[[Site], Value]] = {
     Op.EFFECT: edits.effect,
     Op.ADOPT: edits.adopt_edits,
 }
-_OPERATIONS: dict[int, Callable[[Site], Value]] = {int(op): operation for op, operation in _BY_OP.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from cachelint.evaluate.effort import OVERDRAFT, TooCostly
@@ -33,6 +33,7 @@ class Code:
         self.path = lines.path
         self._calls: dict[int, dict[str, list[int]]] = {}
         self._places: dict[tuple[int, int], Place] = {}
+        self._labels: dict[tuple[int, int], str] = {}
 
     def place(self, start: int, end: int) -> Place:
         place = self._places.get((start, end))
@@ -40,6 +41,14 @@ class Code:
             offset = self.snippet.source_offset
             place = self._places[start, end] = self.lines.place(offset(start), offset(max(end - 1, start)) + 1)
         return place
+
+    def label(self, start: int, end: int) -> str:
+        label = self._labels.get((start, end))
+        if label is None:
+            text = self.snippet.text[start : min(end, start + 3 * MAX_LABEL)]
+            text = " ".join(text.split()) if "\n" in text else text
+            label = self._labels[start, end] = text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 3] + "..."
+        return label
 
     def calls_by_name(self, graph: Graph) -> dict[str, list[int]]:
         """The CALL nodes of one of its graphs, by the last name of what they call."""
@@ -58,6 +67,14 @@ class Code:
     def outline(self) -> Outline:
         assert isinstance(self.lines, Outline)
         return self.lines
+
+
+def code_of(outline: Outline, statement: Statement) -> Code:
+    """Kept with the outline, so that the next unit finds its places worked out."""
+    if (Code, statement.start) not in outline.memo:
+        outline.memo[Code, statement.start] = Code(outline, outline.snippet(statement), statement)
+    code: Code = outline.memo[Code, statement.start]
+    return code
 
 
 class Frame:
@@ -113,15 +130,16 @@ class Frame:
         self.site = 0
 
     def value(self, index: int) -> Value:
-        if index == NO_NODE:
-            return UNKNOWN
+        value = self.memo.get(index)
+        if value is not None or index == NO_NODE:
+            return value or UNKNOWN
         node = self.nodes[index]
         frame = self
         while frame.scope != node[1]:
             if frame.parent is None:
                 return UNKNOWN
             frame = frame.parent
-        value = frame.memo.get(index)
+            value = frame.memo.get(index)
         if value is None:
             evaluator = self.evaluator
             effort = evaluator.effort
@@ -134,14 +152,17 @@ class Frame:
             memo[index] = UNKNOWN  # a value that needs itself
             try:
                 value = evaluator.operations[node[0]](Site(frame, node, index))
-            finally:
+            except BaseException:
                 del memo[index]
+                raise
             if effort.steps >= OVERDRAFT:
                 memo[index] = value
+            else:
+                del memo[index]
         return value
 
     def lazy(self, index: int) -> Value:
-        return self.memo.get(index) or Lazy(lambda: self.value(index))
+        return self.memo.get(index) or Lazy(partial(self.value, index))
 
     def at(self, index: int) -> Site:
         return Site(self, self.nodes[index], index)
@@ -192,17 +213,14 @@ class Site:
 
     @property
     def label(self) -> str:
-        start = self.node[2]
-        text = self.frame.code.snippet.text[start : min(self.node[3], start + 3 * MAX_LABEL)]
-        if "\n" in text:
-            text = " ".join(text.split())
-        return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 3] + "..."
+        return self.frame.code.label(self.node[2], self.node[3])
 
     def operand(self, position: int) -> Value:
         return self.frame.value(self.node[4][position])
 
     def operand_site(self, position: int) -> Site:
-        return self.frame.at(self.node[4][position])
+        frame, index = self.frame, self.node[4][position]
+        return Site(frame, frame.nodes[index], index)
 
     def step(self, note: str) -> Step:
         return Step(self.place, note)

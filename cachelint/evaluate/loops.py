@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
+from typing import TypeVar
 
 from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import Frame, Site
@@ -34,7 +35,24 @@ MAX_UNROLLED = 40
 MAX_PASSES = 120
 _REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
 MAX_CELL = 2000  # characters; a longer text is a prompt of its own
+T = TypeVar("T")
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
+
+
+class _Answers(dict[int, T]):
+    __slots__ = ("compute",)
+    compute: Callable[[int], T]
+
+    def __missing__(self, carried: int) -> T:
+        value = self[carried] = self.compute(carried)
+        return value
+
+
+def _once_each(compute: Callable[[int], T]) -> Callable[[int], T]:
+    """Like `functools.cache`, which takes longer to set up than most passes take to run."""
+    answers: _Answers[T] = _Answers()
+    answers.compute = compute
+    return answers.__getitem__
 
 
 class Unrolling:
@@ -79,7 +97,7 @@ class Unrolling:
         frame.aged, frame.repeats = frame.aged or aged, repeated
         may_have_stopped = self.data.breaks and not repeated and self.passes > 1
 
-        @cache
+        @_once_each
         def after(carried: int) -> Value:
             stopped = truth(before(NO_NODE)) if may_have_stopped else False
             if stopped:
@@ -96,7 +114,7 @@ class Unrolling:
         self, choice: Choice, before: State, path: tuple[int, ...], repeated: bool, aged: bool
     ) -> State:
         ends = [self._run((option,), before, (*path, at), repeated, aged) for at, option in enumerate(choice.options)]
-        return cache(lambda carried: join([end(carried) for end in ends], fork_of(choice)))
+        return _once_each(lambda carried: join([end(carried) for end in ends], fork_of(choice)))
 
     def _through_group(self, group: Group, before: State, path: tuple[int, ...], repeated: bool, aged: bool) -> State:
         aged |= has_tag(group.origins, Tag.OLD)
@@ -111,7 +129,7 @@ class Unrolling:
         origins = group.origins + self._made_here * is_repeated + ((window,) if window else ())
         growth = Growth(count, origins, group.limit)
 
-        @cache
+        @_once_each
         def after(carried: int) -> Value:
             if carried == NO_NODE:
                 return Unknown() if is_repeated and self.data.breaks else end(carried)
@@ -123,7 +141,7 @@ class Unrolling:
     def blurred(self, state: State) -> State:
         """Numbers and flags that the loop changes may be anything in a given pass."""
 
-        @cache
+        @_once_each
         def blur(carried: int) -> Value:
             value = state(carried)
             if type(value) is Const and not isinstance(value.value, str) and carried != NO_NODE:
@@ -268,9 +286,9 @@ def running_pass(frame: Frame, loop: int) -> Frame:
         changed = frame.at(_edit_behind(frame, node.args[1])) if node.args[1] != NO_NODE else site
         return Growth(Count.MANY, (Origin(Change.STATE, changed.place, node.data, steady, tag=Tag.PASS),))
 
-    growth_of = cache(growth)
+    growth_of = _once_each(growth)
     once = step(start)
-    primed = cache(lambda index: prime(start(index), once(index), growth_of(index)))
+    primed = _once_each(lambda index: prime(start(index), once(index), growth_of(index)))
 
     def second(index: int) -> Value:
         """A flag that every pass sets, such as "this is the first turn", is known in the second pass."""
@@ -279,7 +297,7 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
     twice = step(second)
 
-    @cache
+    @_once_each
     def settled(index: int) -> Value:
         value = primed(index)
         if not isinstance(value, Items):

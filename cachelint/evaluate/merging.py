@@ -1,6 +1,7 @@
 """Joins the values of two branches, and widens a value over the passes of a loop."""
 
 from collections.abc import Callable, Hashable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
@@ -30,6 +31,8 @@ MAX_WEIGHT = 80
 MAX_MEMBERS = 8
 _IDENTIFYING_KEYS = ("role", "type", "name")
 Run = tuple[Value, ...]
+_weight = attrgetter("weight")
+is_spliced: Callable[[Value], bool] = attrgetter("is_spliced")
 
 
 class Fork(NamedTuple):
@@ -44,11 +47,11 @@ ANY = Fork()
 
 
 def is_same(one: Value, other: Value) -> bool:
-    if one is other:
-        return True
-    if type(one) is Const and type(other) is Const and ABSENT not in (one, other):
-        return one.value == other.value and type(one.value) is type(other.value)
-    return False
+    return one is other or (type(one) is Const and _sameness(one) == _sameness(other))
+
+
+def _sameness(value: Value) -> object:
+    return (value.value, type(value.value)) if type(value) is Const and value is not ABSENT else value
 
 
 def is_string(value: Value) -> bool:
@@ -63,22 +66,27 @@ def parts_of(value: Value) -> Run:
 
 def join(values: Sequence[Value], fork: Fork = ANY) -> Value:
     """One value that stands for any of these. What they share stays outside the choice."""
-    values = [value for value in values if value is not MISSING]
+    if MISSING in values:
+        values = [value for value in values if value is not MISSING]
     if not values:
         return MISSING
     first = values[0]
-    if all(is_same(value, first) for value in values):
+    for value in values:
+        if value is not first and not is_same(value, first):
+            break
+    else:
         return first
     if len(values) == 2 and (merged := _join_two(first, values[1], fork)):
         return merged
     choice = Choice(tuple(values), *fork)
     if choice.size <= MAX_OPTIONS and (fork.key is not None or choice.size == 2):
         return choice
-    distinct: list[Value] = []
+    distinct: dict[object, Value] = {}
     for leaf in options_of(choice):
-        if len(distinct) < MAX_OPTIONS and not any(is_same(leaf, kept) for kept in distinct):
-            distinct.append(leaf)
-    return Choice(tuple(distinct), None, fork.origins, fork.place)
+        distinct.setdefault(_sameness(leaf), leaf)
+        if len(distinct) == MAX_OPTIONS:
+            break
+    return Choice(tuple(distinct.values()), None, fork.origins, fork.place)
 
 
 def each_option(choice: Choice, operation: Callable[[Value], Value]) -> Value:
@@ -99,7 +107,8 @@ def _as_list_like(value: Value, edited: Value) -> Value:
 
 
 def _join_two(one: Value, other: Value, fork: Fork) -> Value | None:
-    one, other = _as_list_like(one, other), _as_list_like(other, one)
+    if type(one) is not type(other):
+        one, other = _as_list_like(one, other), _as_list_like(other, one)
     if isinstance(one, Items) and isinstance(other, Items):
         if one.kind != other.kind:
             return None
@@ -191,7 +200,9 @@ def _join_pair(one: Value, other: Value, fork: Fork, aligned: bool) -> Value | N
 
 def simplified(run: Run) -> Run:
     """A run that branches and loops have made intricate, with each such item as one group of what it may hold."""
-    return tuple([_flattened(item) if item.weight > MAX_WEIGHT and is_spliced(item) else item for item in run])
+    if max(map(_weight, run), default=0) <= MAX_WEIGHT:
+        return run
+    return tuple([_flattened(item) if item.weight > MAX_WEIGHT and item.is_spliced else item for item in run])
 
 
 def _flattened(item: Value) -> Group:
@@ -222,18 +233,13 @@ def _flattened(item: Value) -> Group:
 
 
 def identity(value: Value) -> object:
-    return value.same if isinstance(value, Record | Instance) else value
-
-
-def is_spliced(item: Value) -> bool:
-    """Whether an item of a list stands for any number of items, rather than for one."""
-    return type(item) is Group or (type(item) is Choice and any(map(is_spliced, item.options)))
+    return value.same if isinstance(value, (Record, Instance)) else value
 
 
 class Growth(NamedTuple):
     """How the passes of a loop, or the calls of a method, repeat."""
 
-    times: Count
+    times: int
     origins: tuple[Origin, ...]
     limit: int | None = None
 

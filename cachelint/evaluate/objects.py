@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from cachelint.evaluate.effort import remembered
@@ -25,6 +25,8 @@ MISSING = Unknown(label="an undefined name")
 
 class Arguments:
     """What a call passes. Nothing is evaluated until it is asked for."""
+
+    __slots__ = ("named", "places", "positional", "spread", "starred")
 
     def __init__(
         self,
@@ -124,7 +126,7 @@ class Function(Unknown):
 
     @cached_property
     def called_names(self) -> frozenset[str]:
-        return frozenset(_CALLED.findall(self.source))
+        return _called_in(self.source)
 
     @property
     def is_factory(self) -> bool:
@@ -176,6 +178,8 @@ class Class(Unknown):
 class Instance(Unknown):
     """An object. `lookup` gives the attributes that are set on it, and None for the others."""
 
+    __slots__ = ("_known", "_lookup", "aged", "cls", "exact", "outside", "same")
+
     def __init__(
         self,
         cls: Class | None,
@@ -183,7 +187,6 @@ class Instance(Unknown):
         like: Instance | None = None,
         outside: Value | None = None,
     ) -> None:
-        super().__init__()
         self.cls = cls
         self._lookup = lookup
         self._known: dict[str, Value | None] = {}
@@ -191,13 +194,15 @@ class Instance(Unknown):
         self.outside: Value | None = like.outside if like else outside  # what it is where `lookup` is silent
         self.exact: bool = like.exact if like else True  # False if it may be of a subclass
         self.aged: bool = like.aged if like else False  # its methods may have run any number of times
-        if isinstance(self.outside, Unknown):
-            source = self.outside
-            self._origins, self.label, self.place = lambda: source.origins, source.label, source.place
+        source = self.outside
+        if isinstance(source, Unknown):
+            Unknown.__init__(self, lambda: source.origins, source.label, source.place)
+        else:
+            Unknown.__init__(self)
 
     def lookup(self, name: str) -> Value | None:
         known = self._known
-        return known[name] if name in known else remembered(known, name, None, lambda: self._lookup(name))
+        return known[name] if name in known else remembered(known, name, None, self._lookup, name)
 
     def layered(self, lookup: Callable[[str], Value | None]) -> Instance:
         return Instance(self.cls, lookup, self)
@@ -280,10 +285,17 @@ class Template(Unknown):
         self.environment = environment
 
 
+@cache
+def _called_in(code: str) -> frozenset[str]:
+    return frozenset(_CALLED.findall(code))
+
+
 def options_of(value: Value) -> list[Value]:
     """The alternatives of a value, with nested choices opened."""
     if type(value) is not Choice:
         return [value]
+    if value.size == len(value.options) and Choice not in map(type, value.options):
+        return list(value.options)
     return [leaf for option in value.options for leaf in options_of(option)]
 
 

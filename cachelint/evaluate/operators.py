@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cachelint.evaluate.clocks import slowed
@@ -12,7 +13,7 @@ from cachelint.evaluate.constants import integer, is_none, literal, number, trut
 from cachelint.evaluate.files import joined_path
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import any_field, as_mapping, field, key_of, merged
-from cachelint.evaluate.merging import Fork, each_option, is_spliced, is_string, join, join_optional
+from cachelint.evaluate.merging import Fork, each_option, is_spliced, is_string, join
 from cachelint.evaluate.objects import (
     MISSING,
     Class,
@@ -59,28 +60,39 @@ def boolean(known: bool) -> Const:
 def branch(site: Site) -> Value:
     frame = site.frame
     test, then, otherwise = site.node.args
+    if site.node.data:
+        first = frame.value(then)
+        if isinstance(first, Instance):
+            return first.layered(partial(_attribute_of_either, site, first))
+        if first is frame.value(otherwise):
+            return first
+    if (known := outcome(frame, test)) is not None:
+        return frame.value(then if known else otherwise)
+    return _either_side(site, frame.value(then), frame.value(otherwise)) or MISSING
 
-    def choose(one: Callable[[], Value | None], other: Callable[[], Value | None]) -> Value | None:
-        if (known := outcome(frame, test)) is not None:
-            return one() if known else other()
-        sides = (one(), other())
-        # The sides often need what the test needs, so a second look may now be enough.
-        if sides[0] is not sides[1] and (known := outcome(frame, test, again=2)) is not None:
-            return sides[not known]
-        fork = Fork((frame.owner(frame.nodes[test].scope), test), lambda: deciding(frame, test), site.place)
-        return join_optional(sides, fork)
 
-    if site.node.data and isinstance(first := frame.value(then), Instance):
-        # Most branches leave most attributes alone, and then their tests need not be read.
-        def lookup(name: str) -> Value | None:
-            second = frame.value(otherwise)
-            one, other = first.lookup(name), second.lookup(name) if isinstance(second, Instance) else None
-            return one if one is other else choose(lambda: one, lambda: other)
+def _attribute_of_either(branch: Site, first: Instance, name: str) -> Value | None:
+    """Most branches leave most attributes alone, and then their tests need not be read."""
+    test, _, otherwise = branch.node.args
+    second = branch.frame.value(otherwise)
+    one, other = first.lookup(name), second.lookup(name) if isinstance(second, Instance) else None
+    if one is other:
+        return one
+    known = outcome(branch.frame, test)
+    return _either_side(branch, one, other) if known is None else one if known else other
 
-        return first.layered(lookup)
-    if site.node.data and frame.value(then) is frame.value(otherwise):
-        return frame.value(then)
-    return choose(lambda: frame.value(then), lambda: frame.value(otherwise)) or MISSING
+
+def _either_side(branch: Site, one: Value | None, other: Value | None) -> Value | None:
+    if one is other:
+        return one
+    frame, test = branch.frame, branch.node.args[0]
+    # The sides often need what the test needs, so a second look may now be enough.
+    if (known := outcome(frame, test, again=2)) is not None:
+        return one if known else other
+    if one is None or other is None:
+        return one or other
+    key = (frame.owner(frame.nodes[test].scope), test)
+    return join((one, other), Fork(key, partial(deciding, frame, test), branch.place))
 
 
 def both(site: Site) -> Value:

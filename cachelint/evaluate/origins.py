@@ -1,6 +1,7 @@
 """Collects and rewrites the origins inside values."""
 
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import External, FilePath, Instance, Opaque, Rendered, Test
@@ -27,6 +28,7 @@ VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
 _STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
+_tag_of = attrgetter("tag")
 
 
 def origins_of(*values: Value) -> tuple[Origin, ...]:
@@ -193,4 +195,4 @@ def without_order(origins: Iterable[Origin]) -> tuple[Origin, ...]:
 
 
 def has_tag(origins: Iterable[Origin], tag: str) -> bool:
-    return any(origin.tag == tag for origin in origins)
+    return tag in map(_tag_of, origins)

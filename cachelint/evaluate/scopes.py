@@ -5,8 +5,8 @@ from __future__ import annotations
 import builtins
 import posixpath
 import re
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, cast
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame
@@ -26,6 +26,10 @@ _IMPORT = re.compile(r"\s*(?:import|from)\b")
 _ACCESSOR = re.compile(r"\.(?:setter|deleter)\b|overload\b")
 _WORD = re.compile(r"\w+")
 _SCRIPT = re.compile(r"if\s+__name__\s*==")
+_IMPORT_WORD = re.compile(r"\bimport\b")
+_ASSIGNED = re.compile(r"(?<![\w.])(\w++)(?=(?:\.\w+)*(?:\[[^\n]*\](?:\.\w+)*)?\s*(?::[^=\n]*)?[-+|]?=(?!=))")
+_GLOBALS = re.compile(r"\.globals\b")
+_Mentions = dict[str, list[tuple[Statement, bool]]]
 
 
 class Scope:
@@ -34,6 +38,7 @@ class Scope:
         self.outline = outline
         self.owner = owner
         self.statements = outline.members(owner.statement if owner else None)
+        self._mentions = _mentions_in(outline, owner.statement if owner else None)
         self._frames: dict[int, Frame | None] = {}
         self._definitions: dict[int, Function | Class] = {}
         self._values: dict[tuple[str, int], Value] = {}
@@ -47,23 +52,6 @@ class Scope:
     def functions(self) -> list[Function]:
         found = (self.definition(statement) for statement in self.statements if statement.kind == "def")
         return [function for function in found if isinstance(function, Function)]
-
-    @cached_property
-    def _mentions(self) -> dict[str, list[tuple[Statement, bool]]]:
-        """For each name, the statements that may bind or edit it, and whether they surely bind it."""
-        mentions: dict[str, list[tuple[Statement, bool]]] = {}
-        for statement in self.statements:
-            names, binds = [statement.name], True
-            code = self.outline.code[statement.start : statement.end if statement.kind == "other" else statement.header]
-            if statement.kind == "other":
-                targets = None if _COMPOUND.match(code) or _IMPORT.match(code) else _TARGETS.match(code)
-                names = _WORD.findall(targets[1] if targets else code) + (["*"] if "import *" in code else [])
-                binds = targets is not None
-            elif _ACCESSOR.search(code):
-                continue
-            for name in dict.fromkeys(names):
-                mentions.setdefault(name, []).append((statement, binds))
-        return mentions
 
     def has(self, name: str) -> bool:
         return name in self._mentions
@@ -91,13 +79,17 @@ class Scope:
 
     def lookup(self, name: str, before: int = 1 << 60) -> Value:
         """What a name holds once the statements ahead of an offset have run."""
-        mentions = [mention for mention in self._mentions.get(name, ()) if mention[0].start < before]
+        mentions = self._mentions.get(name)
+        if mentions and mentions[-1][0].start >= before:
+            mentions = [mention for mention in mentions if mention[0].start < before]
         if not mentions:
             if "*" not in self._mentions or name == "*":
                 return MISSING
             return remembered(self._values, (f"*{name}", before), MISSING, lambda: self._starred(name, before))
         key = (name, mentions[-1][0].start)
-        return remembered(self._values, key, MISSING, lambda: self._after(name, *mentions[-1], len(mentions) == 1))
+        return self._values.get(key) or remembered(
+            self._values, key, MISSING, partial(self._after, name, *mentions[-1], len(mentions) == 1)
+        )
 
     def _after(self, name: str, statement: Statement, binds: bool, is_first: bool) -> Value:
         if statement.kind != "other":
@@ -106,10 +98,7 @@ class Scope:
             code = self.outline.code[statement.start : statement.end]
             old = MISSING if is_first else self.lookup(name, statement.start)
             may_edit = isinstance(old, Items | Record | Instance | Choice) and not _IMPORT.match(code)
-            word = re.escape(name)
-            assigns = rf"(?<![\w.]){word}(?:\.\w+)*(?:\[[^\n]*\](?:\.\w+)*)?\s*(?::[^=\n]*)?[-+|]?=(?!=)|\.globals\b"
-            may_bind = re.search(rf"\bimport\b[\s\S]*\b{word}\b" if _IMPORT.match(code) else assigns, code)
-            if not may_edit and old is not MISSING and (_SCRIPT.match(code) or not may_bind):
+            if not may_edit and old is not MISSING and (_SCRIPT.match(code) or not _may_bind(code, name)):
                 return old
         frame = self.frame(statement)
         if frame and name in frame.graph.exits:
@@ -133,7 +122,7 @@ class Scope:
         if name in self._settled:
             return self._settled[name]
         value = self.lookup(name)
-        if value is MISSING or isinstance(value, Function | Class | Module):
+        if value is MISSING or isinstance(value, (Function, Class, Module)):
             return value
         if isinstance(value, Instance):
             return self._settled.setdefault(name, aged(value, self.evaluator))
@@ -150,7 +139,33 @@ class Scope:
         if name in ("__name__", "__package__"):
             dotted = self.outline.path.removesuffix(".py").replace("/", ".")
             return Const(dotted if name == "__name__" else dotted.rpartition(".")[0])
-        return External(name) if hasattr(builtins, name) else MISSING
+        return External(name) if name in vars(builtins) else MISSING
+
+
+def _mentions_in(outline: Outline, owner: Statement | None) -> _Mentions:
+    """For each name, the statements that may bind or edit it, and whether they surely bind it."""
+    if (known := outline.memo.get((Scope, owner))) is not None:
+        return cast(_Mentions, known)
+    mentions: _Mentions = {}
+    for statement in outline.members(owner):
+        names, binds = [statement.name], True
+        code = outline.code[statement.start : statement.end if statement.kind == "other" else statement.header]
+        if statement.kind == "other":
+            targets = None if _COMPOUND.match(code) or _IMPORT.match(code) else _TARGETS.match(code)
+            names = _WORD.findall(targets[1] if targets else code) + (["*"] if "import *" in code else [])
+            binds = targets is not None
+        elif _ACCESSOR.search(code):
+            continue
+        for name in dict.fromkeys(names):
+            mentions.setdefault(name, []).append((statement, binds))
+    outline.memo[Scope, owner] = mentions
+    return mentions
+
+
+def _may_bind(code: str, name: str) -> bool:
+    if _IMPORT.match(code):
+        return name in _WORD.findall(code, found.end()) if (found := _IMPORT_WORD.search(code)) else False
+    return name in _ASSIGNED.findall(code) or _GLOBALS.search(code) is not None
 
 
 def imported(evaluator: Evaluator, dotted: str, importer: str) -> Value:

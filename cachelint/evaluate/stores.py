@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from cachelint.evaluate.effort import remembered
@@ -23,18 +23,28 @@ if TYPE_CHECKING:
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 MAX_WRITERS = 5
-_EDIT = rf"(?:\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\()"
+_EDIT = rf"\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\("
+_EDITED = re.compile(_EDIT)
+_WRITTEN = re.compile(_EDIT + r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)")
+_DELETED = re.compile(r"del [\w.]*\Z")
+_GLOBAL = re.compile(r"global ([\w, ]*)")
+_LONGEST_OWNER = 200  # characters between a `del` and the name
 
 
-@lru_cache(maxsize=4096)
-def write_pattern(name: str, rebinding: bool = True) -> re.Pattern[str]:
-    """Matches an edit of what `name` holds and, with `rebinding`, an assignment to it."""
-    assignment = r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)" if rebinding else ""
-    return re.compile(rf"{re.escape(name)}(?:{_EDIT}{assignment})|del [\w.]*{re.escape(name)}\[")
+def find_write(code: str, name: str, start: int, end: int, rebinding: bool = True) -> int | None:
+    """Where code first edits what `name` holds or, with `rebinding`, assigns to it."""
+    while (at := code.find(name, start, end)) >= 0:
+        start = at + len(name)
+        if (_WRITTEN if rebinding else _EDITED).match(code, start, end):
+            return at
+        if code.startswith("[", start) and _DELETED.search(code, max(at - _LONGEST_OWNER, 0), at):
+            return at
+    return None
 
 
 def writes(function: Function, name: str, rebinding: bool = True) -> bool:
-    return name in function.source and write_pattern(name, rebinding).search(function.source) is not None
+    source = function.source
+    return name in source and find_write(source, name, 0, len(source), rebinding) is not None
 
 
 def aged(instance: Instance, evaluator: Evaluator) -> Instance:
@@ -87,8 +97,7 @@ def _after_method(
 
 def _growth(evaluator: Evaluator, writer: Function, name: str) -> Growth:
     outline = writer.scope.outline
-    found = write_pattern(name).search(outline.code, writer.statement.header, writer.statement.end)
-    start = found.start() if found else writer.statement.header
+    start = find_write(outline.code, name, writer.statement.header, writer.statement.end) or writer.statement.header
     place = outline.place(start, start + len(name))
     return Growth(Count.MANY, (Origin(Change.STATE, place, name, writer, tag=Tag.STORED),))
 
@@ -97,12 +106,11 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
     is_mutable = isinstance(value, Items | Record)
     if not is_mutable and "global " not in scope.outline.code:
         return value
-    declared = re.compile(rf"global [\w, ]*\b{re.escape(name)}\b")
     writers = [
         function
         for function in scope.functions
         if name in function.source
-        and ((is_mutable and writes(function, name, False)) or declared.search(function.source))
+        and ((is_mutable and writes(function, name, False)) or name in _globals_in(function.source))
     ]
     for writer in writers[:MAX_WRITERS]:
 
@@ -119,6 +127,10 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
         # Something that was not followed fills it, such as a decorator in another module.
         return Items((Group((Unknown(label=name, place=value.place),), Count.FEW),), value.kind, value.place)
     return _aged_value(value, scope.evaluator)
+
+
+def _globals_in(code: str) -> list[str]:
+    return " ".join(_GLOBAL.findall(code)).replace(",", " ").split()
 
 
 def aged_closure(function: Function, frame: Frame) -> Callable[[str], Value]:

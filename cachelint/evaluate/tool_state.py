@@ -7,7 +7,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Opaque, options_of
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of
-from cachelint.evaluate.stores import write_pattern
+from cachelint.evaluate.stores import find_write
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
 from cachelint.project.outline import Outline
@@ -46,13 +46,9 @@ def tool_bodies(evaluator: "Evaluator") -> list[tuple[Outline, int, int]]:
 def _written_by_tools(name: str, site: Site) -> tuple[Origin, ...]:
     """A cause if a tool writes an attribute of this name, on any object but its own."""
     for outline, start, end in tool_bodies(site.evaluator):
-        write = (
-            write_pattern("." + name).search(outline.code, start, end)
-            if outline.code.find("." + name, start, end) >= 0
-            else None
-        )
-        if write and not outline.code.endswith("self", 0, write.start()):
-            place = outline.place(write.start() + 1, write.start() + 1 + len(name))
+        at = find_write(outline.code, "." + name, start, end)
+        if at is not None and not outline.code.endswith("self", 0, at):
+            place = outline.place(at + 1, at + 1 + len(name))
             assumption = f"a tool's `.{name}` is the same as `{site.label}`"
             return (Origin(Change.STATE, place, site.label, cadence=Cadence.CALL, assumption=assumption),)
     return ()

@@ -22,8 +22,10 @@ class Sdks:
         self._by_name = under("calls", data["sends"])
         self._hosts: dict[str, str] = data["hosts"]
         self._ignored = re.compile(rf"\(\)|\.(?:{'|'.join(data['ignored-links'])})\b")
-        endings = (re.escape(ending) for send in self.sends for ending in send.get("endings", ()))
+        self._endings = tuple("." + ending for send in self.sends for ending in send.get("endings", ()))
+        endings = (re.escape(ending[1:]) for ending in self._endings)
         self.called = re.compile(rf"\.(?:{'|'.join(endings)})\(|\blitellm\.a?completion\(|await acompletion\(")
+        self.is_called_in = cache(lambda code: self.called.search(code) is not None)
 
     def plain(self, name: str) -> str:
         """A dotted name without its calls and without the links that change nothing."""
@@ -36,7 +38,7 @@ class Sdks:
     def send_ending(self, spelling: str) -> Entry | None:
         """The send that a call on an object of unknown type is spelled like."""
         spelling = "." + self.plain(spelling)
-        for send in self.sends:
+        for send in self.sends if spelling.endswith(self._endings) else ():
             if any(spelling.endswith("." + ending) for ending in send.get("endings", ())):
                 return send
         return None

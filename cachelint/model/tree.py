@@ -4,56 +4,60 @@
 then its `data`. A missing optional kid is NOTHING.
 """
 
-from enum import IntEnum, auto
+from itertools import count
 from typing import Any, NamedTuple
 
+_numbered = count(1).__next__
 
-class Kind(IntEnum):
-    NOTHING = auto()
-    CONST = auto()  # ; the value
-    NAME = auto()  # ; the name
-    ATTR = auto()  # object; the name
-    INDEX = auto()  # object, index
-    SLICE = auto()  # object, lower, upper, step
-    CALL = auto()  # function, arguments...; for each argument its keyword, "", "*" or "**"
-    TEXT = auto()  # parts..., each a CONST or a HOLE
-    HOLE = auto()  # expression; the format spec, or ""
-    LIST = auto()  # elements...; "list", "tuple" or "set"
-    STAR = auto()  # expression
-    DICT = auto()  # key, value, key, value...; the key of a `**` merge is NOTHING
-    BINARY = auto()  # left, right; the operator as written: + - * / // % | & ^ **
-    COMPARE = auto()  # left, right; == != < <= > >= in, not in, is, is not
-    AND = auto()  # left, right
-    OR = auto()  # left, right
-    NOT = auto()  # operand
-    TERNARY = auto()  # test, then, otherwise
-    WALRUS = auto()  # target, value
-    COMPREHENSION = auto()  # a FOR whose innermost statement is a YIELD; "list", "set" or "dict" (yields pairs)
-    YIELD = auto()  # value, which is a STAR for `yield from`
-    OPAQUE = auto()  # operands...: any other expression
 
-    BLOCK = auto()  # statements...; an expression may stand as a statement
-    ASSIGN = auto()  # value, targets...
-    ANNOTATED = auto()  # target, annotation, value
-    AUGMENT = auto()  # target, value; the operator without its "="
-    DELETE = auto()  # target
-    RETURN = auto()  # value
-    RAISE = auto()
-    BREAK = auto()
-    CONTINUE = auto()
-    IF = auto()  # test, then, otherwise
-    FOR = auto()  # target, iterable, body, otherwise
-    WHILE = auto()  # test, body, otherwise
-    TRY = auto()  # body with its else, finally, handlers...
-    IMPORT = auto()  # ; pairs of a local name and a dotted name, which starts with dots if it is relative
-    SHARE = auto()  # ; the names of a `global` or `nonlocal`
-    PARAMETER = auto()  # annotation, default; the name, with its stars. A bare "*" ends the positional ones
-    FUNCTION = auto()  # BLOCK of PARAMETERs, BLOCK of decorators, return annotation, body; the name, "" for a lambda
-    CLASS = auto()  # BLOCK of bases, body; the name
+class Kind:
+    """No enum, for speed."""
+
+    NOTHING = _numbered()
+    CONST = _numbered()  # ; the value
+    NAME = _numbered()  # ; the name
+    ATTR = _numbered()  # object; the name
+    INDEX = _numbered()  # object, index
+    SLICE = _numbered()  # object, lower, upper, step
+    CALL = _numbered()  # function, arguments...; for each argument its keyword, "", "*" or "**"
+    TEXT = _numbered()  # parts..., each a CONST or a HOLE
+    HOLE = _numbered()  # expression; the format spec, or ""
+    LIST = _numbered()  # elements...; "list", "tuple" or "set"
+    STAR = _numbered()  # expression
+    DICT = _numbered()  # key, value, key, value...; the key of a `**` merge is NOTHING
+    BINARY = _numbered()  # left, right; the operator as written: + - * / // % | & ^ **
+    COMPARE = _numbered()  # left, right; == != < <= > >= in, not in, is, is not
+    AND = _numbered()  # left, right
+    OR = _numbered()  # left, right
+    NOT = _numbered()  # operand
+    TERNARY = _numbered()  # test, then, otherwise
+    WALRUS = _numbered()  # target, value
+    COMPREHENSION = _numbered()  # a FOR whose innermost statement is a YIELD; "list", "set" or "dict" (yields pairs)
+    YIELD = _numbered()  # value, which is a STAR for `yield from`
+    OPAQUE = _numbered()  # operands...: any other expression
+
+    BLOCK = _numbered()  # statements...; an expression may stand as a statement
+    ASSIGN = _numbered()  # value, targets...
+    ANNOTATED = _numbered()  # target, annotation, value
+    AUGMENT = _numbered()  # target, value; the operator without its "="
+    DELETE = _numbered()  # target
+    RETURN = _numbered()  # value
+    RAISE = _numbered()
+    BREAK = _numbered()
+    CONTINUE = _numbered()
+    IF = _numbered()  # test, then, otherwise
+    FOR = _numbered()  # target, iterable, body, otherwise
+    WHILE = _numbered()  # test, body, otherwise
+    TRY = _numbered()  # body with its else, finally, handlers...
+    IMPORT = _numbered()  # ; pairs of a local name and a dotted name, which starts with dots if it is relative
+    SHARE = _numbered()  # ; the names of a `global` or `nonlocal`
+    PARAMETER = _numbered()  # annotation, default; the name, with its stars. A bare "*" ends the positional ones
+    FUNCTION = _numbered()  # BLOCK of PARAMETERs, BLOCK of decorators, return annotation, body; the name, "" for a lambda
+    CLASS = _numbered()  # BLOCK of bases, body; the name
 
 
 class Tree(NamedTuple):
-    kind: Kind
+    kind: int
     start: int
     end: int
     kids: tuple["Tree", ...] = ()

@@ -5,7 +5,6 @@ shares its untouched parts with the old one, which is how branches and loops are
 """
 
 from collections.abc import Callable, Hashable, Mapping
-from enum import IntEnum, StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -14,8 +13,8 @@ from cachelint.model.findings import Edit
 from cachelint.model.places import Place, Step
 
 
-class Tag(StrEnum):
-    """What an origin means beyond its kind of change."""
+class Tag:
+    """What an origin means beyond its kind of change. Like `Count` it is no enum, for speed."""
 
     NONE = ""
     LITERAL = "literal"  # text in a prompt file that looks generated
@@ -56,6 +55,7 @@ class Origin(NamedTuple):
 class Value:
     __slots__ = ()
     weight = 1  # how many values a walk through its groups and choices meets
+    is_spliced = False  # whether, as an item of a list, it stands for any number of items rather than for one
 
 
 class Const(Value):
@@ -121,7 +121,7 @@ class Items(Value):
         self.place = place
 
 
-class Count(IntEnum):
+class Count:
     """How many times the items of a Group occur."""
 
     ONCE = 0
@@ -133,16 +133,20 @@ class Group(Value):
     """A run of items or of text that share a count, causes of change, or a step of the trace."""
 
     __slots__ = ("count", "items", "limit", "origins", "step", "weight")
+    is_spliced = True
 
     def __init__(
         self,
         items: tuple[Value, ...],
-        count: Count = Count.ONCE,
+        count: int = Count.ONCE,
         origins: tuple[Origin, ...] = (),
         step: Step | None = None,
         limit: int | None = None,
     ) -> None:
-        self.weight = 1 + sum([item.weight for item in items])
+        weight = 1
+        for item in items:
+            weight += item.weight
+        self.weight = weight
         self.limit = limit  # the bound of FEW, where it is known
         self.items = items
         self.count = count
@@ -153,7 +157,7 @@ class Group(Value):
 class Choice(Dependent):
     """One of several values. Choices with the same `key` were made by the same test, and go the same way."""
 
-    __slots__ = ("key", "options", "place", "size", "weight")
+    __slots__ = ("is_spliced", "key", "options", "place", "size", "weight")
 
     def __init__(
         self,
@@ -163,8 +167,14 @@ class Choice(Dependent):
         place: Place | None = None,
     ) -> None:
         self.options = options
-        self.size: int = sum([option.size if type(option) is Choice else 1 for option in options])
-        self.weight = 1 + sum([option.weight for option in options])
+        size, weight, is_spliced = 0, 1, False
+        for option in options:
+            size += option.size if type(option) is Choice else 1
+            weight += option.weight
+            is_spliced |= option.is_spliced
+        self.size: int = size
+        self.is_spliced = is_spliced
+        self.weight = weight
         self.key = key
         self._origins = origins
         self.place = place
@@ -217,7 +227,7 @@ class Record(Value):
 
     def get(self, key: str) -> Value | None:
         found = self.fields.get(key)
-        return None if found is None else force(found)
+        return found.get() if type(found) is Lazy else found
 
 
 UNKNOWN = Unknown()

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cachelint.model.places import Place
 from cachelint.project.masking import mask
@@ -78,7 +78,9 @@ def _line_at(indent: str) -> re.Pattern[str]:
 class Outline(Lines):
     def __init__(self, path: str, text: str) -> None:
         super().__init__(path, text)
+        self.memo: dict[object, Any] = {}  # for what others work out from the text alone
         self._members: dict[int, list[Statement]] = {}
+        self._header_ends: dict[int, int] = {}
 
     @cached_property
     def code(self) -> str:
@@ -99,6 +101,11 @@ class Outline(Lines):
 
     def header_end(self, statement: Statement) -> int:
         """The offset just past the colon that ends a definition's header."""
+        if statement.header not in self._header_ends:
+            self._header_ends[statement.header] = self._find_header_end(statement)
+        return self._header_ends[statement.header]
+
+    def _find_header_end(self, statement: Statement) -> int:
         depth = 0
         for found in _HEADER_MARK.finditer(self.code, statement.header, statement.end):
             if found[0] != ":":

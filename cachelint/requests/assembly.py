@@ -144,7 +144,7 @@ def _request(
     options = as_mapping(body.get("prompt_cache_options") or Const(None))
     lost = tuple(_lost(layout.drafts, body, name, submission.place))
     has_text = any(piece.text for piece in pieces)
-    gap = timing.gap()
+    gap = timing.gap
     function = next((frame.function for frame in timing.frames if frame.function), None)
     return Request(
         place=submission.place,
@@ -170,7 +170,7 @@ def _request(
         repeats=submission.repeats or submission.batch or is_conversation or bool(timing.loops),
         gap_seconds=gap and gap[0],
         gap_place=gap[1] if gap else None,
-        fan_out=timing.fan_out(),
+        fan_out=timing.fan_out,
         cache_key=tuple(_cache_key(body, judge, submission)),
         cache_key_place=body.places.get("prompt_cache_key"),
         settings=tuple(cause for value in settings for cause in judge.of_setting(value)),
@@ -242,8 +242,7 @@ def _lost(drafts: list[Draft], body: Record, model: str | None, send: Place) -> 
     for draft in drafts:
         value = draft.value
         is_list = (
-            draft.within != Within()
-            and draft.within.run is not None
+            draft.within.run is not None
             and not any(o.change for o in draft.within.origins)
         )
         if value and (value.lost or (is_list and draft.role is None)) and not isinstance(value, Opaque):

@@ -133,7 +133,7 @@ def made_by_methods(site: Site, decorator: str) -> list[Value]:
     return [site.evaluator.call(Bound(method, Arguments([owner])), Arguments(), site) for method in methods]
 
 
-def _steps_of(callback: Value, arguments: Arguments, site: Site, op: Op) -> list[Site]:
+def _steps_of(callback: Value, arguments: Arguments, site: Site, op: int) -> list[Site]:
     frame = site.evaluator.enter(site, callback, arguments, callback) if isinstance(callback, Function) else None
     return (
         [frame.at(at) for at, node in enumerate(frame.nodes) if node.op == op and node.scope == frame.scope]

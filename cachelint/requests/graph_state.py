@@ -54,7 +54,7 @@ def _removal(site: Site) -> Origin | None:
     return window and window._replace(moment=None, assumption="this node runs on every turn")
 
 
-def _in_a_node(site: Site, outline: Outline, offset: int, op: Op) -> Site | None:
+def _in_a_node(site: Site, outline: Outline, offset: int, op: int) -> Site | None:
     """The expression of this kind at an offset, if it is in a function that takes the state."""
     evaluator, statement = site.evaluator, outline.at(offset)
     if (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 
 from cachelint.evaluate.calls import arguments_at, enter, targets
 from cachelint.evaluate.constants import number
@@ -88,11 +89,19 @@ def _timetable_entry(frame: Frame, task: Function) -> Gap | None:
 
 
 def _period(text: str, frame: Frame) -> float | None:
+    if (spelled := _spelled_period(text)) is None:
+        return None
+    written, seconds = spelled
+    count = float(written) if written.replace(".", "", 1).isdecimal() else number(frame.free(written))
+    return count * seconds if count else None
+
+
+@cache
+def _spelled_period(text: str) -> tuple[str, float] | None:
+    """The count as it is written, and the seconds in its unit."""
     data = load("schedules.json")
     for pattern in data["periods"]:
         if found := re.search(pattern, text, re.S):
-            written = found.groupdict().get("count") or "1"
-            count = float(written) if written.replace(".", "", 1).isdecimal() else number(frame.free(written))
             unit = (found.groupdict().get("unit") or "second").removesuffix("s")
-            return count * data["seconds"][unit] if count else None
+            return found.groupdict().get("count") or "1", data["seconds"][unit]
     return None

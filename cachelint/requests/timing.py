@@ -127,7 +127,7 @@ class Timing:
             return False
         homes = [(cls.outline, cls.statement) for cls in lineage(function.owner)] if function.owner else []
         homes = homes or [(function.scope.outline, function.statement)]
-        return any(_TURNS.search(outline.text, statement.start, statement.end) for outline, statement in homes)
+        return any(_speaks_of_turns(outline.text[statement.start : statement.end]) for outline, statement in homes)
 
     @cached_property
     def is_wrapped_by_a_marker(self) -> bool:
@@ -151,14 +151,16 @@ class Timing:
     def assumptions(self) -> tuple[str, ...]:
         return tuple(frame.assumption for frame in self.frames if frame.assumption)
 
-    @property
+    @cached_property
     def route(self) -> tuple[Step, ...]:
         calls = [frame.caller.at(frame.call) for frame in reversed(self.frames) if frame.caller]
         return tuple(call.step("it is passed on here") for call in calls if call.node.op == Op.CALL)
 
+    @cached_property
     def gap(self) -> Gap | None:
         return pause_in(self.loops[0]) if self.loops else schedule_of(self.frames)
 
+    @cached_property
     def fan_out(self) -> Step | None:
         """Where many sends start together, unless the same function is awaited once before."""
         for inner in self.frames:
@@ -185,6 +187,11 @@ class Timing:
                     )
                 return None if is_warm else launch.step("they start together here")
         return None
+
+
+@cache
+def _speaks_of_turns(text: str) -> bool:
+    return _TURNS.search(text) is not None
 
 
 @cache

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import External, Rendered
+from cachelint.evaluate.origins import has_tag
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
@@ -20,12 +21,12 @@ class Within(NamedTuple):
     choices: tuple[Choice, ...] = ()
     way: Decisions = ()
     run: Group | None = None  # the outermost group that repeats or grows
-    times: Count = Count.ONCE
+    times: int = Count.ONCE
     limit: int | None = None
     endless: tuple[Group, ...] = ()  # the groups that repeat with no bound
 
     def has(self, tag: str) -> bool:
-        return any(origin.tag == tag for origin in self.origins)
+        return has_tag(self.origins, tag)
 
     def through(self, place: Place | None) -> "Within":
         note = "it is put in this field" if self.trail else "it goes into the request here"
@@ -61,10 +62,13 @@ class Walker:
     def one(self, value: Value | None, within: Within) -> tuple[Value | None, Within]:
         """A value with its choices made. None if that leaves nothing."""
         value = value and force(value)
-        while type(value) is Choice:
-            choice = value
-            value, way = self.picker.pick(choice, within.way)
-            value, within = force(value), within._replace(way=way, choices=(*within.choices, choice))
+        if type(value) is Choice:
+            origins, trail, choices, way, *repetition = within
+            while type(value) is Choice:
+                choices += (value,)
+                value, way = self.picker.pick(value, way)
+                value = force(value)
+            within = Within(origins, trail, choices, way, *repetition)
         if type(value) is Const and value.value is None:
             return None, within
         return (None if isinstance(value, External) and value.name.endswith(_NOT_GIVEN) else value), within

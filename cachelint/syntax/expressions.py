@@ -86,7 +86,7 @@ class ExpressionReader:
                 return start
             self.at = start + 1
 
-    def made(self, kind: Kind, start: int, *kids: Tree, data: Any = None) -> Tree:
+    def made(self, kind: int, start: int, *kids: Tree, data: Any = None) -> Tree:
         return Tree(kind, start, self.at, kids, data)
 
     def read_other(self, node: cst.CSTNode) -> Tree:

@@ -38,7 +38,7 @@ class Flow:
         self.alive = True
         self._objects: dict[int, int] = {}
 
-    def add(self, op: Op, at: Tree, args: Sequence[int] = (), data: Any = None, scope: int | None = None) -> int:
+    def add(self, op: int, at: Tree, args: Sequence[int] = (), data: Any = None, scope: int | None = None) -> int:
         index = len(self.nodes)
         self.nodes.append(Node(op, self.scope if scope is None else scope, at.start, at.end, tuple(args), data))
         if op in _EDITS or (op == Op.AFTER and data):

@@ -3,57 +3,62 @@
 A variable is gone once the graph is built. Each read of it points at the node that holds its value
 there, and an edit in place is a node that makes the new value from the old. So any value can be
 worked out alone, by following only what it needs. A graph is plain data, and is cached as JSON.
+That gives lists back for tuples, so the parts of `args` and `data` are read only by position.
 """
 
-from enum import IntEnum, auto
+from itertools import count
 from typing import Any, NamedTuple
 
 NO_NODE = -1
 RESULT = "$result"
 YIELDED = "$yielded"
+_numbered = count(1).__next__
 
 
-class Op(IntEnum):
-    """Each comment lists a node's `args`, then its `data`."""
+class Op:
+    """Each comment lists a node's `args`, then its `data`.
 
-    CONST = auto()  # ; the value
-    FREE = auto()  # ; a name from an enclosing function, the module or the builtins
-    PARAMETER = auto()  # annotation, default; the name
-    IMPORT = auto()  # ; "module" or "module:name"
-    FUNCTION = auto()  # captured values...; the child graph's index, and the captured names
-    CLASS = auto()  # bases...; the name
-    ATTR = auto()  # object; the name
-    INDEX = auto()  # object, index
-    SLICE = auto()  # object, lower, upper, step; the guard
-    CALL = auto()  # function, arguments...; a CallData
-    TEXT = auto()  # parts...
-    HOLE = auto()  # value; the format spec
-    LIST = auto()  # elements...; the kind
-    USE = auto()  # a value at the place where its order is taken, which is the place to sort it
-    STAR = auto()  # value
-    DICT = auto()  # key, value...; the guard
-    COLLECT = auto()  # the list that a comprehension yielded; the kind to make of it
-    BINARY = auto()  # left, right; the operator
-    COMPARE = auto()  # left, right; the operator
-    AND = auto()  # left, right
-    OR = auto()  # left, right
-    NOT = auto()  # operand
-    OPAQUE = auto()  # operands...
-    RARE = auto()  # the condition of a path that ordinary turns do not take: an exception, or a user's command
-    UNPACK = auto()  # value; the position, negative after a starred target, or the star's own two bounds
-    TYPED = auto()  # value, annotation
-    ONCE = auto()  # a value that is stored only while its place is still empty
-    BRANCH = auto()  # test, then, otherwise; whether both sides are the same object, perhaps edited
-    LOOP = auto()  # iterable, whether it stops, the guard; a LoopData. Nodes of its body have it as their scope
-    ELEMENT = auto()  # the element of the current pass
-    CARRIED = auto()  # before the loop, at the end of a pass that goes on, at the end of any pass
-    AFTER = auto()  # a CARRIED: its value once the loop is over; whether it is still the same object
-    EDITED = auto()  # loop, element before, element after: the elements that the loop edited
-    SET_ATTR = auto()  # object, value; the name, and whether the value is the old one, edited
-    SET_ITEM = auto()  # object, index, value; whether the value is the old one, edited, and the guard
-    MUTATE = auto()  # object, arguments...; the method's name, the keywords, the CALL and the guard
-    EFFECT = auto()  # value, call; its position among the arguments, 0 for the receiver, or a captured name
-    ADOPT = auto()  # list, some of its elements in edited form
+    This is no enum, since Python 3.11 takes four times as long to read an enum's member.
+    """
+
+    CONST = _numbered()  # ; the value
+    FREE = _numbered()  # ; a name from an enclosing function, the module or the builtins
+    PARAMETER = _numbered()  # annotation, default; the name
+    IMPORT = _numbered()  # ; "module" or "module:name"
+    FUNCTION = _numbered()  # captured values...; the child graph's index, and the captured names
+    CLASS = _numbered()  # bases...; the name
+    ATTR = _numbered()  # object; the name
+    INDEX = _numbered()  # object, index
+    SLICE = _numbered()  # object, lower, upper, step; the guard
+    CALL = _numbered()  # function, arguments...; a CallData
+    TEXT = _numbered()  # parts...
+    HOLE = _numbered()  # value; the format spec
+    LIST = _numbered()  # elements...; the kind
+    USE = _numbered()  # a value at the place where its order is taken, which is the place to sort it
+    STAR = _numbered()  # value
+    DICT = _numbered()  # key, value...; the guard
+    COLLECT = _numbered()  # the list that a comprehension yielded; the kind to make of it
+    BINARY = _numbered()  # left, right; the operator
+    COMPARE = _numbered()  # left, right; the operator
+    AND = _numbered()  # left, right
+    OR = _numbered()  # left, right
+    NOT = _numbered()  # operand
+    OPAQUE = _numbered()  # operands...
+    RARE = _numbered()  # the condition of a path that ordinary turns do not take: an exception, or a user's command
+    UNPACK = _numbered()  # value; the position, negative after a starred target, or the star's own two bounds
+    TYPED = _numbered()  # value, annotation
+    ONCE = _numbered()  # a value that is stored only while its place is still empty
+    BRANCH = _numbered()  # test, then, otherwise; whether both sides are the same object, perhaps edited
+    LOOP = _numbered()  # iterable, whether it stops, the guard; a LoopData. Nodes of its body have it as their scope
+    ELEMENT = _numbered()  # the element of the current pass
+    CARRIED = _numbered()  # before the loop, at the end of a pass that goes on, at the end of any pass
+    AFTER = _numbered()  # a CARRIED: its value once the loop is over; whether it is still the same object
+    EDITED = _numbered()  # loop, element before, element after: the elements that the loop edited
+    SET_ATTR = _numbered()  # object, value; the name, and whether the value is the old one, edited
+    SET_ITEM = _numbered()  # object, index, value; whether the value is the old one, edited, and the guard
+    MUTATE = _numbered()  # object, arguments...; the method's name, the keywords, the CALL and the guard
+    EFFECT = _numbered()  # value, call; its position among the arguments, 0 for the receiver, or a captured name
+    ADOPT = _numbered()  # list, some of its elements in edited form
 
 
 class Node(NamedTuple):

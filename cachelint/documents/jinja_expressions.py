@@ -12,7 +12,7 @@ from cachelint.model.tree import NOTHING, Kind, Tree
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">=", "in": "in", "notin": "not in"}
 
 
-def spanning(kind: Kind, start: int, end: int, kids: Iterable[Tree] = (), data: Any = None) -> Tree:
+def spanning(kind: int, start: int, end: int, kids: Iterable[Tree] = (), data: Any = None) -> Tree:
     """A tree whose span takes in its kids."""
     kids = tuple(kids)
     for kid in kids:
@@ -21,7 +21,7 @@ def spanning(kind: Kind, start: int, end: int, kids: Iterable[Tree] = (), data: 
     return Tree(kind, start, end, kids, data)
 
 
-def around(kind: Kind, *kids: Tree, data: Any = None) -> Tree:
+def around(kind: int, *kids: Tree, data: Any = None) -> Tree:
     return spanning(kind, kids[0].start, kids[0].end, kids, data)
 
 
@@ -30,7 +30,7 @@ class Expressions:
         self.text = text
         self.tokens = tokens
 
-    def at(self, node: nodes.Node, kind: Kind, kids: Iterable[Tree] = (), data: Any = None) -> Tree:
+    def at(self, node: nodes.Node, kind: int, kids: Iterable[Tree] = (), data: Any = None) -> Tree:
         return spanning(kind, node.lineno, self.tokens.end(node.lineno), kids, data)
 
     def read(self, node: nodes.Node | None, captured: Tree = NOTHING) -> Tree:

@@ -192,7 +192,7 @@ def _outermost_blocks(node: nodes.Node) -> Iterator[str]:
 
 
 def _silenced(tree: Tree) -> Tree:
-    if tree.kind is Kind.YIELD:
+    if tree.kind == Kind.YIELD:
         return Tree(Kind.BLOCK, tree.start, tree.end)
     return tree._replace(kids=tuple(map(_silenced, tree.kids))) if tree.kind in _COMPOUND else tree
 

@@ -27,6 +27,7 @@ Progress = Callable[[int, int], None]
 _FILES_FOR_A_HELPER = 20
 _FILES_FOR_EVERY_CORE = 400
 _WEIGHT_FOR_A_POOL = SEND_WEIGHT
+_UNITS_FOR_AN_INDEX = 10
 
 
 class _Outcome(NamedTuple, Generic[Product]):
@@ -116,6 +117,8 @@ class Session:
 
         if self.graphs.is_empty:
             self._load_parser()
+        if len(paths) >= _UNITS_FOR_AN_INDEX:
+            self._worker.index.words.index_now()  # once, rather than in each process
         with Pool(Job(attempt, _lost, self._learn), paths, self._cores) as pool:
             return self._gather(pool.outcomes(), len(paths), progress)
 
@@ -138,7 +141,7 @@ class Session:
         return Worker(self._sources, self._settings, self.graphs, self.memory.answers)
 
     def _load_parser(self) -> None:
-        for module in ("engine.worker", "syntax.statements", "syntax.lowering"):
+        for module in ("engine.worker", "syntax.statements", "syntax.lowering", "syntax.limits", "syntax.thinning"):
             import_module(f"cachelint.{module}")
 
     def _scan_each(self, paths: Sequence[str]) -> dict[str, Scan]:

@@ -56,6 +56,8 @@ class Target(NamedTuple):
 
 
 def arguments_from(frame: Frame, nodes: Sequence[int], keywords: Sequence[str]) -> Arguments:
+    if not any(keywords):
+        return Arguments(list(map(frame.lazy, nodes)))
     positional: list[Value] = []
     starred: list[Value] = []
     named, places, spreads = {}, {}, []
@@ -80,22 +82,22 @@ def _spread(frame: Frame, nodes: list[int]) -> Value:
 
 
 def arguments_at(site: Site) -> Arguments:
-    key = ("arguments", site.index)
-    if key not in site.frame.children:
-        site.frame.children[key] = arguments_from(site.frame, site.node.args[1:], site.node.data[0])
-    found: Arguments = site.frame.children[key]
+    found: Arguments | None = site.frame.children.get(site.index)
+    if found is None:
+        found = site.frame.children[site.index] = arguments_from(site.frame, site.node.args[1:], site.node.data[0])
     return found
 
 
 def call_node(site: Site) -> Value:
-    function, arguments = site.operand_site(0), arguments_at(site)
-    if function.node.op != Op.ATTR:
-        return call(site.operand(0), arguments, site)
-    receiver = function.operand(0)
+    frame, called = site.frame, site.node.args[0]
+    function = frame.nodes[called]
+    if function.op != Op.ATTR:
+        return call(frame.value(called), arguments_at(site), site)
+    receiver = frame.value(function.args[0])
     if receiver is MISSING or is_none(receiver):
         # The program would fail here, so something that was not followed has set it.
-        receiver = Unknown(label=function.operand_site(0).label, place=function.place, lost=True)
-    return _call_on(receiver, function.node.data, arguments, site)
+        receiver = Unknown(label=frame.at(function.args[0]).label, place=frame.at(called).place, lost=True)
+    return _call_on(receiver, function.data, arguments_at(site), site)
 
 
 def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Value:
@@ -125,8 +127,9 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
 def method_on(receiver: Value, name: str, site: Site) -> Value:
     """The method that `receiver.name(...)` calls, matched by its name alone if the receiver's type is unknown."""
     found = attribute(receiver, name, site.operand_site(0))
-    is_typed = isinstance(receiver, External | Module | Class | Super) or getattr(receiver, "cls", None)
-    if type(found) is not Unknown or is_typed or name in BUILT_IN_NAMES or len(name) < 5:
+    if type(found) is not Unknown or name in BUILT_IN_NAMES or len(name) < 5:
+        return found
+    if isinstance(receiver, (External, Module, Class, Super)) or getattr(receiver, "cls", None):
         return found
     evaluator = site.evaluator
     if evaluator.library.retrieval.match(name) or name in evaluator.library.source_methods:
@@ -206,7 +209,8 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
         return from_source(source, function, arguments, site)
     if evaluator.library.retrieval.match(function.name):
         return _unread(function, arguments, site, function.name)
-    if site.node.op == Op.CALL and site.node.data[2] == "test" and function.source.count("\n") > MAX_PREDICATE_LINES:
+    is_long = function.line_count > MAX_PREDICATE_LINES
+    if is_long and site.node.op == Op.CALL and site.node.data[2] == "test":
         return Unknown(label=site.label, place=site.place)
     if evaluator.sends_itself(function):
         return reply(site)
@@ -216,12 +220,12 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
         # A function that calls itself walks a structure, and is taken to keep its shape.
         given = arguments.get(int(function.owner is not None and "static" not in function.decorators))
         return given or Unknown(label=site.label, place=site.place, lost=True)
-    if _SCALAR.search(function.header) and function.source.count("\n") > MAX_PREDICATE_LINES:
+    if is_long and _SCALAR.search(function.header):
         return Unknown(label=site.label, place=site.place)
     setting = _setting_key(function, arguments, site)
     if setting in evaluator.settings_read:
         return evaluator.settings_read[setting]
-    if decorator := _text_decorator(function, site):
+    if function.decorators and (decorator := _text_decorator(function, site)):
         return call(call(decorator, Arguments([function]), site, function), arguments, site, key)
     frame = enter(site, function, arguments, key, assumption)
     if frame is None:
@@ -232,12 +236,16 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     result = typed(result, site, frame.at(frame.graph.returns)) if frame.graph.returns >= 0 else result
     if setting and _is_steady_scalar(result, site):
         evaluator.settings_read[setting] = result
+    return _as_decorated(result, function, frame) if function.decorators else result
+
+
+def _as_decorated(result: Value, function: Function, frame: Frame) -> Value:
     if "cached_property" in function.decorators:
         return capped(result, Cadence.CONVERSATION)
     if _MEMOISED.search(function.decorators):
-        return (
-            evaluator.aged(result) if isinstance(result, Instance) else capped(result, Cadence.PROCESS, made_in=frame)
-        )
+        if isinstance(result, Instance):
+            return frame.evaluator.aged(result)
+        return capped(result, Cadence.PROCESS, made_in=frame)
     if "contextmanager" in function.decorators and isinstance(result, Items) and result.items:
         return join([option for option in result.items if not is_spliced(option)][:1] or [result])
     return result
@@ -252,15 +260,11 @@ def _running(function: Function, frame: Frame) -> Frame | None:
 
 def _setting_key(function: Function, arguments: Arguments, site: Site) -> object:
     """Getters of configuration are called from everywhere with literals, and need be read only once."""
-    nodes = [site.frame.nodes[index] for index in site.node.args[1:]] if site.node.op == Op.CALL else None
-    if (
-        nodes is None
-        or function.closure
-        or len(arguments.values()) != len(nodes)
-        or any(n.op != Op.CONST for n in nodes)
-    ):
+    if site.node.op != Op.CALL or function.closure or len(arguments.values()) != len(site.node.args) - 1:
         return None
-    return (function, *(node.data for node in nodes))
+    nodes = site.frame.nodes
+    literals = [nodes[index].data for index in site.node.args[1:] if nodes[index].op == Op.CONST]
+    return (function, *literals) if len(literals) == len(site.node.args) - 1 else None
 
 
 def _is_steady_scalar(value: Value, site: Site) -> bool:

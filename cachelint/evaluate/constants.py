@@ -1,9 +1,10 @@
 """Reads plain strings, numbers and truth out of symbolic values."""
 
-from cachelint.evaluate.objects import Bound, Class, External, FilePath, Function, Instance, Module, Opaque, options_of
-from cachelint.model.values import Choice, Const, Count, Group, Items, Record, Text, Value, force
+from cachelint.evaluate.objects import Bound, Class, FilePath, Function, Instance, Module, Opaque, options_of
+from cachelint.model.values import Choice, Const, Count, Group, Items, Record, Text, Unknown, Value, force
 
 MAX_PARTS = 4000
+_ALWAYS_TRUE = (Function, Bound, Class, Module)
 
 
 def literal(value: Value | None) -> str | None:
@@ -76,18 +77,18 @@ def is_none(value: Value | None) -> bool:
 def truth(value: Value) -> bool | None:
     if type(value) is Const:
         return bool(value.value)
-    if isinstance(value, Choice):
-        outcomes = {truth(option) for option in options_of(value)}
+    if isinstance(value, Unknown):
+        if isinstance(value, Instance):
+            return True if value.exact and value.cls else None
+        return True if type(value) in _ALWAYS_TRUE else None
+    if type(value) is Choice:
+        outcomes = set(map(truth, options_of(value)))
         return outcomes.pop() if len(outcomes) == 1 else None
-    if isinstance(value, Text | Items):
-        return _has_content(value.parts if isinstance(value, Text) else value.items, isinstance(value, Text))
-    if isinstance(value, Record):
+    if type(value) is Record:
         return None if value.rest else bool(value.fields)
-    if isinstance(value, Instance):
-        return True if value.exact and value.cls else None
-    if isinstance(value, External):
-        return None
-    return True if isinstance(value, Function | Bound | Class | Module) else None
+    if type(value) is Text:
+        return _has_content(value.parts, True)
+    return _has_content(value.items, False) if type(value) is Items else None
 
 
 def _has_content(run: tuple[Value, ...], is_text: bool, depth: int = 0) -> bool | None:

@@ -44,6 +44,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
+_EDITABLE = frozenset((Items, Record, Unknown, Opaque))
 MAX_RELAY_LINES = 25  # a function that only hands its argument on to one that edits it
 _DROPS_IMAGES = re.compile(r"""!= ["'](?:input_)?image|["']image["'] not in""")
 _MAY_EDIT = re.compile(r"\]\s*[-+|]?=(?!=)|\.(?:append|insert|extend|pop|update|setdefault|sort)\(|\bdel ")
@@ -55,11 +56,12 @@ def set_attribute(site: Site) -> Value:
 
 def _stored(store: Site, position: int) -> Value:
     """A list that is started in a session also holds what earlier runs of the page added to it."""
-    value = store.operand_site(position)
-    if value.node.op == Op.LIST and store.evaluator.library.session.match(store.text):
+    index = store.node.args[position]
+    if store.frame.nodes[index].op == Op.LIST and store.evaluator.library.session.match(store.text):
+        value = store.frame.at(index)
         added = Group((Unknown(label=store.label, place=store.place),), Count.MANY)
         return Items((*items_of(store.operand(position), value), added), "list", value.place)
-    return store.frame.lazy(value.index)
+    return store.frame.lazy(index)
 
 
 def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
@@ -313,8 +315,7 @@ def _after_call(value: Value, call: Site, slot: int | str) -> Value:
         return value.layered(lambda name: _attribute_after_call(value, name, call, slot))
     if isinstance(slot, str):
         return _left_in(value, call, slot, None)
-    options = options_of(value)
-    if slot == 0 or not any(isinstance(o, Items | Record) or type(o) in (Unknown, Opaque) for o in options):
+    if slot == 0 or _EDITABLE.isdisjoint(map(type, options_of(value))):
         return value
     if getattr(value, "shape", "") == "text":
         return value
@@ -354,7 +355,7 @@ def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | 
     if attribute is not None:
         return writes(function, "." + attribute) or (is_statement and call.frame.depth < 2)
     if is_statement:
-        return _edits_anything(function.source) or function.source.count("\n") < MAX_RELAY_LINES
+        return _edits_anything(function.source) or function.line_count < MAX_RELAY_LINES
     text = function.scope.outline.text[function.statement.header : function.statement.end]
     return any(name in text for name in marker_fields()) or _edits_a_parameter(function.source)
 

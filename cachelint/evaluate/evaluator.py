@@ -27,6 +27,7 @@ from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
 
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
+_METHOD_CALL = re.compile(r"\.(\w+)\(")
 _OWN_CALL = re.compile(r"self\.(\w+)\(")
 
 
@@ -193,14 +194,15 @@ class Evaluator:
             return True
         key = ("writers", name)
         if key not in instance.cls.cache:
-            methods = methods_of(instance.cls)
-            names = {m.name for m in methods if writes(m, "self." + name) or name in _handed_on(m.source)}
-            for _ in range(2):
+            methods, spelling = methods_of(instance.cls), "self." + name
+            users = [m for m in methods if spelling in m.source]
+            names = {m.name for m in users if writes(m, spelling) or name in _handed_on(m.source)}
+            for _ in range(2 if names else 0):
                 names |= {m.name for m in methods if not names.isdisjoint(_own_calls(m.source))}
             instance.cls.cache[key] = names
         writers = instance.cls.cache[key]
         assert isinstance(writers, set)
-        return any(f".{writer}(" in code for writer in writers) or ("self" not in code and "\n" in code)
+        return not writers.isdisjoint(_methods_called(code)) or ("self" not in code and "\n" in code)
 
     def external(self, name: str, parent: External | None = None, site: Site | None = None) -> Value:
         if parent and site and (parent.parent or parent.arguments or parent.site):
@@ -266,6 +268,11 @@ def _own_calls(code: str) -> frozenset[str]:
     return frozenset(_OWN_CALL.findall(code))
 
 
+@cache
+def _methods_called(code: str) -> frozenset[str]:
+    return frozenset(_METHOD_CALL.findall(code))
+
+
 def _free(site: Site) -> Value:
     return site.frame.free(site.node.data)
 
@@ -293,7 +300,7 @@ def _typed(site: Site) -> Value:
 
 
 def _attribute(site: Site) -> Value:
-    owner, name = site.operand(0), site.node.data
+    owner, name = site.frame.value(site.node.args[0]), site.node.data
     value = instances.attribute(owner, name, site)
     for option in options_of(owner):
         if isinstance(option, Instance) and option.aged and not site.text.startswith("self." + name):
@@ -319,7 +326,7 @@ _OPERATIONS: dict[int, Callable[[Site], Value]] = {
     Op.TEXT: displays.text,
     Op.HOLE: displays.hole,
     Op.LIST: displays.sequence,
-    Op.USE: lambda site: site.operand(0),
+    Op.USE: lambda site: site.frame.value(site.node.args[0]),
     Op.STAR: lambda site: derived(site, site.operand(0)),
     Op.DICT: displays.mapping,
     Op.COLLECT: displays.collect,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_SUBCLASSES = 40
-_NO_BODY = re.compile(r"[\s~#]*(?:pass\b|\.\.\.|raise NotImplemented|\Z)")
+_NO_BODY = re.compile(r"[\s~#]*+(?:pass\b|\.\.\.|raise NotImplemented|\Z)")
 _PLAIN_BASES = ("object", "abc.", "typing.Generic", "typing.Protocol")
 _FIELD = re.compile(r"\s*(\w+)\s*:(?!\s*(?:\w+\.)?ClassVar)")
 
@@ -91,7 +91,8 @@ def subclasses(cls: Class) -> list[Class]:
 
 
 def member(cls: Class, name: str, after: Class | None = None) -> Value:
-    if after is None and body_of(cls).has(name) and (own := body_of(cls).lookup(name)) is not MISSING:
+    body = body_of(cls)
+    if after is None and body.has(name) and (own := body.lookup(name)) is not MISSING:
         return own
     ancestors = lineage(cls)
     for ancestor in ancestors[ancestors.index(after) + 1 :] if after in ancestors else ancestors:

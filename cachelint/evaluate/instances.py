@@ -173,7 +173,7 @@ def attribute(owner: Value, name: str, site: Site) -> Value:
     if isinstance(owner, Record):
         found = field(owner, name, site)
         return Unknown(label=site.label, place=site.place) if found is MISSING else found
-    if isinstance(owner, Module | Class | Super):
+    if isinstance(owner, (Module, Class, Super)):
         found = _of_namespace(owner, name, site)
         return derived(site, lost=True) if found is MISSING else found
     if is_none(owner):
@@ -209,7 +209,7 @@ def _inherited(cls: Class, name: str, found: Value, site: Site, call: str = "") 
 
 def _of_instance(owner: Instance, name: str, site: Site) -> Value:
     cls = owner.cls
-    own = body_of(cls).lookup(name) if cls and body_of(cls).has(name) else None
+    own = body.lookup(name) if cls and (body := body_of(cls)).has(name) else None
     if not isinstance(own, Function) and (found := owner.lookup(name)) is not None:
         return _with_its_marker(owner, name, found, site) if name in TEXT_KEYS else found
     if cls:

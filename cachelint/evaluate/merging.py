@@ -1,6 +1,7 @@
 """Joins the values of two branches, and widens a value over the passes of a loop."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -29,9 +30,9 @@ from cachelint.model.values import (
 MAX_OPTIONS = 8
 MAX_WEIGHT = 80
 MAX_MEMBERS = 8
+_MERGED = (Items, Text, Record)
 _IDENTIFYING_KEYS = ("role", "type", "name")
 Run = tuple[Value, ...]
-_weight = attrgetter("weight")
 is_spliced: Callable[[Value], bool] = attrgetter("is_spliced")
 
 
@@ -55,7 +56,7 @@ def _sameness(value: Value) -> object:
 
 
 def is_string(value: Value) -> bool:
-    return isinstance(value, Text) or (type(value) is Const and isinstance(value.value, str))
+    return type(value) is Text or (type(value) is Const and type(value.value) is str)
 
 
 def parts_of(value: Value) -> Run:
@@ -107,6 +108,8 @@ def _as_list_like(value: Value, edited: Value) -> Value:
 
 
 def _join_two(one: Value, other: Value, fork: Fork) -> Value | None:
+    if type(one) not in _MERGED and type(other) not in _MERGED and not isinstance(one, Instance):
+        return None
     if type(one) is not type(other):
         one, other = _as_list_like(one, other), _as_list_like(other, one)
     if isinstance(one, Items) and isinstance(other, Items):
@@ -152,13 +155,13 @@ def join_records(one: Record, other: Record, merge: Callable[[Value, Value], Val
         return record.get(key) or (part_of(unknown, key) if unknown else ABSENT)
 
     def merged(key: str) -> Value:
-        mine = one.fields.get(key)
-        if mine is not None and mine is other.fields.get(key):
-            return mine
-        return Lazy(lambda: merge(field(one, key), field(other, key)))
+        return merge(field(one, key), field(other, key))
 
-    fields = {key: merged(key) for key in {**one.fields, **other.fields}}
-    origins = one.origins + tuple(origin for origin in other.origins if origin not in one.origins)
+    fields = {**one.fields, **other.fields}
+    for key in fields:
+        if one.fields.get(key) is not other.fields.get(key):
+            fields[key] = Lazy(partial(merged, key))
+    origins = one.origins + (other.origins and tuple(origin for origin in other.origins if origin not in one.origins))
     return Record(fields, one.place, {**one.places, **other.places}, rest, origins, one.same)
 
 
@@ -200,8 +203,6 @@ def _join_pair(one: Value, other: Value, fork: Fork, aligned: bool) -> Value | N
 
 def simplified(run: Run) -> Run:
     """A run that branches and loops have made intricate, with each such item as one group of what it may hold."""
-    if max(map(_weight, run), default=0) <= MAX_WEIGHT:
-        return run
     return tuple([_flattened(item) if item.weight > MAX_WEIGHT and item.is_spliced else item for item in run])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Code, Frame, Site
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _CALLED = re.compile(r"\b(\w++)\(")
 _DEFINED = re.compile(r"\bdef (\w++)")
 _RETURNED = re.compile(r"\breturn ([\w, ]++)$", re.MULTILINE)
+_NOTHING: Mapping[str, Any] = {}
 MISSING = Unknown(label="an undefined name")
 
 
@@ -37,10 +38,10 @@ class Arguments:
         places: Mapping[str, Place] | None = None,
     ) -> None:
         self.positional = positional
-        self.named = named or {}
+        self.named = named or _NOTHING
         self.spread = spread  # the merged `**` mappings
         self.starred = starred  # the items of a `*` list of unknown length, and whatever follows it
-        self.places = places or {}
+        self.places = places or _NOTHING
 
     def get(self, position: int | None = None, *names: str) -> Value | None:
         if position is not None and position < len(self.positional):
@@ -86,7 +87,7 @@ class Opaque(Unknown):
     __slots__ = ("default", "shape")
 
     def __init__(self, origins: Origins, site: Site, default: Value | None = None, shape: str = "") -> None:
-        super().__init__(origins, site.label, site.place)
+        Unknown.__init__(self, origins, site.label, site.place)
         self.default = default
         self.shape = shape  # "mapping", "fixed" (its key order is), "text", "list" or ""
 
@@ -123,6 +124,10 @@ class Function(Unknown):
         if self.closure and self.parsed:
             return self.parsed[0].snippet.text[self.parsed[1].start : self.parsed[1].end]
         return self.scope.outline.code[self.statement.header : self.statement.end]
+
+    @cached_property
+    def line_count(self) -> int:
+        return self.source.count("\n")
 
     @cached_property
     def called_names(self) -> frozenset[str]:
@@ -294,9 +299,10 @@ def options_of(value: Value) -> list[Value]:
     """The alternatives of a value, with nested choices opened."""
     if type(value) is not Choice:
         return [value]
-    if value.size == len(value.options) and Choice not in map(type, value.options):
-        return list(value.options)
-    return [leaf for option in value.options for leaf in options_of(option)]
+    found: list[Value] = []
+    for option in value.options:
+        found += options_of(option) if type(option) is Choice else (option,)
+    return found
 
 
 def frame_name(frame: Frame) -> str:

@@ -132,17 +132,20 @@ def negation(site: Site) -> Value:
 
 def compare(site: Site) -> Value:
     left, right, sign = site.operand(0), site.operand(1), site.node.data
-    outcomes = {_compared(a, b, sign) for a in options_of(left)[:8] for b in options_of(right)[:8]}
-    if len(outcomes) == 1 and (known := outcomes.pop()) is not None:
+    if type(left) is Choice or type(right) is Choice:
+        outcomes = {_compared(a, b, sign) for a in options_of(left)[:8] for b in options_of(right)[:8]}
+        known = outcomes.pop() if len(outcomes) == 1 else None
+    else:
+        known = _compared(left, right, sign)
+    if known is not None:
         return boolean(known)
     sides = (left, right)
-    if any(is_none(side) for side in sides) or (sign in ("in", "not in") and isinstance(right, Record)):
+    if is_none(left) or is_none(right) or (sign in ("in", "not in") and isinstance(right, Record)):
         return Test()
-    by_name = sign not in _ORDERINGS and any(map(_is_names, sides))
 
     def trace() -> tuple[Any, ...]:
         found = without_order(o for side in sides for o in (origins_of_test(side) or origins_of(side)))
-        if by_name:
+        if sign not in _ORDERINGS and any(map(_is_names, sides)):
             return tuple(origin for origin in found if origin.change or origin.tag != Tag.PASS)
         is_setting = not any(origin.tag in (Tag.PASS, Tag.POSITION) for origin in found) and Const in map(type, sides)
         return found if is_setting else (*found, site.origin(None, tag=Tag.POSITION))
@@ -169,7 +172,7 @@ def _compared(left: Value, right: Value, sign: str) -> bool | None:
     if type(left) is Const and type(right) is Const:
         return left.value == right.value
     for one, other in ((left, right), (right, left)):
-        if type(one) is Const and (isinstance(other, Items | Record | Class) or _is_made(other)):
+        if type(one) is Const and (type(other) in (Items, Record, Class) or _is_made(other)):
             return False
         if getattr(other, "shape", "") == "turn" and literal(one) in ("system", "developer"):
             return False

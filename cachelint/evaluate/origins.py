@@ -28,6 +28,7 @@ VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
 _STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
+_SLOTS = {kind: [slot for base in kind.__mro__[:-1] for slot in vars(base)["__slots__"]] for kind in _PLAIN_UNKNOWNS}
 _tag_of = attrgetter("tag")
 
 
@@ -137,15 +138,15 @@ def with_origin(value: Value, origin: Origin) -> Value:
 
 def rewritten(value: Value, change: Callable[[Origin], Origin | None], depth: int = 0) -> Value:
     """The same value with each origin changed, or dropped where `change` gives None."""
-
-    def each(origins: Iterable[Origin]) -> tuple[Origin, ...]:
-        return tuple(new for origin in origins if (new := change(origin)))
-
-    def inner(values: Iterable[Value]) -> tuple[Value, ...]:
-        return tuple(rewritten(one, change, depth + 1) for one in values)
-
     if type(value) is Const or depth > 24:
         return value
+
+    def each(origins: Iterable[Origin]) -> tuple[Origin, ...]:
+        return tuple(filter(None, map(change, origins)))
+
+    def inner(values: Iterable[Value]) -> tuple[Value, ...]:
+        return tuple([rewritten(one, change, depth + 1) for one in values])
+
     if isinstance(value, Lazy):
         return Lazy(lambda: rewritten(value.get(), change, depth))
     if isinstance(value, Text):
@@ -169,9 +170,8 @@ def rewritten(value: Value, change: Callable[[Origin], Origin | None], depth: in
 
 def _with_origins(value: Unknown, origins: Callable[[], tuple[Origin, ...]]) -> Unknown:
     copy = object.__new__(type(value))
-    for kind in type(value).__mro__[:-1]:
-        for slot in kind.__dict__["__slots__"]:
-            setattr(copy, slot, getattr(value, slot))
+    for slot in _SLOTS[type(value)]:
+        setattr(copy, slot, getattr(value, slot))
     copy._origins = origins
     return copy
 

@@ -195,7 +195,7 @@ def with_item(items: Run, index: int | None, value: Value, site: Site) -> Run:
     return _revisited(items, (value,), Count.ONCE, None, site)
 
 
-def _revisited(items: Run, edited: Run, count: Count, limit: int | None, site: Site) -> Run:
+def _revisited(items: Run, edited: Run, count: int, limit: int | None, site: Site) -> Run:
     """Add elements that were edited somewhere in a run of unknown length."""
     changed = {identity(leaf): leaf for leaf in leaves(edited)}
     was_cleared = any(

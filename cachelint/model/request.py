@@ -46,8 +46,7 @@ class Marker(NamedTuple):
     conditional: bool = False  # under a test whose outcome is not known
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(NamedTuple):
     """A run of the prompt with one cadence. The pieces of one content block or tool share `block`."""
 
     section: Section

@@ -52,7 +52,7 @@ class Kind:
     IMPORT = _numbered()  # ; pairs of a local name and a dotted name, which starts with dots if it is relative
     SHARE = _numbered()  # ; the names of a `global` or `nonlocal`
     PARAMETER = _numbered()  # annotation, default; the name, with its stars. A bare "*" ends the positional ones
-    FUNCTION = _numbered()  # BLOCK of PARAMETERs, BLOCK of decorators, return annotation, body; the name, "" for a lambda
+    FUNCTION = _numbered()  # BLOCKs of PARAMETERs and of decorators, return annotation, body; the name, "" for a lambda
     CLASS = _numbered()  # BLOCK of bases, body; the name
 
 

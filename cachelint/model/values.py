@@ -78,6 +78,10 @@ class Dependent(Value):
     _origins: Origins
 
     @property
+    def is_traced(self) -> bool:
+        return type(self._origins) is tuple
+
+    @property
     def origins(self) -> tuple[Origin, ...]:
         found = self._origins
         if not isinstance(found, tuple):

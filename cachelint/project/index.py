@@ -45,7 +45,7 @@ class Index:
         self._answers = answers
         self._outlines: dict[str, CompactOutline] = {}
         self._python = [path for path in sources.listed if path.lower().endswith(PYTHON_SUFFIXES)]
-        self._words = Words(self._python, sources.peek)
+        self.words = Words(self._python, sources.peek)
 
     def outline(self, path: str) -> Outline:
         self.sources.questions.outlines.add(path)
@@ -109,7 +109,7 @@ class Index:
         self.sources.questions.words.add(question)
         known = self._answers.words
         if question not in known:
-            answers = ((path, answer(question, self.sources.peek(path))) for path in self._words.holders(word))
+            answers = ((path, answer(question, self.sources.peek(path))) for path in self.words.holders(word))
             known[question] = {path: count for path, count in answers if count}
         return known[question]
 

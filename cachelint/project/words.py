@@ -31,6 +31,11 @@ class Words:
         self._text_of = text_of
         self._searches = 0
 
+    def index_now(self) -> None:
+        """For a run that is sure to search often."""
+        self._searches = SEARCHES_BEFORE_INDEXING
+        _ = self._index
+
     def holders(self, word: str) -> list[str]:
         self._searches += 1
         key = max(_NAME.findall(word), key=len, default="")

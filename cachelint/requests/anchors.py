@@ -36,7 +36,8 @@ _SYSTEM_MESSAGE = {
     "SystemPromptPart(": r"SystemPromptPart\(",
 }
 _CONSTANT = {word: word + r"\w*(?=(?:: str)? = (?:\(\s*)?f[\"'])" for word in ("SYSTEM", "system")}
-_BODY_KEY = re.compile(r"""["'](?:messages|contents|input)["']\s*[:\]]|\bmessages=""")
+_BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
+_BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
@@ -92,13 +93,10 @@ class AnchorFinder:
 
     def _others(self, outline: Outline) -> Iterator[Anchor]:
         text = outline.text
-        has_body = (
-            "model" in text and ("messages" in text or "contents" in text or "input" in text) and _BODY_KEY.search(text)
-        )
-        if ("json=" in text or "data=" in text or "content=" in text or "urlopen" in text) and (
-            has_body or any(ending in text for ending in self._endpoints)
-        ):
-            for pattern in _patterns_for(text, self._http):
+        has_payload = "json=" in text or "data=" in text or "content=" in text or "urlopen" in text
+        senders = _patterns_for(text, self._http) if has_payload else []
+        if senders and (any(ending in text for ending in self._endpoints) or _has_body(text)):
+            for pattern in senders:
                 yield from (Anchor(Kind.HTTP, found.end()) for found in in_code(outline, pattern))
         if "ystem" in text or "SYSTEM" in text or "developer" in text or "instructions" in text:
             for kind, spellings in (
@@ -109,7 +107,7 @@ class AnchorFinder:
             ):
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
-        if "tools=" in text and _UNORDERED.search(text):
+        if "tools=" in text and _TOOLS.search(text) and _UNORDERED.search(text):
             for found in in_code(outline, _TOOLS):
                 statement = outline.at(found.start())
                 if statement and _UNORDERED.search(outline.code, statement.start, statement.end):
@@ -122,6 +120,10 @@ class AnchorFinder:
 
 def _patterns_for(text: str, spellings: _Spellings) -> list[re.Pattern[str]]:
     return [re.compile(pattern) for word, pattern in spellings.items() if word in text]
+
+
+def _has_body(text: str) -> bool:
+    return "model" in text and any(pattern.search(text) for pattern in _patterns_for(text, _BODY_KEY))
 
 
 def _imports(text: str, package: str) -> bool:

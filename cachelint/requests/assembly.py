@@ -18,7 +18,6 @@ from cachelint.requests.causes import Judge
 from cachelint.requests.layout import Draft, Layout
 from cachelint.requests.timing import Timing
 from cachelint.requests.variants import Picker
-from cachelint.requests.walking import Within
 
 MAX_MODELS = 3
 _CLOSE_IT = "declare it under `[[tool.cachelint.sources]]` if it changes"
@@ -137,7 +136,7 @@ def _request(
 ) -> Request:
     timing, pieces = judge.timing, judge.pieces()
     if submission.trims_markers:
-        pieces = tuple(replace(p, marker=p.marker._replace(certain=False)) if p.marker else p for p in pieces)
+        pieces = tuple(p._replace(marker=p.marker._replace(certain=False)) if p.marker else p for p in pieces)
     is_conversation = judge.first_turn is not None
     keys = body_keys("settings") + (body_keys("settings-with-markers") if target.provider.needs_markers else ())
     settings = [model, *(body.get(key) for key in keys)] if is_conversation else []
@@ -222,9 +221,11 @@ def _cache_key(body: Record, judge: Judge, submission: Submission) -> list[Cause
 def _dropped(drafts: list[Draft]) -> tuple[Step, ...]:
     """Text that was taken out of a marked block, with no marker behind it now."""
     for at, draft in enumerate(drafts):
-        taken = next((origin for origin in draft.within.origins if origin.tag == Tag.MARKED), None)
-        is_kept = taken and any(one.marker and one.marker.place == taken.place for one in drafts[:at])
-        if taken and not is_kept and not any(later.marker for later in drafts[at:]):
+        if not draft.within.has(Tag.MARKED):
+            continue
+        taken = next(origin for origin in draft.within.origins if origin.tag == Tag.MARKED)
+        is_kept = any(one.marker and one.marker.place == taken.place for one in drafts[:at])
+        if not is_kept and not any(later.marker for later in drafts[at:]):
             return (Step(taken.place, "the block is marked here"), *taken.via)
     return ()
 
@@ -241,11 +242,9 @@ def _lost(drafts: list[Draft], body: Record, model: str | None, send: Place) -> 
             )
     for draft in drafts:
         value = draft.value
-        is_list = (
-            draft.within.run is not None
-            and not any(o.change for o in draft.within.origins)
-        )
-        if value and (value.lost or (is_list and draft.role is None)) and not isinstance(value, Opaque):
+        if value is None or isinstance(value, Opaque):
+            continue
+        if value.lost or (draft.role is None and draft.within.run and not any(o.change for o in draft.within.origins)):
             advice = (
                 _CLOSE_IT if value.lost else "declare the function that takes it under `[[tool.cachelint.wrappers]]`"
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
@@ -71,18 +72,20 @@ class Judge:
         self._last_asked = asked[-1] if asked else None
         self._said = [origin for value in asked for origin in timing.traced(value, 4 * _A_LOOK)]
         self._question = [origin for origin in self._said if origin.change is None and origin.moment]
+        self._is_one_question = len({(asked.place, asked.path) for asked in self._question}) == 1
 
     def pieces(self) -> tuple[Piece, ...]:
-        return tuple(self._piece(at, draft) for at, draft in enumerate(self.drafts))
+        return tuple(starmap(self._piece, enumerate(self.drafts)))
 
     def _piece(self, at: int, draft: Draft) -> Piece:
         is_newest = draft.message == self.newest and draft.section == Section.MESSAGES
         causes = tuple(self._of_history(draft) if draft.history else self._of_text(draft, is_newest))
-        if self.first_turn is not None and at > self.first_turn and not draft.history:
+        if causes and self.first_turn is not None and at > self.first_turn and not draft.history:
             causes = tuple(cause for cause in causes if cause.change != Change.STATE)
-        cadence = max(
-            (c.cadence for c in causes if not c.selects or self.first_turn is not None), default=Cadence.CONSTANT
-        )
+        cadence = Cadence.CONSTANT
+        for cause in causes:
+            if not cause.selects or self.first_turn is not None:
+                cadence = max(cadence, cause.cadence)
         if draft.history:
             cadence = Cadence.CONVERSATION
         elif draft.texts is None and not cadence.changes:
@@ -114,8 +117,19 @@ class Judge:
             yield Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
 
     def _of_text(self, draft: Draft, is_newest: bool) -> list[Cause]:
-        steps = 20 * _A_LOOK if draft.section != Section.MESSAGES else 2 * _A_LOOK
-        own = (*draft.within.origins, *(self.timing.traced(draft.value, steps) if draft.value else ()))
+        is_prefix = draft.section != Section.MESSAGES
+        own = draft.within.origins
+        if draft.value:
+            own += self.timing.traced(draft.value, 20 * _A_LOOK if is_prefix else 2 * _A_LOOK)
+        causes = self._of_origins(own, draft, is_newest) if own else []
+        if causes and self._is_at_a_threshold(draft):
+            return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
+        if is_prefix and self.first_turn is not None and draft.within.choices:
+            told = {cause.trace[0].place for cause in causes}
+            causes += [cause for cause in self.selections(draft.within.choices) if cause.trace[0].place not in told]
+        return causes
+
+    def _of_origins(self, own: tuple[Origin, ...], draft: Draft, is_newest: bool) -> list[Cause]:
         if draft.section != Section.MESSAGES:
             is_tool = draft.section == Section.TOOLS
             own = () if has_tag(own, Tag.TURN) else tuple(o for o in own if not (is_tool and o.tag == Tag.USER))
@@ -124,13 +138,7 @@ class Judge:
         if any(origin.change == Change.STATE for origin in draft.within.origins):
             # What was added to a growing text stays as it was then.
             own = tuple(origin for origin in own if origin.change not in (*VOLATILE, Change.DATA))
-        causes = list(self.causes(own, draft.within, is_newest))
-        if causes and self._is_at_a_threshold(draft):
-            return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
-        if draft.section != Section.MESSAGES and self.first_turn is not None:
-            told = {cause.trace[0].place for cause in causes}
-            causes += [cause for cause in self.selections(draft.within.choices) if cause.trace[0].place not in told]
-        return causes
+        return list(self.causes(own, draft.within, is_newest))
 
     def _is_own(self, origin: Origin) -> bool:
         """Whether an origin is the growth of the history itself."""
@@ -177,9 +185,8 @@ class Judge:
             return None, None
         is_searched = origin.tag == Tag.RETRIEVED
         shared = [asked for asked in self._question if _same_symbol(origin, asked)]
-        is_only = len({(asked.place, asked.path) for asked in self._question}) == 1
         is_asked = any(asked.tag != Tag.RETRIEVED for asked in shared)
-        if is_asked and (is_searched or (is_only and not is_newest)):
+        if is_asked and (is_searched or (self._is_one_question and not is_newest)):
             return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
         if is_searched and not is_newest and _ASKED.search(" ".join((origin.label, *origin.path))):
             return Change.DATA, f"`{origin.label}`, which the search is made with, differs from call to call"

@@ -143,7 +143,7 @@ class Timing:
 
     def traced(self, value: Unknown, steps: int) -> tuple[Origin, ...]:
         """A value's origins, if they can be had in so many steps."""
-        if self.send is None:
+        if self.send is None or value.is_traced:
             return value.origins
         return self.send.evaluator.effort.glance(lambda: value.origins, steps) or ()
 

@@ -1,6 +1,7 @@
 """Picks one side of every choice, a few times over, until each side has been seen."""
 
 from collections.abc import Hashable, Iterator
+from functools import cache
 
 from cachelint.model.values import Choice, Const, Group, Items, Tag, Text, Value
 
@@ -12,9 +13,11 @@ Decisions = tuple[tuple[Hashable, int], ...]
 def is_empty(value: Value) -> bool:
     if type(value) is Const:
         return not value.value
-    if isinstance(value, Choice):
+    if type(value) is Group or type(value) is Items:
+        return not value.items
+    if type(value) is Choice:
         return all(map(is_empty, value.options))
-    return isinstance(value, Group | Items | Text) and not (value.parts if isinstance(value, Text) else value.items)
+    return type(value) is Text and not value.parts
 
 
 def _promise(side: Value) -> int:
@@ -24,14 +27,17 @@ def _promise(side: Value) -> int:
         if not pending:
             break
         value = pending.pop()
-        if isinstance(value, Group):
-            score += any(origin.tag == Tag.MARKED or origin.change for origin in value.origins) * MAX_LOOK + 1
-        if isinstance(value, Text):
+        if type(value) is Group:
+            score += 1
+            if value.origins and any(origin.tag == Tag.MARKED or origin.change for origin in value.origins):
+                score += MAX_LOOK
+            pending += value.items
+        elif type(value) is Text:
             pending += value.parts
-        elif isinstance(value, Choice):
+        elif type(value) is Choice:
             pending += value.options
-        else:
-            pending += getattr(value, "items", ())
+        elif type(value) is Items:
+            pending += value.items
     return score
 
 
@@ -40,6 +46,7 @@ class Picker:
 
     def __init__(self) -> None:
         self._decided: dict[Hashable, int] = {}
+        self._promise = cache(_promise)
         self._seen: set[tuple[Choice, int]] = set()
         self._waiting: dict[tuple[Choice, int], Decisions] = {}
 
@@ -50,7 +57,8 @@ class Picker:
             if not self._waiting:
                 return
             self._decided = {}
-            for _, way in sorted(self._waiting.items(), key=lambda pair: -_promise(pair[0][0].options[pair[0][1]])):
+            for choice, side in sorted(self._waiting, key=lambda one: -self._promise(one[0].options[one[1]])):
+                way = self._waiting[choice, side]
                 if all(self._decided.get(key, index) == index for key, index in way):
                     self._decided.update(way)
 

@@ -8,7 +8,21 @@ from cachelint.evaluate.objects import External, Rendered
 from cachelint.evaluate.origins import has_tag
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place, Step
-from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
+from cachelint.model.values import (
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Origin,
+    Record,
+    Tag,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
 from cachelint.requests.variants import Decisions, Picker
 
 MAX_VISITS = 20_000
@@ -55,22 +69,18 @@ class Walker:
         self.picker = picker
         self.visits = 0
 
-    @property
-    def is_exhausted(self) -> bool:
-        return self.visits > MAX_VISITS
-
     def one(self, value: Value | None, within: Within) -> tuple[Value | None, Within]:
         """A value with its choices made. None if that leaves nothing."""
-        value = value and force(value)
+        value = value.get() if type(value) is Lazy else value
         if type(value) is Choice:
-            origins, trail, choices, way, *repetition = within
+            origins, trail, choices, way, run, times, limit, endless = within
             while type(value) is Choice:
                 choices += (value,)
                 value, way = self.picker.pick(value, way)
                 value = force(value)
-            within = Within(origins, trail, choices, way, *repetition)
-        if type(value) is Const and value.value is None:
-            return None, within
+            within = Within(origins, trail, choices, way, run, times, limit, endless)
+        if type(value) is Const:
+            return (None if value.value is None else value), within
         return (None if isinstance(value, External) and value.name.endswith(_NOT_GIVEN) else value), within
 
     def field(self, record: Record, key: str, within: Within) -> Value | None:
@@ -81,18 +91,20 @@ class Walker:
         pending = [(whole, within)]
         while pending:
             self.visits += 1
-            if self.is_exhausted:
+            if self.visits > MAX_VISITS:
                 yield Unknown(label="the prompt has too many parts", lost=True), within
                 return
             value, around = self.one(*pending.pop())
-            if opened is Text and isinstance(value, Rendered):
+            if type(value) is Const:
+                yield value, around
+            elif opened is Text and type(value) is Rendered:
                 pending.append((value.text.get(), around))
-            elif isinstance(value, Group):
+            elif type(value) is Group:
                 inner = around.inside(value)
                 pending += [(item, inner) for item in reversed(value.items)]
-            elif isinstance(value, Text) and opened is Text:
+            elif type(value) is Text and opened is Text:
                 pending += [(part, around) for part in reversed(value.parts)]
-            elif isinstance(value, Items) and opened is Items and (value.kind != "tuple" or not _is_pair(value)):
+            elif type(value) is Items and opened is Items and (value.kind != "tuple" or not _is_pair(value)):
                 pending += [(item, around) for item in reversed(value.items)]
             elif value is not None:
                 yield value, around

@@ -44,6 +44,7 @@ def parse(text: str) -> Graph:
     from cachelint.syntax.limits import refuse_extremes
     from cachelint.syntax.lowering import lower_statement
     from cachelint.syntax.statements import read_statement
+    from cachelint.syntax.thinning import thinned
 
     refuse_extremes(text)
-    return lower_statement(read_statement(text), text)
+    return lower_statement(read_statement(thinned(text)), text)

@@ -7,18 +7,20 @@ from cachelint.documents.templates import read_template
 from cachelint.model.places import BadFile
 from cachelint.model.tree import Kind
 
+KIND_NAMES = {number: name.lower() for name, number in vars(Kind).items() if name.isupper()}
+
 
 def sketch(tree):
     """A tree on one line. The kinds that only wrap others are left out."""
     kids = " ".join(map(sketch, tree.kids))
     if tree.kind in (Kind.HOLE, Kind.TEXT):
         return kids
-    if tree.kind is Kind.BLOCK:
+    if tree.kind == Kind.BLOCK:
         return f"[{kids}]"
     if tree.kind in (Kind.CONST, Kind.NAME, Kind.NOTHING):
         return {Kind.CONST: repr(tree.data), Kind.NAME: tree.data, Kind.NOTHING: "-"}[tree.kind]
     detail = f":{tree.data}" if isinstance(tree.data, str) else ""
-    return f"{tree.kind.name.lower()}{detail}({kids})"
+    return f"{KIND_NAMES[tree.kind]}{detail}({kids})"
 
 
 def walk(tree):
@@ -100,7 +102,7 @@ def test_calls_name_their_arguments():
 
 def test_an_include_is_given_the_names_in_scope():
     text = "{% set a = 1 %}{% for b in c %}{% include 'x' %}{% endfor %}{% include 'y' %}"
-    includes = [tree.data for tree in walk(read_template(text)) if tree.kind is Kind.CALL]
+    includes = [tree.data for tree in walk(read_template(text)) if tree.kind == Kind.CALL]
     assert includes == [("", "a", "b", "loop"), ("", "a")]
 
 

@@ -80,7 +80,7 @@ def _reuse_ends(spans: Sequence[Span]) -> set[int]:
 
 
 def _steadied(span: Span, cause: Cause | None) -> Span:
-    others = tuple(other for other in span.causes if not same_cause(other, cause))
+    others = span.causes and tuple(other for other in span.causes if not same_cause(other, cause))
     if len(others) == len(span.causes):
         return span
     floor = Cadence.CONVERSATION if span.history else Cadence.CONSTANT
@@ -92,7 +92,8 @@ def _moved(layout: Layout, cause: Cause | None) -> Layout:
     kept: list[Span] = []
     moving: list[Span] = []
     for index, span in enumerate(layout.spans):
-        if not any(same_cause(other, cause) for other in span.causes) or (at is not None and index > at):
+        is_blamed = span.causes and any(same_cause(other, cause) for other in span.causes)
+        if not is_blamed or (at is not None and index > at):
             kept.append(span)
         elif span.history or not span.tokens:
             kept.append(_steadied(span, cause))

@@ -6,6 +6,7 @@ they occur.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from cachelint.cost.assumptions import Rhythm
@@ -25,13 +26,18 @@ class Outcome(NamedTuple):
 
 
 def average_call(layout: Layout, rhythm: Rhythm) -> Outcome:
-    early = _compacted(layout, window_full=False)
     late = _compacted(layout, window_full=True)
+    return _average(late if late.history_at is None else _compacted(layout, window_full=False), late, rhythm)
+
+
+# Once compacted, the routes and branches of a request, and their repaired forms, are mostly alike.
+@lru_cache(maxsize=1024)
+def _average(early: Layout, late: Layout, rhythm: Rhythm) -> Outcome:
     parts: list[tuple[float, Bill]] = []
     reads: dict[Cadence, float] = {}
     shares: dict[Cadence, float] = {}
     written = 0.0
-    for share, turn, changed in _kinds_of_call(layout, rhythm):
+    for share, turn, changed in _kinds_of_call(late, rhythm):
         current = late if turn > rhythm.kept_turns else early
         usage, bill = _after_another(current, min(turn, rhythm.kept_turns), changed, rhythm.gap)
         parts.append((share, bill))
@@ -75,18 +81,20 @@ def _after_another(layout: Layout, turn: float, changed: Cadence, gap: float) ->
 
 def _compacted(layout: Layout, *, window_full: bool) -> Layout:
     """The layout with spans joined wherever no hit can end between them."""
-    spans: list[Span] = []
+    runs: list[list[Span]] = []
+    limit = None  # the fastest cadence that may join the last run
     for span in layout.spans:
         if span.history and not window_full:
             changes = (cause.cadence for cause in span.causes if cause.change is not Change.WINDOW)
             span = span._replace(cadence=max([Cadence.CONVERSATION, *changes]))
-        last = spans[-1] if spans else None
-        if (
-            last
-            and not (last.marked or last.history or span.history)
-            and span.cadence <= max(last.cadence, Cadence.UNKNOWN)
-        ):
-            spans[-1] = span._replace(tokens=last.tokens + span.tokens, cadence=last.cadence)
-        else:
-            spans.append(span)
-    return layout._replace(spans=tuple(spans))
+        if limit is None or span.history or span.cadence > limit:
+            runs.append([])
+            limit = max(span.cadence, Cadence.UNKNOWN)
+        runs[-1].append(span)
+        limit = None if span.marked or span.history else limit
+    return layout._replace(spans=tuple(map(_joined, runs)))
+
+
+def _joined(run: list[Span]) -> Span:
+    last = run[-1]
+    return Span(sum([span.tokens for span in run]), run[0].cadence, (), last.marked, last.ttl, last.history)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cachelint.engine.judging import findings_of
 from cachelint.engine.memory import Unit
@@ -74,10 +75,13 @@ class Worker:
         findings: dict[bool, list[Finding]] = {True: [], False: []}
         listings: dict[Place, Listing] = {}
         judged: set[Place] = set()
+        checked: dict[Request, Request] = {}
         for requests in self.requests(path, evaluator):
             for request in requests:
                 try:
-                    findings[request.sent] += findings_of(request, self.settings)
+                    # Another route to the same request would only give the same findings again.
+                    if checked.setdefault(replace(request, route=(), lost=()), request) is request:
+                        findings[request.sent] += findings_of(request, self.settings)
                 except Exception as error:
                     evaluator.problems.add(internal_problem(request.place, error))
                 if request.sent:

@@ -55,7 +55,6 @@ class Evaluator:
         self._externals: dict[str, External] = {}
         self._templates: dict[str, Graph] = {}
         self._entries: dict[Function, Frame | None] = {}
-        self.tool_bodies: list[tuple[Outline, int, int]] | None = None
         self.settings_read: dict[object, Value] = {}
         self._selves: dict[Class, Instance] = {}
 

@@ -23,6 +23,7 @@ from cachelint.model.values import (
     force,
 )
 
+MAX_REST_VALUES = 6
 _BARE = (Unknown, Opaque)
 _SYSTEM = Const("system")
 _SYSTEM_ROLES = ("system", "developer")
@@ -84,13 +85,16 @@ def unknown_field(whole: Unknown, key: str, site: Site, default: Value) -> Value
 
 
 def _rest_values(rest: Run) -> list[Value]:
+    """The first few values under keys that are not known."""
     values: list[Value] = []
     for part in rest:
+        if len(values) >= MAX_REST_VALUES:
+            break
         if isinstance(part, Items):
             values += map(force, part.items[1:2])
-        elif isinstance(part, Group | Choice):
+        elif isinstance(part, (Group, Choice)):
             values += _rest_values(part.items if isinstance(part, Group) else part.options)
-    return values[:6]
+    return values[:MAX_REST_VALUES]
 
 
 def _known_only(values: list[Value]) -> list[Value]:

@@ -1,7 +1,7 @@
 """State that tools write. A model runs them between two sends, though no code in sight calls them."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Opaque, options_of
@@ -10,10 +10,8 @@ from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.stores import find_write
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
+from cachelint.project.index import Index
 from cachelint.project.outline import Outline
-
-if TYPE_CHECKING:
-    from cachelint.evaluate.evaluator import Evaluator
 
 _TOOL = re.compile(r"@(?<=[ \t\n]@)[\w.]*tool\w*\b")
 _HEADER = re.compile(r"^([ \t]*)(?:async )?def ", re.M)
@@ -32,20 +30,21 @@ def as_tools_leave_it(value: Value, name: str, site: Site) -> Value:
     return value
 
 
-def tool_bodies(evaluator: "Evaluator") -> list[tuple[Outline, int, int]]:
+def tool_bodies(index: Index) -> list[tuple[Outline, int, int]]:
     """The span of each function that is decorated as a tool."""
-    if evaluator.tool_bodies is None:
-        evaluator.tool_bodies = []
-        for outline, found in evaluator.index.search("tool", _TOOL):
-            if header := _HEADER.search(outline.code, found.end()):
-                after = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}[^\s#)]").search(outline.code, header.end())
-                evaluator.tool_bodies.append((outline, header.end(), after.start() if after else len(outline.code)))
-    return evaluator.tool_bodies
+    return index.once(_TOOL, lambda: list(_find_tool_bodies(index)))
+
+
+def _find_tool_bodies(index: Index) -> Iterator[tuple[Outline, int, int]]:
+    for outline, found in index.search("tool", _TOOL):
+        if header := _HEADER.search(outline.code, found.end()):
+            after = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}[^\s#)]").search(outline.code, header.end())
+            yield outline, header.end(), after.start() if after else len(outline.code)
 
 
 def _written_by_tools(name: str, site: Site) -> tuple[Origin, ...]:
     """A cause if a tool writes an attribute of this name, on any object but its own."""
-    for outline, start, end in tool_bodies(site.evaluator):
+    for outline, start, end in tool_bodies(site.evaluator.index):
         at = find_write(outline.code, "." + name, start, end)
         if at is not None and not outline.code.endswith("self", 0, at):
             place = outline.place(at + 1, at + 1 + len(name))

@@ -41,6 +41,9 @@ class Model(NamedTuple):
     unverified: frozenset[str]  # facts that must never alone make an error
     negotiated: bool  # the user gave a price
 
+    def __hash__(self) -> int:
+        return hash(self.id)
+
 
 def canonical(model_id: str) -> str:
     """An id without its provider, region, date and version, and with dashes for dots."""

@@ -34,6 +34,9 @@ class Provider(NamedTuple):
     keyed_by: Mapping[str, Sequence[str]]  # request fields whose change loses a section and all behind it
     once_marked: str | None  # the mechanics that a marker switches to
 
+    def __hash__(self) -> int:
+        return hash(self.id)
+
     def ttl_or_default(self, ttl: str | None) -> str | None:
         return ttl if ttl in self.ttls else self.default_ttl
 

@@ -2,14 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar, cast
 
 from cachelint.project.compact import CompactOutline, Shape
 from cachelint.project.outline import Outline
-from cachelint.project.sources import PYTHON_SUFFIXES, Sources
+from cachelint.project.sources import PYTHON_SUFFIXES, Questions, Sources
 from cachelint.project.words import Words, answer, search_question
+
+Fact = TypeVar("Fact")
 
 
 class Answers(NamedTuple):
@@ -44,8 +46,21 @@ class Index:
         self.sources = sources
         self._answers = answers
         self._outlines: dict[str, CompactOutline] = {}
+        self._facts: dict[Hashable, tuple[object, Questions]] = {}
         self._python = [path for path in sources.listed if path.lower().endswith(PYTHON_SUFFIXES)]
         self.words = Words(self._python, sources.peek)
+
+    def once(self, key: Hashable, find: Callable[[], Fact]) -> Fact:
+        """A fact about the project that needs no evaluation. Each unit that uses it rests on the same questions."""
+        if key not in self._facts:
+            outer, self.sources.questions = self.sources.questions, Questions()
+            try:
+                self._facts[key] = find(), self.sources.questions
+            finally:
+                self.sources.questions = outer
+        fact, questions = self._facts[key]
+        self.sources.questions.add(questions)
+        return cast(Fact, fact)
 
     def outline(self, path: str) -> Outline:
         self.sources.questions.outlines.add(path)
@@ -74,9 +89,12 @@ class Index:
 
     def module_path(self, dotted: str, importer: str) -> str | None:
         """The file or package folder that an import names. Leading dots make it relative."""
+        folder = importer.rpartition("/")[0]
+        return self.once((dotted, folder), partial(self._module_from, folder, dotted))
+
+    def _module_from(self, folder: str, dotted: str) -> str | None:
         name = dotted.lstrip(".")
         relative = name.replace(".", "/")
-        folder = posixpath.dirname(importer)
         if name != dotted:
             for _ in range(len(dotted) - len(name) - 1):
                 folder = posixpath.dirname(folder)

@@ -75,6 +75,12 @@ class Questions:
         self.names: set[str] = set()
         self.words: set[str] = set()
 
+    def add(self, other: "Questions") -> None:
+        self.files |= other.files
+        self.outlines |= other.outlines
+        self.names |= other.names
+        self.words |= other.words
+
     def asked(self) -> Asked:
         return Asked._make(tuple(getattr(self, field)) for field in Asked._fields)
 

@@ -147,4 +147,4 @@ def _uses_of_alias(outline: Outline, found: re.Match[str]) -> Iterator[int]:
     if alias is None:
         yield found.end()
     else:
-        yield from (use.end() for use in re.finditer(rf"(?<!\w){alias[1]}(?=[(,])", code))
+        yield from (use.end() for use in re.finditer(rf"{alias[1]}(?<!\w{alias[1]})(?=[(,])", code))

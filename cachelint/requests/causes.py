@@ -7,7 +7,7 @@ from itertools import starmap
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.places import Step
+from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
 from cachelint.model.values import Choice, Const, Origin, Record, Tag, Value
 from cachelint.requests.layout import Draft
@@ -72,6 +72,10 @@ class Judge:
         self._last_asked = asked[-1] if asked else None
         self._said = [origin for value in asked for origin in timing.traced(value, 4 * _A_LOOK)]
         self._question = [origin for origin in self._said if origin.change is None and origin.moment]
+        self._asked_paths: dict[Place, set[tuple[str, ...]]] = {}
+        for origin in self._question:
+            if origin.tag != Tag.RETRIEVED:
+                self._asked_paths.setdefault(origin.place, set()).add(origin.path)
         self._is_one_question = len({(asked.place, asked.path) for asked in self._question}) == 1
 
     def pieces(self) -> tuple[Piece, ...]:
@@ -184,8 +188,7 @@ class Judge:
         if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION):
             return None, None
         is_searched = origin.tag == Tag.RETRIEVED
-        shared = [asked for asked in self._question if _same_symbol(origin, asked)]
-        is_asked = any(asked.tag != Tag.RETRIEVED for asked in shared)
+        is_asked = any(origin.path[: len(path)] == path for path in self._asked_paths.get(origin.place, ()))
         if is_asked and (is_searched or (self._is_one_question and not is_newest)):
             return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
         if is_searched and not is_newest and _ASKED.search(" ".join((origin.label, *origin.path))):

@@ -42,6 +42,9 @@ class Coverage:
     @cached_property
     def _spelled(self) -> list[Place]:
         """The definitions that set a marker."""
+        return self.evaluator.index.once(Coverage, self._find_spelled)
+
+    def _find_spelled(self) -> list[Place]:
         index = self.evaluator.index
         found = []
         for name in marker_fields():

@@ -63,7 +63,7 @@ def _source_of(name: str, text: str) -> str | None:
 
 
 class Usage:
-    """How a project uses one framework. Made anew for each file, whose result rests on the questions asked here."""
+    """How a project uses one framework."""
 
     def __init__(self, framework: Framework, index: Index) -> None:
         self.framework = framework
@@ -71,6 +71,9 @@ class Usage:
 
     @cached_property
     def importers(self) -> list[str]:
+        return self.index.once((self.framework, "importers"), self._find_importers)
+
+    def _find_importers(self) -> list[str]:
         index, framework = self.index, self.framework
         paths = {path for word in framework.words for path in index.files_matching(word, _imports(framework))}
         # The project may have a package of the same name.
@@ -79,6 +82,9 @@ class Usage:
     @cached_property
     def subclasses(self) -> list[str]:
         """The names of the project's classes that extend a listed class."""
+        return self.index.once((self.framework, "subclasses"), self._find_subclasses)
+
+    def _find_subclasses(self) -> list[str]:
         found: list[str] = []
         bases = [name for name in self.framework.constructors if name[0].isupper()]
         for generation in range(MAX_GENERATIONS):
@@ -123,7 +129,7 @@ class Usage:
     def _direct_calls(self, outline: Outline, constructors: list[str]) -> Iterator[int]:
         """Calls of the agent itself: under the name that it was given, or straight after it is made."""
         made = "|".join(constructors)
-        names = re.findall(rf"(\w+)(?:: *\w+)? = (?:{made})\(", outline.text) if made else []
+        names = re.findall(rf"\b(\w++)(?:: *\w+)? = (?:{made})\(", outline.text) if made else []
         for name in dict.fromkeys([*names, *self.framework.data["receivers"].split("|")]):
             yield from _ends_in_code(outline, re.compile(rf"{name}\((?<!def {name}\()(?!\)|self\b)"))
         yield from _ends_in_code(outline, _CALLED_TWICE) if made else ()

@@ -209,7 +209,7 @@ def _serves_a_tool(function: Function) -> bool:
     is_listed = any(re.search(rf"\b{name}\b", listed) for listed in _TOOL_LIST.findall(outline.text))
     if is_listed or f'"{name}"' in outline.text or f"'{name}'" in outline.text:
         return True
-    bodies = tool_bodies(function.scope.evaluator)
+    bodies = tool_bodies(function.scope.evaluator.index)
     return any(home is outline and outline.code.find(name + "(", start, end) >= 0 for home, start, end in bodies)
 
 

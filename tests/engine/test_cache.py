@@ -109,6 +109,17 @@ def test_a_file_that_was_missed_is_noticed_when_it_comes(project: Project) -> No
     assert project.run() == before
 
 
+def test_every_unit_that_shares_a_lookup_rests_on_it(project: Project) -> None:
+    for name in ("first.py", "second.py"):
+        project.write(name, hostile.sending("prompt = stamp() + RULES", before="from late import RULES, stamp\n"))
+    before = project.run()
+    project.write("late.py", f"from time import ctime as stamp\n\nRULES = {hostile.RULES!r}\n")
+
+    added = {finding.send.path for finding in project.run().findings} - {one.send.path for one in before.findings}
+
+    assert (added, project.units_done) == ({"first.py", "second.py"}, 2)
+
+
 def test_an_edit_that_keeps_size_and_mtime_is_seen(project: Project) -> None:
     before, status = project.run(), os.stat(project.root / "prompts.py")
     project.write("prompts.py", FILES["prompts.py"].replace("{time.time()}", "(time.time())"))

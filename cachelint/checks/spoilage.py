@@ -48,6 +48,8 @@ def is_prefix(piece: Piece) -> bool:
 
 def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
     pieces, provider = request.pieces, request.target.provider
+    if pieces[at].history:
+        return Spoiled(0, True, False)
     marked = [index for index, piece in enumerate(pieces) if piece.marker]
     first_turn = next((index for index, piece in enumerate(pieces) if piece.history), None)
     grows = any(later.grows for piece in pieces[at + 1 :] for later in piece.causes) and not is_prefix(pieces[at])
@@ -116,4 +118,6 @@ def how_often(cadence: Cadence) -> str:
 
 
 def part_name(piece: Piece) -> str:
+    if piece.history:
+        return "earlier messages"
     return {Section.TOOLS: "a tool definition", Section.SYSTEM: "the system prompt"}.get(piece.section, "a message")

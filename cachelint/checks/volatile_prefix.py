@@ -32,8 +32,15 @@ def check(request: Request) -> Iterator[Defect]:
             message += f", and spoils {spoiled.describe()}"
         else:
             message += ", though the prompt is still too short to cache"
-        remedy = Remedy.MOVE if piece.text is None else Remedy.STEADY
-        advice = where_to_move(request, "the value") if piece.text is None else "Keep one order, or seed the generator."
+        if piece.history:
+            remedy, advice = (
+                Remedy.STEADY,
+                "Make the value once and store it with its message, or derive it from the text.",
+            )
+        elif piece.text is None:
+            remedy, advice = Remedy.MOVE, where_to_move(request, "the value")
+        else:
+            remedy, advice = Remedy.STEADY, "Keep one order, or seed the generator."
         yield of_cause(cause, severity, message, advice, Repair(remedy, cause), at)._replace(
             edit=_split(request, at, cause)
         )

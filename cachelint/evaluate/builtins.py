@@ -6,7 +6,7 @@ from cachelint.evaluate.constants import integer, literal, number, truth
 from cachelint.evaluate.files import path_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import lineage
-from cachelint.evaluate.merging import is_spliced, is_string, join
+from cachelint.evaluate.merging import Run, is_spliced, is_string, join
 from cachelint.evaluate.objects import (
     MISSING,
     Arguments,
@@ -41,6 +41,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 Builtin = Callable[[Value, Arguments, Site], Value]
 _TYPE_NAMES = {"list": ("list", "List", "Sequence", "Iterable"), "tuple": ("tuple", "Sequence", "Iterable")}
 MAX_RANGE = 8
+MAX_RANKED = 24
 
 
 def argument_site(site: Site, position: int = 0) -> Site:
@@ -57,7 +58,24 @@ def _sorted(first: Value, arguments: Arguments, site: Site) -> Value:
     if "random" in site.text and (key := arguments.get(None, "key")):
         drawn = origins_of(site.evaluator.call(key, Arguments([Unknown()]), site))
         items = (Group(items, origins=tuple(o._replace(tag=Tag.SHUFFLE) for o in drawn if o.change == Change.RANDOM)),)
-    return Items(items, "list", site.place)
+    return Items(_by_rank(items, arguments, site), "list", site.place)
+
+
+def _by_rank(items: Run, arguments: Arguments, site: Site) -> Run:
+    """A few sections in the order of their priorities, where those are plain numbers."""
+    if not 1 < len(items) <= MAX_RANKED or any(map(is_spliced, items)):
+        return items
+    key, ranks = arguments.get(None, "key"), []
+    for item in map(force, items):
+        if not isinstance(item, Instance | Items | Record):
+            return items
+        rank = site.evaluator.call(key, Arguments([item]), site, item) if key else item
+        rank = force(rank.items[0]) if isinstance(rank, Items) and rank.items else rank
+        if (known := integer(rank)) is None:
+            return items
+        ranks.append(known)
+    is_reversed = truth(arguments.get(None, "reverse") or Const(False)) is True
+    return tuple(items[at] for at in sorted(range(len(items)), key=ranks.__getitem__, reverse=is_reversed))
 
 
 def _enumerate(first: Value, arguments: Arguments, site: Site) -> Value:

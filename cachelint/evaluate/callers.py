@@ -83,11 +83,15 @@ class Callers:
 
     def calls_naming(self, outline: Outline, end: int) -> Iterator[Spot]:
         """The call whose function, or one of whose arguments, is a name that ends at an offset."""
+        yield from filter(None, [self.spot_around(outline, end, Op.CALL)])
+
+    def spot_around(self, outline: Outline, end: int, op: int) -> Spot | None:
+        """The smallest node of a kind around the text that ends at an offset."""
         statement = outline.at(end - 1)
         parsed = self.evaluator.parse(outline, statement) if statement and statement.kind != "class" else None
-        if parsed and statement:
-            offset = parsed[0].snippet.own_offset(end - 1)
-            yield from filter(None, [self.innermost(Definition(outline, statement), offset, (Op.CALL,))])
+        if not (parsed and statement):
+            return None
+        return self.innermost(Definition(outline, statement), parsed[0].snippet.own_offset(end - 1), (op,))
 
     def mentions(self, function: Function) -> list[tuple[Outline, int]]:
         """Where a function's name is used, the likeliest callers first."""

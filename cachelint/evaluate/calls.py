@@ -32,6 +32,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import capped, guessed, origins_of
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
+from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
@@ -118,7 +119,7 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
             return with_fields(receiver, changes if isinstance(changes, Record) else arguments.keywords()) or receiver
     if isinstance(receiver, Class) and member(receiver, name) is MISSING:
         if name in ("model_json_schema", "schema"):
-            return Opaque((), site, None, "fixed")
+            return Opaque(lambda: origins_of(schema_of(receiver)), site, None, "fixed")
         if name in ("model_validate", "parse_obj") and (data := arguments.get(0)):
             return instantiate(receiver, Arguments(spread=data), site)
     return call(method_on(receiver, name, site), arguments, site)

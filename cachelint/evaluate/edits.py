@@ -9,6 +9,7 @@ from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, field, key_of, merged, with_field
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced, join
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Opaque, options_of
+from cachelint.evaluate.races import as_tasks_finish
 from cachelint.evaluate.sequences import (
     Position,
     adopt,
@@ -99,6 +100,9 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
         return Items(items, getattr(owner, "kind", "list"), owner.place if isinstance(owner, Items) else None)
     if isinstance(owner, Record) or type(owner) in (Unknown, Opaque, External):
         if in_place and key_of(key) is None:
+            edit = site.operand_site(2)
+            if isinstance(owner, Record) and edit.node.op == Op.MUTATE and edit.node.data[0] == "add":
+                return with_field(owner, key, Lazy(lambda: _growing_set(edit)), site)
             # One of a few lists is added to, and it matters little which.
             is_table = (
                 isinstance(owner, Record) and 0 < len(owner.fields) < 6 and site.operand_site(2).node.op == Op.MUTATE
@@ -109,8 +113,16 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
                 else owner
             )
         origins = () if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
-        return with_field(as_record(owner), key, value, site, origins)
+        record = with_field(as_record(owner), key, value, site, origins)
+        if key_of(key) is None:
+            record.rest = record.rest[:-1] + as_tasks_finish(record.rest[-1:], site)
+        return record
     return owner
+
+
+def _growing_set(add: Site) -> Items:
+    """One of the sets in a table, to any of which any number of members may have been added."""
+    return Items((Group(tuple(map(add.frame.value, add.node.args[1:])), Count.MANY),), "set", add.place)
 
 
 def _for_option(value: Value, owner: Choice, option: Value) -> Value:
@@ -188,9 +200,9 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "clear":
         return ()
     first = arguments.get(0)
-    if method in ("append", "write", "extend") and first is not None:
-        added = (first,) if method != "extend" else items_of(first, site.operand_site(1))
-        return _within_cap(concatenate(items, added, site))
+    if method in ("append", "write", "extend", "writelines") and first is not None:
+        added = (first,) if method in ("append", "write") else items_of(first, site.operand_site(1))
+        return _within_cap(concatenate(items, as_tasks_finish(added, site), site))
     if method == "appendleft" and first is not None:
         return (first, *items)
     if method == "insert" and (element := arguments.get(1)) is not None:
@@ -230,7 +242,10 @@ def _removed(items: Run, method: str, first: Value | None, arguments: Arguments,
     if method == "$delete":
         index = 0 if site.node.args[1] == NO_NODE else integer(first)
     spliced = next((at for at, item in enumerate(items) if is_spliced(item)), None)
-    if index is not None and 0 <= index <= 2 and spliced is not None:
+    is_at_the_head = index is not None and 0 <= index <= 2
+    if is_at_the_head and spliced is None and any(thresholds(site.frame, site.node.data[3])):
+        return items  # the first few messages are under any cap
+    if index is not None and is_at_the_head and spliced is not None:
         is_large_cut = method == "$delete" and (number(arguments.get(1)) or 0) - index >= ROOM_FOR_FIVE_TURNS
         is_large_cut |= method == "$delete" and "//" in site.text
         window = None if is_large_cut else trimming_origin(site, site.node.data[3])
@@ -300,8 +315,12 @@ def _adopted(owner: Value, edited: Value, site: Site) -> Value:
 
 
 def edited_elements(site: Site) -> Value:
-    loop, before, after = site.node.args
-    return Items(unrolling(site.frame, loop).edited(before, after))
+    loop, before, after, *member = site.node.args
+    passes = unrolling(site.frame, loop)
+    if not member:
+        return Items(passes.edited(before, after))
+    own_pass = None if passes.data.breaks else passes.pass_of.get((site.node.data,))
+    return own_pass.value(after) if own_pass else site.operand(3)
 
 
 def effect(site: Site) -> Value:

@@ -60,6 +60,12 @@ class Effort:
         finally:
             self.floor = outer
 
+    def aside(self, compute: Callable[[], object], steps: int) -> None:
+        """A glance that takes nothing from the steps of the part at hand."""
+        left = self.steps
+        self.glance(compute, steps)
+        self.steps = left
+
     def test(self, compute: Callable[[], T]) -> T | None:
         before, is_outermost = self.steps, self.floor == NO_FLOOR
         found = self.glance(compute, LONG_LOOK if self._patience > 0 else SHORT_LOOK)

@@ -27,6 +27,7 @@ from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
 
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
+_WALKED = re.compile(r"self\.(\w+)(?::\n|\[-?\d\]\n)")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
 _OWN_CALL = re.compile(r"self\.(\w+)\(")
 
@@ -226,6 +227,13 @@ class Evaluator:
     def call(self, callee: Value, arguments: Arguments, site: Site, key: object = None) -> Value:
         return calls.call(callee, arguments, site, key)
 
+    def printed(self, instance: Instance, site: Site) -> Value:
+        """What `str` gives of an object of the project. A dataclass or a model shows its fields."""
+        made = self.call_method(instance, "__str__", site) or self.call_method(instance, "__repr__", site)
+        if made is None and instance.exact and instance.cls and instances.shows_its_fields(instance.cls):
+            return derived(site, instance, instances.fields_of(instance, site))
+        return made if made and not isinstance(made, Instance) else instance
+
     def call_method(self, instance: Instance, name: str, site: Site) -> Value | None:
         if instance.cls is None or not isinstance(member(instance.cls, name), Function):
             return None
@@ -258,8 +266,8 @@ class Evaluator:
 
 @cache
 def _handed_on(code: str) -> frozenset[str]:
-    """The attributes of `self` that some code calls a method of, or passes to a call."""
-    return frozenset(_HANDED_ON.findall(code))
+    """The attributes of `self` that some code calls a method of, passes to a call, or may edit the elements of."""
+    return frozenset(_HANDED_ON.findall(code) + (_WALKED.findall(code) if "] = " in code or "] += " in code else []))
 
 
 @cache

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from cachelint.documents.data import read_data
 from cachelint.evaluate.constants import literal, usual_text
@@ -10,7 +11,7 @@ from cachelint.evaluate.filled_data import parsed_with_holes
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.merging import each_option, parts_of
 from cachelint.evaluate.objects import Arguments, FilePath, Opaque
-from cachelint.evaluate.origins import derived, origins_of
+from cachelint.evaluate.origins import controlling, derived, origins_of
 from cachelint.evaluate.scopes import PROJECT_ROOT
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile, Problem
@@ -145,10 +146,24 @@ def read(path: FilePath, site: Site, spelling: str) -> Value:
     if found is None:
 
         def trace() -> tuple[Origin, ...]:
-            return (change, *(origin for origin in path.origins if origin.change in (None, Change.DATA)))
+            chosen_by = tuple(origin for origin in path.origins if origin.change in (None, Change.DATA))
+            is_one_of_a_few = chosen_by and not is_written and _has_a_few_candidates(path.text, site)
+            return (change, *(controlling(chosen_by) if is_one_of_a_few else chosen_by))
 
         return Opaque(trace, site, None, "text")
     return Text((Group((content_of(found, site),), origins=(change,)),))
+
+
+def _has_a_few_candidates(text: Value, site: Site) -> bool:
+    """Whether only the stem of a file's name is unknown, and the project has a few files that fit."""
+    start = "".join(literal(part) or "" for part in takewhile(lambda part: literal(part) is not None, parts_of(text)))
+    ending = _known_ending(text)
+    if PROJECT_ROOT not in start or "." not in ending:
+        return False
+    folder, _, opening = start.rpartition(PROJECT_ROOT)[2].lstrip("/").rpartition("/")
+    prefix = posixpath.join(posixpath.normpath(folder), opening).removeprefix("./")
+    fitting = [path for path in site.evaluator.index.sources.files if path.startswith(prefix) and path.endswith(ending)]
+    return 1 < len(fitting) <= MAX_LISTED
 
 
 def _is_written(path: FilePath, spelling: str, site: Site) -> bool:

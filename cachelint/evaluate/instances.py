@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from cachelint.evaluate.ambient import ambient_attribute
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, slowed, stopped
 from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.files import path_attribute
@@ -167,6 +168,8 @@ def attribute(owner: Value, name: str, site: Site) -> Value:
     if isinstance(owner, Instance):
         return _of_instance(owner, name, site)
     if isinstance(owner, External):
+        if owner.name in evaluator.library.ambient:
+            return ambient_attribute(site)
         return evaluator.external(f"{owner.name}.{name}", owner, site)
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: attribute(option, name, site))
@@ -216,7 +219,7 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
         if name == "__class__":
             return cls
         found = member(cls, name)
-        if not owner.exact and (found is MISSING or isinstance(found, Function) or is_none(found)):
+        if not owner.exact and (found is MISSING or isinstance(found, Function) or _is_blank(found)):
             found = _with_overrides(owner, cls, name, found, site)
         else:
             found = _bound(_default(found, site), owner, cls, site)
@@ -238,14 +241,19 @@ def _with_its_marker(block: Instance, name: str, text: Value, site: Site) -> Val
 
 def _with_overrides(owner: Instance, cls: Class, name: str, found: Value, site: Site) -> Value:
     """A member of an object that may be of a subclass."""
-    is_stub = found is MISSING or is_none(found) or (isinstance(found, Function) and is_abstract(found))
+    is_stub = found is MISSING or _is_blank(found) or (isinstance(found, Function) and is_abstract(found))
     options = [] if is_stub else [_bound(found, owner, cls, site)]
     if not name.startswith("__") and (is_stub or len(site.evaluator.methods_named(name)) > 1):
         overriding = [child for child in subclasses(cls) if _overrides(child, cls, name)]
         for child in overriding[:MAX_OVERRIDES] if is_stub or len(overriding) <= MAX_OVERRIDES else ():
             receiver = site.evaluator.narrowed(owner, child, site)
             options.append(_bound(member(child, name), receiver, child, site))
-    return join(options)
+    return found if not options and literal(found) == "" else join(options)
+
+
+def _is_blank(declared: Value) -> bool:
+    """What a base class declares only for its subclasses to fill in."""
+    return is_none(declared) or literal(declared) == ""
 
 
 def _overrides(child: Class, base: Class, name: str) -> bool:
@@ -259,6 +267,12 @@ def _bound(found: Value, receiver: Value, cls: Class, site: Site) -> Value:
         return found
     method = Bound(found, Arguments([cls if "classmethod" in found.decorators else receiver]))
     return site.evaluator.call(method, Arguments(), site) if "property" in found.decorators else method
+
+
+def shows_its_fields(cls: Class) -> bool:
+    code, statement = cls.outline.code, cls.statement
+    is_data = "dataclass" in code[statement.start : statement.header] or inherits(cls, ".BaseModel", ".NamedTuple")
+    return is_data and code.find("repr=False", statement.start, statement.end) < 0
 
 
 def fields_of(instance: Instance, site: Site) -> Record:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from cachelint.evaluate.ambient import context_value
 from cachelint.evaluate.builtins import argument_site, call_builtin
 from cachelint.evaluate.clocks import formatted, slowed
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
@@ -269,6 +270,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "copy": _with_first(lambda first, *_: copied(first, False)),
     "deep-copy": _with_first(lambda first, *_: copied(first, True)),
     "environment": _environment,
+    "context-value": context_value,
     "partial": _with_first(lambda first, arguments, _: Bound(first, arguments.without(1))),
     "import": _import_module,
     "run-first": _run_first,

@@ -32,6 +32,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import Op
 
 MAX_ITEMS = 2000
+LENGTH = "#"  # in a symbol's path
 
 
 class Position(Unknown):
@@ -349,8 +350,15 @@ def length(value: Value, site: Site) -> Value:
 
     def trace() -> tuple[Origin, ...]:
         if isinstance(value, Text | Unknown):
-            return without_order(origins_of(value))
+            return without_order(origins_of(part_of(value, LENGTH) if isinstance(value, Unknown) else value))
         groups = [item for item in getattr(value, "items", ()) if type(item) is Group]
-        return tuple(origin for group in groups for origin in group.origins if origin.change == Change.STATE)
+        unread = [
+            one for group in groups if group.count == Count.MANY for one in group.items if isinstance(one, Unknown)
+        ]
+        symbols = [one for one in origins_of(*unread) if one.change is None and one.path[-1:] == ("*",)]
+        return (
+            *(origin for group in groups for origin in group.origins if origin.change == Change.STATE),
+            *(symbol._replace(path=(*symbol.path[:-1], LENGTH)) for symbol in symbols),
+        )
 
     return Unknown(trace, site.label, site.place)

@@ -37,8 +37,7 @@ def text_of(value: Value, site: Site) -> Value:
     if isinstance(value, Items | Record):
         return Text(structure_text(value, site))
     if isinstance(value, Instance) and value.cls:
-        made = site.evaluator.call_method(value, "__str__", site)
-        return made if made and not isinstance(made, Instance) else value
+        return site.evaluator.printed(value, site)
     return value
 
 

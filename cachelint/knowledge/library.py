@@ -58,7 +58,18 @@ class Library:
         self.route = re.compile(rf"@[\w.]*\.(?:{'|'.join(data['route-decorators'])})\b")
         self.web_request = re.compile(data["web-request"])
         self.session = re.compile(data["session"])
+        self.ambient = frozenset(data["ambient"])
+        generators = (
+            call for entry in sources if entry["change"] in ("clock", "random") for call in entry.get("calls", ())
+        )
+        spellings = {call.rpartition(".")[2] + "(" for call in generators}
+        self.may_generate = cache(lambda code: any(spelling in code for spelling in spellings))
         self.fan_out = frozenset(data["fan-out"])
+
+
+@cache
+def description_keywords() -> tuple[str, ...]:
+    return tuple(load("library.json")["description-keywords"])
 
 
 @cache

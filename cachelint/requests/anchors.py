@@ -21,6 +21,7 @@ class Kind(IntEnum):
     BUILDER = 5  # a function is named for the system prompt that it returns
     BODY = 6  # a dict has a cache key
     CONSTANT = 7  # a constant that is named for a system prompt is built
+    ENTRY = 8  # a dict is given a system prompt that is built in place
 
 
 class Anchor(NamedTuple):
@@ -41,6 +42,7 @@ _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
+_ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)(?:: [\w.]+)? = ")
 _ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]*partial\(\s*)?[\w.()]*$")
 
 
@@ -49,11 +51,13 @@ class AnchorFinder:
         self._framework_anchors = framework_anchors
         endings = sorted({ending for send in sdks.sends for ending in send.get("endings", ())})
         self._endings: _Spellings = {}
+        self._resources: dict[str, str] = {}  # the methods of each resource that may be kept in a variable
         links = "|".join(load("sdks.json")["ignored-links"])
         for head in sorted({ending.partition(".")[0] for ending in endings}):
             tails = [ending.partition(".")[2] for ending in endings if ending.partition(".")[0] == head]
             rest = rf"(?:\.(?:{links}))?\s*\.(?:{'|'.join(map(re.escape, tails))})" if all(tails) else ""
             self._endings[head] = rf"{head}(?<=\.{head}){rest}\b"
+            self._resources |= {f".{head}\n": "|".join(map(re.escape, tails))} if all(tails) else {}
         self._by_package: dict[str, set[str]] = {}
         for send in sdks.sends:
             for call in send["calls"]:
@@ -68,6 +72,9 @@ class AnchorFinder:
         self._named = {name: rf"""{name}(?<!\w_instructions)(?=(?:["']\])? ?\+?=(?!=))""" for name in sdks.prompt_names}
         self._named["system_instructions"] = r"system_instructions(?= ?\+?=(?!=))"
         self._named["system"] = r"""system(?==|["']\] \+?=)"""
+        self._keyed = {
+            name: rf"""{name}(?<=["']{name})(?=["']: (?:\(\s*)?f["'])""" for name in (*sdks.prompt_names, "system")
+        }
         self._builder = {"def ": rf"def (?:\w*_)?(?:{'|'.join(sdks.prompt_names)})\w*(?=\()"}
 
     def find(self, outline: Outline) -> list[Anchor]:
@@ -85,6 +92,11 @@ class AnchorFinder:
         words = [word for word in (*words, *self._wrappers) if word in text]
         words += [found[1] for word in words for found in re.finditer(rf"{word}(?<!\w{word}) as (\w+)", text)]
         patterns += [re.compile(rf"{word}(?<!\w{word})(?<!def {word})\b(?![.\[]|\s*=)") for word in words]
+        patterns += [
+            re.compile(rf"{alias}(?<!\w{alias})\.(?:{methods})\b")
+            for resource, methods in self._resources.items()
+            for alias in _names_for(resource, text)
+        ]
         for found in (found for pattern in patterns for found in in_code(outline, pattern)):
             if outline.code.startswith("(", found.end()):
                 yield found.end()
@@ -102,6 +114,7 @@ class AnchorFinder:
             for kind, spellings in (
                 (Kind.MESSAGE, _SYSTEM_MESSAGE),
                 (Kind.ARGUMENT, self._named),
+                (Kind.ENTRY, self._keyed),
                 (Kind.BUILDER, self._builder),
                 (Kind.CONSTANT, _CONSTANT),
             ):
@@ -120,6 +133,13 @@ class AnchorFinder:
 
 def _patterns_for(text: str, spellings: _Spellings) -> list[re.Pattern[str]]:
     return [re.compile(pattern) for word, pattern in spellings.items() if word in text]
+
+
+def _names_for(ending: str, text: str) -> list[str]:
+    """The names that are assigned what ends a line in this way."""
+    ends = re.finditer(re.escape(ending), text) if ending in text else ()
+    lines = (text[text.rfind("\n", 0, end.start()) + 1 : end.start()] for end in ends)
+    return sorted({found[1] for line in lines if (found := _ASSIGNED.match(line))})
 
 
 def _has_body(text: str) -> bool:

@@ -23,6 +23,7 @@ STEPS_FOR_THE_LIST = 2500
 _WHOLE = {
     Kind.MESSAGE: (Op.DICT, Op.CALL),
     Kind.BODY: (Op.DICT, Op.SET_ITEM),
+    Kind.ENTRY: (Op.DICT,),
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
@@ -86,7 +87,7 @@ def _is_unused(function: Function, callers: Callers, kind: Kind) -> bool:
     ):
         return False
     sends = (
-        kind == Kind.ARGUMENT
+        kind in (Kind.ARGUMENT, Kind.ENTRY)
         or "await " in function.source
         or not re.search(r"\breturn [\w\[{f~]+(?!\w*[.(])", function.source)
     )
@@ -103,13 +104,17 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = _of_message(site)
     elif anchor.kind == Kind.BODY:
         body = site.frame.value(site.index)
+    elif anchor.kind == Kind.ENTRY:
+        whole = site.frame.value(site.index)
+        prompt = whole.get(_name_before(site, anchor)) if isinstance(whole, Record) else None
+        body = _of_prompt(prompt, site) if prompt else None
     elif anchor.kind in (Kind.BUILDER, Kind.CONSTANT):
         body = _of_prompt(site.frame.value(site.index), site)
     else:
         body = _of_argument(site, anchor)
     if (
         isinstance(body, Record)
-        and anchor.kind in (Kind.ARGUMENT, Kind.BUILDER, Kind.CONSTANT)
+        and anchor.kind not in (Kind.MESSAGE, Kind.BODY)
         and not _is_for_a_model(body, site, anchor)
     ):
         return []
@@ -142,10 +147,14 @@ def _of_prompt(prompt: Value, site: Site) -> Record | None:
     )
 
 
+def _name_before(site: Site, anchor: Anchor) -> str:
+    return str(re.findall(r"\w+", site.frame.code.outline.text[max(anchor.end - 40, 0) : anchor.end])[-1])
+
+
 def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if site.node.op != Op.CALL:
         return _of_prompt(site.operand(-1), site)
-    name = re.findall(r"\w+", site.frame.code.outline.text[max(anchor.end - 40, 0) : anchor.end])[-1]
+    name = _name_before(site, anchor)
     arguments = arguments_at(site)
     value = arguments.get(None, name) if name in arguments.named else None
     if value is None or name == "tools":

@@ -6,10 +6,12 @@ from itertools import starmap
 
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
+from cachelint.evaluate.sequences import LENGTH
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
 from cachelint.model.values import Choice, Const, Origin, Record, Tag, Value
+from cachelint.requests.conversions import made_anew
 from cachelint.requests.layout import Draft
 from cachelint.requests.timing import Timing
 from cachelint.requests.walking import Within
@@ -119,6 +121,16 @@ class Judge:
                 continue
             trace = (Step(origin.place, _MADE[origin.change]),)
             yield Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
+        if draft is first and self.timing.is_sent:
+            yield from self._of_conversion(draft)
+
+    def _of_conversion(self, history: Draft) -> Iterator[Cause]:
+        for message, within in zip(history.kinds, history.runs, strict=True):
+            if message and within.run is history.runs[0].run:
+                for origin in made_anew(message, within, self.timing):
+                    assumption = "the same earlier messages are converted again for the next call"
+                    causes = self.causes((origin._replace(assumption=assumption),), Within())
+                    yield from (cause for cause in causes if cause.cadence == Cadence.CALL and not cause.selects)
 
     def _of_text(self, draft: Draft, is_newest: bool) -> list[Cause]:
         is_prefix = draft.section != Section.MESSAGES
@@ -194,7 +206,8 @@ class Judge:
         if is_searched and not is_newest and _ASKED.search(" ".join((origin.label, *origin.path))):
             return Change.DATA, f"`{origin.label}`, which the search is made with, differs from call to call"
         for whole in self.whole:
-            if origin.place == whole.place and (is_searched or _LAST_MESSAGE in origin.path):
+            is_count = origin.path == (*whole.path[:-1], LENGTH) and origin.tag == Tag.NONE and not origin.assumption
+            if origin.place == whole.place and (is_searched or is_count or _LAST_MESSAGE in origin.path):
                 return Change.DATA, f"`{origin.label}` is the conversation, and so differs from call to call"
         return None, None
 
@@ -210,6 +223,7 @@ class Judge:
             if (
                 self._is_own(origin)
                 or origin.assumption
+                or LENGTH in origin.path
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)
             ):
                 continue

@@ -1,33 +1,15 @@
 """What a model is told of the tools and schemas that the code gives as objects and classes."""
 
-import re
-
-from cachelint.evaluate.hierarchy import body_of, lineage
 from cachelint.evaluate.merging import each_option
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
 from cachelint.evaluate.origins import ORDERS
+from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import map_items
+from cachelint.knowledge.library import description_keywords
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Const, Group, Items, Record, Text, Unknown, Value, force
 
-# A field is evaluated only if its description is worked out, since plain text cannot change.
-_COMPUTED = r"""description=(?:f["']|[\w.]+\()|json_schema_extra=|"\s*\+|\.format\("""
-_COMPUTED_FIELD = re.compile(rf"\s*(\w+)\s*:.*?(?:{_COMPUTED})", re.S)
-_FIELD_TEXTS = ("description", "json_schema_extra")
 _COLLECTIONS = ("FunctionToolset()", "ToolNode()")
-
-
-def schema_of(cls: Class) -> Record:
-    """The schema of a model class, as far as it may change."""
-    told: dict[str, Value] = {}
-    for ancestor in reversed(lineage(cls)):
-        body, text = body_of(ancestor), ancestor.outline.text
-        for statement in body.statements:
-            found = _COMPUTED_FIELD.match(text, statement.start, statement.end) if statement.kind == "other" else None
-            declared = body.lookup(found[1]) if found else None
-            if found and isinstance(declared, External) and (arguments := declared.arguments):
-                told[found[1]] = Record({key: one for key in _FIELD_TEXTS if (one := arguments.get(None, key))})
-    return Record({**told, "parameters": Unknown(label=cls.label)})
 
 
 def definition_of(tool: Value) -> Value:
@@ -46,7 +28,7 @@ def definition_of(tool: Value) -> Value:
         return Group(map_items(members.items, definition_of))
     told = {
         name: text
-        for name in ("name", "description", "name_override", "description_override", "tool_description")
+        for name in ("name", "name_override", *description_keywords())
         if arguments and (text := arguments.get(None, name))
     }
     if arguments and isinstance(schema := arguments.get(None, "args_schema", "fn_schema"), Class):

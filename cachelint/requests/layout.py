@@ -9,13 +9,13 @@ from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.objects import Class, Function, Rendered
 from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.schemas import given_description, schema_of
 from cachelint.evaluate.sequences import leaves, unordered
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.request import Marker, Section
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
-from cachelint.requests.definitions import schema_of
 from cachelint.requests.markers import MarkerReader
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
@@ -47,6 +47,7 @@ class Draft:
     history: bool = False
     media: bool = False
     runs: list[Within] = field(default_factory=list)  # of a history: around each kind of message in it
+    kinds: list[Value | None] = field(default_factory=list)  # those messages
     edits: list[Origin] = field(default_factory=list)
 
 
@@ -150,6 +151,7 @@ class Layout:
             self._message += 1
             self._add(None, within, message if isinstance(message, Unknown) else None).history = True
         self.drafts[-1].runs.append(within)
+        self.drafts[-1].kinds.append(message)
         self.is_open |= not isinstance(message, Record) or bool(message.rest)
         if message:
             self._attach(*self._markers_in(message, within))
@@ -259,7 +261,9 @@ class Layout:
         elif type(found) is Const:
             self._literal(json.dumps(found.value, ensure_ascii=False), within, found.place)
         elif isinstance(found, Function) and found.parsed:
-            self._literal(f"{found.name} {found.parsed[1].docstring}", within, None)
+            described = given_description(found)
+            self._literal(f"{found.name} {'' if described else found.parsed[1].docstring}", within, None)
+            self._text(described, within)
             self._add(None, within, Unknown(label=f"the schema of {found.name}"))
         elif isinstance(found, Text | Unknown):
             self._text(found, within)

@@ -17,6 +17,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 _DEFAULT_SECONDS = 3600.0
 _SENDS = ("generate_content", "generate_content_stream")
 _TARGET = re.compile(r"\b(\w+) = (?:await )?$")
+_KEEPS = re.compile(r"self\.[\w\[\]]+ = |\bif\b[^\n]*self\.")
 _KEPT = r"\breturn\b[^\n]*\b{0}\b(?!=)|(?:\.\w+|\]) = {0}\b|global {0}\b"
 
 
@@ -78,7 +79,7 @@ def _serves_one_request(site: Site) -> bool:
         if site.node.op != Op.CALL or site.node.data[1] != NO_NODE or (frame.function and frame.function.decorators):
             return False  # it may be made only when there is none yet
         if not sends and frame.caller and frame.function and frame.function.name not in CONSTRUCTORS:
-            is_always_new = "self." not in frame.function.source and frame.function.source.count("return ") == 1
+            is_always_new = not _KEEPS.search(frame.function.source) and frame.function.source.count("return ") == 1
             return is_always_new and _serves_one_request(frame.caller.at(frame.call))
         if frame.code.outline.code.count(_SENDS[0]) > 1:
             return False

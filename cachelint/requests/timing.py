@@ -76,9 +76,15 @@ class Timing:
 
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""
-        frames = origin.moment.outwards() if isinstance(origin.moment, Frame) else ()
-        met = next((frame for frame in frames if frame.site in self._levels), None)
+        met = self._where_it_meets(origin)
         return met is not None and met is not self.frames[self._levels[met.site]]
+
+    def is_from_this_turn(self, origin: Origin) -> bool:
+        return self._where_it_meets(origin) in self.frames
+
+    def _where_it_meets(self, origin: Origin) -> Frame | None:
+        frames = origin.moment.outwards() if isinstance(origin.moment, Frame) else ()
+        return next((frame for frame in frames if frame.site in self._levels), None)
 
     def _from_level(self, level: int) -> tuple[Cadence, str | None]:
         frame = self.frames[level]

@@ -53,7 +53,7 @@ class Op:
     ELEMENT = _numbered()  # the element of the current pass
     CARRIED = _numbered()  # before the loop, at the end of a pass that goes on, at the end of any pass
     AFTER = _numbered()  # a CARRIED: its value once the loop is over; whether it is still the same object
-    EDITED = _numbered()  # loop, element before, element after: the elements that the loop edited
+    EDITED = _numbered()  # loop, element before, after: the edited elements. With a member; its position: that one
     SET_ATTR = _numbered()  # object, value; the name, and whether the value is the old one, edited
     SET_ITEM = _numbered()  # object, index, value; whether the value is the old one, edited, and the guard
     MUTATE = _numbered()  # object, arguments...; the method's name, the keywords, the CALL and the guard

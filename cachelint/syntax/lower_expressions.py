@@ -1,9 +1,9 @@
 """Turns expressions of the plain tree into graph nodes, and edits in place into new values."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
 
 from cachelint.model.tree import NOTHING, Kind, Tree
+from cachelint.syntax.aliases import Alias, as_location, called_name
 from cachelint.syntax.flow import Edge, Flow
 from cachelint.syntax.graph import NO_NODE, YIELDED, CallData, Op
 
@@ -17,65 +17,10 @@ _PURE = frozenset(
     format strip lstrip rstrip split splitlines replace lower upper startswith endswith encode decode debug info warning
     error exception sleep""".split()
 )
-_VIEWS = frozenset("list tuple reversed enumerate zip sorted filter next iter values items copy".split())
 _TAKE_ORDER = frozenset("join list tuple enumerate zip map filter fromkeys extend str repr".split())
 _DIRECT = {Kind.AND: Op.AND, Kind.OR: Op.OR, Kind.NOT: Op.NOT, Kind.OPAQUE: Op.OPAQUE}
 _DIRECT |= {Kind.ATTR: Op.ATTR, Kind.INDEX: Op.INDEX, Kind.TEXT: Op.TEXT, Kind.HOLE: Op.HOLE, Kind.LIST: Op.LIST}
 _DIRECT |= {Kind.BINARY: Op.BINARY, Kind.COMPARE: Op.COMPARE, Kind.CONST: Op.CONST}
-
-
-class Alias(NamedTuple):
-    """Where else a variable's object lives, so that an edit through the variable shows there too."""
-
-    home: Tree
-    relation: str  # "same" object, "elements" of the same list, or one "element" of it
-
-
-def called_name(call: Tree) -> str:
-    function = call.kids[0]
-    return str(function.data) if function.kind in (Kind.NAME, Kind.ATTR) else ""
-
-
-def as_location(tree: Tree) -> Tree | None:
-    """The variable, attribute or item that an expression reads, if that is all it does."""
-    kind, kids = tree.kind, tree.kids
-    if kind == Kind.NAME:
-        return tree
-    if kind in (Kind.ATTR, Kind.INDEX):
-        owner = as_location(kids[0])
-        return owner and (tree if owner is kids[0] else tree._replace(kids=(owner, *kids[1:])))
-    if kind == Kind.OR:
-        return as_location(kids[0])
-    if kind == Kind.CALL and len(kids) > 1:
-        name = called_name(tree)
-        if name in ("get", "setdefault") and kids[0].kind == Kind.ATTR:
-            return as_location(Tree(Kind.INDEX, tree.start, tree.end, (kids[0].kids[0], kids[1])))
-        if name == "cast":
-            return as_location(kids[-1])
-    return None
-
-
-def list_behind(tree: Tree) -> Tree | None:
-    """The location of the list whose own elements an expression slices, filters or reorders."""
-    if tree.kind in (Kind.SLICE, Kind.STAR):
-        return list_behind(tree.kids[0])
-    if tree.kind == Kind.CALL and called_name(tree) in _VIEWS:
-        function = tree.kids[0]
-        if function.kind == Kind.ATTR and len(tree.kids) == 1:
-            return list_behind(function.kids[0])
-        return list_behind(tree.kids[-1 if function.data == "filter" else 1]) if len(tree.kids) > 1 else None
-    if tree.kind == Kind.COMPREHENSION:
-        loop = body = tree.kids[0]
-        while body.kind != Kind.YIELD:
-            body = body.kids[2 if body.kind == Kind.FOR else 1]
-        return list_behind(loop.kids[1]) if body.kids[0].kind == Kind.NAME else None
-    return as_location(tree)
-
-
-def root_name(location: Tree) -> str:
-    while location.kind != Kind.NAME:
-        location = location.kids[0]
-    return str(location.data)
 
 
 class ExpressionLowering(Flow, ABC):
@@ -148,6 +93,8 @@ class ExpressionLowering(Flow, ABC):
         self.variables[YIELDED] = self.add(Op.LIST, tree, (), "list")
         self.statement(tree.kids[0])
         made = self.read(YIELDED, tree)
+        edited = {name for _, edits in self.local_functions.values() for name in edits} & self.variables.keys()
+        outer |= {name: self.variables[name] for name in sorted(edited)}
         self.variables, self.aliases, self.use = outer, aliases, use
         return self.add(Op.COLLECT, tree, (made,), tree.data)
 
@@ -166,7 +113,9 @@ class ExpressionLowering(Flow, ABC):
         captured = {outer: self.read(outer, tree) for outer in reads}
         call = self.add(Op.CALL, tree, args, CallData(tree.data, self.guard, use, captured))
         receiver = function.kids[0] if function.kind == Kind.ATTR else NOTHING
-        if (name in MUTATORS and receiver is not NOTHING) or (name == "write" and receiver.kind == Kind.NAME):
+        if (name in MUTATORS and receiver is not NOTHING) or (
+            name in ("write", "writelines") and receiver.kind == Kind.NAME
+        ):
             owner = self.nodes[args[0]].args[0]
             self.edit(receiver, self.add(Op.MUTATE, tree, (owner, *args[1:]), (name, tree.data, call, self.guard)))
             if name == "append" and arguments and arguments[0].kind == Kind.NAME and (home := as_location(receiver)):
@@ -198,18 +147,23 @@ class ExpressionLowering(Flow, ABC):
             tree._replace(kids=(write, tree._replace(kind=Kind.TEXT, kids=holes, data=None)), data=[""]), "statement"
         )
 
-    def edit(self, target: Tree, value: int, deep: bool = False, hops: int = 0) -> None:
-        """Record that the object at `target` is now `value`. `deep` says that only its elements were edited."""
+    def edit(self, target: Tree, value: int, deep: int = 0, hops: int = 0) -> None:
+        """Record that the object at `target` is now `value`. `deep` is how far inside it the edited object lies."""
         location = as_location(target)
         if location is None or hops > 6:
             return
         if location.kind != Kind.NAME:
-            self.store(location, value, True, hops)
+            self.store(location, value, True, hops, deep=deep)
             return
         self.variables[location.data] = value
         alias = self.aliases.get(location.data)
         if alias and alias.relation == "same":
             self.edit(alias.home, value, deep, hops + 1)
+        elif alias and alias.relation == "copy":
+            if deep >= alias.own_levels:
+                self.edit(alias.home, value, deep, hops + 1)
+            else:
+                del self.aliases[location.data]  # what it shared may have been replaced
         elif alias and alias.relation == "element":
             self.adopt(alias.home, self.add(Op.LIST, location, (value,), "list"), hops)
         elif alias and (deep or self.nodes[value].op == Op.EFFECT):
@@ -221,12 +175,14 @@ class ExpressionLowering(Flow, ABC):
             self.adopt(holder, self.add(Op.LIST, location, (value,), "list"), hops)
 
     def adopt(self, home: Tree, elements: int, hops: int = 0) -> None:
-        self.edit(home, self.add(Op.ADOPT, home, (self.expression(home), elements)), True, hops + 1)
+        self.edit(home, self.add(Op.ADOPT, home, (self.expression(home), elements)), 1, hops + 1)
 
-    def store(self, target: Tree, value: int, in_place: bool, hops: int = 0, at: Tree | None = None) -> None:
+    def store(
+        self, target: Tree, value: int, in_place: bool, hops: int = 0, at: Tree | None = None, deep: int = 0
+    ) -> None:
         owner, at = self.expression(target.kids[0]), at or target
         if target.kind == Kind.ATTR:
             updated = self.add(Op.SET_ATTR, at, (owner, value), (target.data, in_place))
         else:
             updated = self.add(Op.SET_ITEM, at, (owner, self.expression(target.kids[1]), value), (in_place, self.guard))
-        self.edit(target.kids[0], updated, in_place, hops)
+        self.edit(target.kids[0], updated, deep + 1 if in_place else 0, hops)

@@ -1,18 +1,13 @@
 """Turns a definition or a statement of the plain tree into its graph."""
 
 import re
+from itertools import takewhile
 
 from cachelint.model.tree import NOTHING, Kind, Tree
+from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, root_name, shallow_copy
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
-from cachelint.syntax.lower_expressions import (
-    Alias,
-    ExpressionLowering,
-    as_location,
-    called_name,
-    list_behind,
-    root_name,
-)
+from cachelint.syntax.lower_expressions import ExpressionLowering
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
 _RETRY = re.compile(r"attempt|retr[yi]|tries|backoff", re.I)
@@ -169,11 +164,19 @@ class Lowering(ExpressionLowering):
         elif kind == Kind.SHARE:
             self.shared.update(tree.data)
         elif kind == Kind.FUNCTION and tree.data:
+            self._decorate(kids[1])
             self._bind(tree.data, self.function(tree))
         elif kind == Kind.CLASS:
             self._bind(tree.data, self.add(Op.CLASS, tree, [self.expression(b) for b in tree.kids[0].kids], tree.data))
         else:
             self.expression(tree)
+
+    def _decorate(self, decorators: Tree) -> None:
+        """A keyword may describe a tool. One with a lambda is left out, since the function must be the first child."""
+        for decorator in decorators.kids:
+            has_lambda = self.text.find("lambda", decorator.start, decorator.end) >= 0
+            if decorator.kind == Kind.CALL and any(decorator.data) and not has_lambda:
+                self.call(decorator, "test")
 
     def _augment(self, tree: Tree) -> None:
         target = tree.kids[0]
@@ -213,7 +216,10 @@ class Lowering(ExpressionLowering):
             self._unpack(target, value, source)
 
     def _relate(self, target: Tree, source: Tree) -> None:
-        if source.kind == Kind.DICT:
+        if copy := shallow_copy(source):
+            if root_name(copy.home) != target.data:
+                self.aliases[target.data] = copy
+        elif source.kind == Kind.DICT:
             for key, held in zip(source.kids[::2], source.kids[1::2], strict=True):
                 if key.kind == Kind.CONST and held.kind == Kind.NAME and held.data != target.data:
                     self.holders[held.data] = Tree(Kind.INDEX, held.start, held.end, (target, key), "held")
@@ -322,6 +328,12 @@ class Lowering(ExpressionLowering):
             self.variables[name] = self.add(Op.AFTER, tree, (node,), is_edited)
         if edited and (home := list_behind(header[1])):
             self.adopt(home, self.add(Op.EDITED, tree, (loop.node, *edited)))
+        elif edited and header[0].kind == Kind.NAME and header[1].kind == Kind.LIST and header[1].data != "set":
+            for position, member in enumerate(takewhile(lambda kid: kid.kind != Kind.STAR, header[1].kids)):
+                if as_location(member):
+                    self.edit(
+                        member, self.add(Op.EDITED, tree, (loop.node, *edited, self.expression(member)), position)
+                    )
         self._after_loop(loop, test, tree)
         self.statement(otherwise if not loop.breaks else NOTHING)
 

@@ -1,0 +1,41 @@
+"""Tasks that run side by side and add to one shared list or dict, each when its wait is over."""
+
+import re
+
+from cachelint.evaluate.frames import Site
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.values import Group, Origin, Value
+from cachelint.syntax.graph import Op
+
+# A coroutine that is made for each element, and is not awaited where it is made.
+_IN_A_COMPREHENSION = re.compile(r"[(\[]\s*(?:self\.)?(\w+)\((?:[^()]|\([^()]*\))*+\)\)?\s+for ")
+_IN_A_LOOP = re.compile(r"for [^\n]*:\n[^\n]*(?:append|create_task|ensure_future)\((?:self\.)?(\w+)\(")
+
+
+def as_tasks_finish(added: tuple[Value, ...], edit: Site) -> tuple[Value, ...]:
+    """What an edit adds, with a cause if the order of such edits is a race."""
+    origin = _race(edit)
+    return (Group(added, origins=(origin,)),) if origin else added
+
+
+def _race(edit: Site) -> Origin | None:
+    function, code = edit.frame.function, edit.frame.code
+    if function is None or code.snippet.text.find("await ", edit.frame.graph.start, edit.node.end) < 0:
+        return None
+    if not _is_shared(edit) or function.name not in _started_together(edit):
+        return None
+    assumption = f"several runs of `{function.name}` overlap, and finish in another order each time"
+    return edit.origin(Change.COMPLETION_ORDER, Cadence.PROCESS)._replace(assumption=assumption)
+
+
+def _is_shared(edit: Site) -> bool:
+    name = re.split(r"\W", edit.text, maxsplit=1)[0]
+    return name == "self" or any(node.op == Op.FREE and node.data == name for node in edit.frame.nodes)
+
+
+def _started_together(edit: Site) -> set[str]:
+    outline = edit.frame.code.outline
+    if _IN_A_LOOP not in outline.memo:
+        outline.memo[_IN_A_LOOP] = {*_IN_A_COMPREHENSION.findall(outline.code), *_IN_A_LOOP.findall(outline.code)}
+    names: set[str] = outline.memo[_IN_A_LOOP]
+    return names

@@ -38,6 +38,16 @@ def _same_symbol(one: Origin, other: Origin) -> bool:
     return one.place == other.place and one.path[: len(other.path)] == other.path
 
 
+def _follows_the_turns(part: Origin, history: Origin) -> bool:
+    """Whether a part of the symbol that is the history is its length or its last message."""
+    if history.assumption and not _ASKED.search(" ".join((history.label, *history.path))):
+        return False  # an unread call made the history of this, among other things
+    if part.path == (*history.path[:-1], LENGTH):
+        return part.tag == Tag.NONE and not part.assumption
+    way = part.path[: part.path.index(_LAST_MESSAGE)] if _LAST_MESSAGE in part.path else None
+    return way is not None and set(way) <= {*history.path, "*"}
+
+
 def _takes_turns(choice: Choice) -> bool:
     """Whether the test is of a remainder, and so flips again and again as a counter rises."""
     frame, test = choice.key if isinstance(choice.key, tuple) and len(choice.key) == 2 else (None, None)
@@ -206,8 +216,7 @@ class Judge:
         if is_searched and not is_newest and _ASKED.search(" ".join((origin.label, *origin.path))):
             return Change.DATA, f"`{origin.label}`, which the search is made with, differs from call to call"
         for whole in self.whole:
-            is_count = origin.path == (*whole.path[:-1], LENGTH) and origin.tag == Tag.NONE and not origin.assumption
-            if origin.place == whole.place and (is_searched or is_count or _LAST_MESSAGE in origin.path):
+            if origin.place == whole.place and (is_searched or _follows_the_turns(origin, whole)):
                 return Change.DATA, f"`{origin.label}` is the conversation, and so differs from call to call"
         return None, None
 

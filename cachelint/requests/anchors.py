@@ -40,7 +40,7 @@ _CONSTANT = {word: word + r"\w*(?=(?:: str)? = (?:\(\s*)?f[\"'])" for word in ("
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
 _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
-_TOOLS = re.compile(r"tools=(?!None|\[\])")
+_TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
 _ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)(?:: [\w.]+)? = ")
 _ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]*partial\(\s*)?[\w.()]*$")

@@ -211,7 +211,9 @@ class Judge:
             return None, None
         is_searched = origin.tag == Tag.RETRIEVED
         is_asked = any(origin.path[: len(path)] == path for path in self._asked_paths.get(origin.place, ()))
-        if is_asked and (is_searched or (self._is_one_question and not is_newest)):
+        # All of a request may be made from one list of messages, of which only the last is new.
+        is_any_message = bool(_MESSAGES.search(origin.label)) and _LAST_MESSAGE not in origin.path
+        if is_asked and (is_searched or (self._is_one_question and not is_newest and not is_any_message)):
             return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
         if is_searched and not is_newest and _ASKED.search(" ".join((origin.label, *origin.path))):
             return Change.DATA, f"`{origin.label}`, which the search is made with, differs from call to call"

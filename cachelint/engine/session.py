@@ -117,7 +117,7 @@ class Session:
 
         if self.graphs.is_empty:
             self._load_parser()
-        if len(paths) >= _UNITS_FOR_AN_INDEX:
+        if len(paths) >= _UNITS_FOR_AN_INDEX and not self.memory.answers.words:
             self._worker.index.words.index_now()  # once, rather than in each process
         with Pool(Job(attempt, _lost, self._learn), paths, self._cores) as pool:
             return self._gather(pool.outcomes(), len(paths), progress)

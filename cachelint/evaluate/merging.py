@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
-from cachelint.evaluate.origins import origins_of, part_of
+from cachelint.evaluate.origins import has_tag, origins_of, part_of, without_order
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import (
@@ -245,7 +245,14 @@ class Growth(NamedTuple):
     limit: int | None = None
 
     def group(self, items: Run) -> Run:
-        return (Group(items, self.times, self.origins, None, self.limit),) if items else ()
+        origins = without_order(self.origins) if _is_stored_by_index(items) else self.origins
+        return (Group(items, self.times, origins, None, self.limit),) if items else ()
+
+
+def _is_stored_by_index(items: Run) -> bool:
+    """Such an element stands where its index says, in whatever order it came."""
+    only = items[0] if len(items) == 1 else None
+    return type(only) is Group and (has_tag(only.origins, Tag.REVISIT) or _is_stored_by_index(only.items))
 
 
 def widen(before: Value, after: Value, growth: Growth) -> Value:

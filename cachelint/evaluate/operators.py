@@ -30,7 +30,22 @@ from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, concatenate, item_at, items_of, reverse, set_of, sliced
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated, text_of
 from cachelint.model.cadence import Change
-from cachelint.model.values import ABSENT, FALSE, TRUE, Choice, Const, Items, Lazy, Record, Tag, Text, Unknown, Value
+from cachelint.model.values import (
+    ABSENT,
+    FALSE,
+    TRUE,
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Record,
+    Tag,
+    Text,
+    Unknown,
+    Value,
+)
 from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_BUCKETS = 100
@@ -215,6 +230,8 @@ def _applied(left: Value, right: Value, sign: str, site: Site) -> Value:
         return percent_formatted(left, right, site)
     if sign == "*" and is_string(left) and (times := integer(right)) is not None:
         return repeated(left, times, site)
+    if sign == "*" and isinstance(left, Items):
+        return Items((Group(left.items, Count.FEW, limit=integer(right)),), left.kind, site.place)
     if sign == "/" and (isinstance(left, FilePath) or is_string(right)):
         return joined_path([left, right], site)
     if sign == "|" and (chain := piped(left, right, site)):

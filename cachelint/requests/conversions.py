@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.origins import has_tag
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, Choice, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
@@ -23,6 +24,8 @@ def made_anew(message: Value, within: Within, timing: Timing) -> list[Origin]:
     evaluator = timing.send.evaluator
     if not any(evaluator.library.may_generate(evaluator.index.outline(loop.path).code) for loop in loops):
         return []
+    if any(has_tag(choice.origins, Tag.POSITION) for choice in within.choices):
+        return []  # it may be only the newest message
     found: list[Origin] = []
     parts = [message.fields[key] for key in _RENDERED if key in message.fields]
     evaluator.effort.aside(lambda: found.extend(_sure_origins(parts)), STEPS_PER_MESSAGE)
@@ -38,12 +41,12 @@ def _sure_origins(pending: list[Value]) -> Iterator[Origin]:
         if isinstance(value, Unknown):
             yield from (one for one in value.origins if one.change in (Change.CLOCK, Change.RANDOM))
         elif isinstance(value, Text):
-            pending += value.parts
+            pending += [part for part in value.parts if not isinstance(part, Choice)]
         elif isinstance(value, Items | Group):
             pending += value.items
         elif isinstance(value, Record):
             pending += value.fields.values()
-        elif isinstance(value, Choice):
+        elif isinstance(value, Choice) and not has_tag(value.origins, Tag.POSITION):
             present = [option for option in value.options if option is not ABSENT]
             pending += [one for one in present if len(present) == 1 or isinstance(one, (*_STRUCTURE, Choice))]
 

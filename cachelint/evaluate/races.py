@@ -20,9 +20,10 @@ def as_tasks_finish(added: tuple[Value, ...], edit: Site) -> tuple[Value, ...]:
 
 def _race(edit: Site) -> Origin | None:
     function, code = edit.frame.function, edit.frame.code
-    if function is None or code.snippet.text.find("await ", edit.frame.graph.start, edit.node.end) < 0:
+    if function is None or code.statement is None:
         return None
-    if not _is_shared(edit) or function.name not in _started_together(edit):
+    has_waited = code.snippet.text.find("await ", edit.frame.graph.start, edit.node.end) >= 0
+    if not (has_waited and function.name in _started_together(edit) and _is_shared(edit)):
         return None
     assumption = f"several runs of `{function.name}` overlap, and finish in another order each time"
     return edit.origin(Change.COMPLETION_ORDER, Cadence.PROCESS)._replace(assumption=assumption)

@@ -25,7 +25,7 @@ _DEFAULT = "check"
 _OWN_OPTIONS = ("-h", "--help", "-V", "--version")
 _FAILED = 2
 _INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
+_OBJECTS_BETWEEN_COLLECTIONS = 3_000_000  # as in engine/interpreter.py, so that none starts as an analysis ends
 
 
 def _load(name: str) -> click.Command:

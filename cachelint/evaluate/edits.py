@@ -25,6 +25,7 @@ from cachelint.evaluate.sequences import (
 )
 from cachelint.evaluate.stores import find_write, writes
 from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, rewrite_origin, thresholds, trimming_origin, window_origin
+from cachelint.evaluate.writers import may_write
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
@@ -344,7 +345,7 @@ def _after_call(value: Value, call: Site, slot: int | str) -> Value:
 
 
 def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int | str) -> Value | None:
-    if slot == 0 and not call.evaluator.may_write(call.operand_site(0).text + "(", instance, name):
+    if slot == 0 and not may_write(call.operand_site(0).text + "(", instance, name):
         return instance.lookup(name)
     after = _left_in(instance, call, slot, name)
     found = [option.lookup(name) for option in options_of(after) if isinstance(option, Instance)]

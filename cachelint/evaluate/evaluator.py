@@ -1,20 +1,18 @@
 """Holds the state of one unit of analysis, and gives each kind of node its meaning."""
 
-import re
 from collections.abc import Callable, Hashable, Mapping
-from functools import cache
 from typing import NamedTuple
 
 from cachelint.evaluate import calls, displays, edits, instances, libraries, loops, operators, parameters
 from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site, code_of
-from cachelint.evaluate.hierarchy import member, methods_of
+from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance, options_of
 from cachelint.evaluate.origins import capped, derived, origins_of
 from cachelint.evaluate.scopes import Scope, imported
 from cachelint.evaluate.sequences import items_of
-from cachelint.evaluate.stores import CONSTRUCTORS, aged, writes
+from cachelint.evaluate.stores import CONSTRUCTORS, aged
 from cachelint.evaluate.tool_state import as_tools_leave_it
 from cachelint.knowledge.library import Library
 from cachelint.knowledge.sdks import Sdks
@@ -25,11 +23,6 @@ from cachelint.project.index import Definitions, Index
 from cachelint.project.outline import Outline, Statement
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
-
-_HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
-_WALKED = re.compile(r"self\.(\w+)(?::\n|\[-?\d\]\n)")
-_METHOD_CALL = re.compile(r"\.(\w+)\(")
-_OWN_CALL = re.compile(r"self\.(\w+)\(")
 
 
 class Knowledge(NamedTuple):
@@ -188,22 +181,6 @@ class Evaluator:
     def aged(self, instance: Instance) -> Instance:
         return aged(instance, self)
 
-    def may_write(self, code: str, instance: Instance, name: str) -> bool:
-        """Whether running some code may write an attribute, itself or through the object's methods."""
-        if "." + name in code or instance.cls is None or "super()" in code:
-            return True
-        key = ("writers", name)
-        if key not in instance.cls.cache:
-            methods, spelling = methods_of(instance.cls), "self." + name
-            users = [m for m in methods if spelling in m.source]
-            names = {m.name for m in users if writes(m, spelling) or name in _handed_on(m.source)}
-            for _ in range(2 if names else 0):
-                names |= {m.name for m in methods if not names.isdisjoint(_own_calls(m.source))}
-            instance.cls.cache[key] = names
-        writers = instance.cls.cache[key]
-        assert isinstance(writers, set)
-        return not writers.isdisjoint(_methods_called(code)) or ("self" not in code and "\n" in code)
-
     def external(self, name: str, parent: External | None = None, site: Site | None = None) -> Value:
         if parent and site and (parent.parent or parent.arguments or parent.site):
             return External(name, parent, None, site, lambda: parent.origins or self._source_value(parent, site))
@@ -262,22 +239,6 @@ class Evaluator:
         if source is None or libraries.is_seeded(callee, call):
             return None
         return Items((Group(items_of(value, call), origins=(call.origin(Change.RANDOM, tag=Tag.SHUFFLE),)),))
-
-
-@cache
-def _handed_on(code: str) -> frozenset[str]:
-    """The attributes of `self` that some code calls a method of, passes to a call, or may edit the elements of."""
-    return frozenset(_HANDED_ON.findall(code) + (_WALKED.findall(code) if "] = " in code or "] += " in code else []))
-
-
-@cache
-def _own_calls(code: str) -> frozenset[str]:
-    return frozenset(_OWN_CALL.findall(code))
-
-
-@cache
-def _methods_called(code: str) -> frozenset[str]:
-    return frozenset(_METHOD_CALL.findall(code))
 
 
 def _free(site: Site) -> Value:

@@ -13,6 +13,7 @@ from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import has_tag, origins_of, with_origin
 from cachelint.evaluate.sequences import any_item, items_of, leaves
 from cachelint.evaluate.windows import budget_origin
+from cachelint.evaluate.writers import may_write
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
     Choice,
@@ -256,7 +257,7 @@ def after_loop(site: Site) -> Value:
 
 
 def _attribute_after(before: Instance, name: str, loop: Site, after: Callable[[], Value]) -> Value | None:
-    if not loop.evaluator.may_write(loop.text, before, name):
+    if not may_write(loop.text, before, name):
         return before.lookup(name)
     made = after()
     return made.lookup(name) if isinstance(made, Instance) else before.lookup(name)

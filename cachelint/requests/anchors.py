@@ -57,7 +57,7 @@ class AnchorFinder:
             tails = [ending.partition(".")[2] for ending in endings if ending.partition(".")[0] == head]
             rest = rf"(?:\.(?:{links}))?\s*\.(?:{'|'.join(map(re.escape, tails))})" if all(tails) else ""
             self._endings[head] = rf"{head}(?<=\.{head}){rest}\b"
-            self._resources |= {f".{head}\n": "|".join(map(re.escape, tails))} if all(tails) else {}
+            self._resources |= {"." + head: "|".join(map(re.escape, tails))} if all(tails) else {}
         self._by_package: dict[str, set[str]] = {}
         for send in sdks.sends:
             for call in send["calls"]:
@@ -137,7 +137,7 @@ def _patterns_for(text: str, spellings: _Spellings) -> list[re.Pattern[str]]:
 
 def _names_for(ending: str, text: str) -> list[str]:
     """The names that are assigned what ends a line in this way."""
-    ends = re.finditer(re.escape(ending), text) if ending in text else ()
+    ends = re.finditer(re.escape(ending) + r"[ \t]*[#\n]", text)
     lines = (text[text.rfind("\n", 0, end.start()) + 1 : end.start()] for end in ends)
     return sorted({found[1] for line in lines if (found := _ASSIGNED.match(line))})
 

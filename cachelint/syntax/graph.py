@@ -3,7 +3,6 @@
 A variable is gone once the graph is built. Each read of it points at the node that holds its value
 there, and an edit in place is a node that makes the new value from the old. So any value can be
 worked out alone, by following only what it needs. A graph is plain data, and is cached as JSON.
-That gives lists back for tuples, so the parts of `args` and `data` are read only by position.
 """
 
 from itertools import count

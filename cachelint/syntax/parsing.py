@@ -7,37 +7,35 @@ from cachelint.project.stamps import digest
 from cachelint.syntax.graph import Graph, graph_from_json
 from cachelint.syntax.store import GraphStore
 
-_compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
 
 class Parser:
+    """Even a new graph is read back from its JSON, so that it cannot differ from one that an earlier run made."""
+
     def __init__(self, store: GraphStore | None) -> None:
         self.used: set[str] = set()  # the keys of the graphs that were asked for
         self._store = store or GraphStore()
-        self._graphs: dict[str, tuple[str, Graph]] = {}
+        self._graphs: dict[str, Graph] = {}
 
     def graph(self, text: str) -> Graph:
-        if text not in self._graphs:
-            self.used.add(key := digest(text))
-            self._graphs[text] = key, self._stored(key) or self._parsed(key, text)
-        key, graph = self._graphs[text]
+        key = digest(text)
         self.used.add(key)
-        return graph
+        if key not in self._graphs:
+            entry = self._store.get(key)
+            if entry is None:
+                entry = _entry(text)
+                self._store.put(key, entry)
+            plain = json.loads(entry)
+            if isinstance(plain, dict):
+                raise BadFile(**plain)
+            self._graphs[key] = graph_from_json(plain)
+        return self._graphs[key]
 
-    def _stored(self, key: str) -> Graph | None:
-        plain = json.loads(self._store.get(key) or "null")
-        if isinstance(plain, dict):
-            raise BadFile(**plain)
-        return plain and graph_from_json(plain)
 
-    def _parsed(self, key: str, text: str) -> Graph:
-        try:
-            graph = parse(text)
-        except BadFile as error:
-            self._store.put(key, json.dumps({"message": str(error), "line": error.line}))
-            raise
-        self._store.put(key, _compact_json(graph))
-        return graph
+def _entry(text: str) -> str:
+    try:
+        return json.dumps(parse(text), separators=(",", ":"), check_circular=False)
+    except BadFile as error:
+        return json.dumps({"message": str(error), "line": error.line})
 
 
 def parse(text: str) -> Graph:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from cachelint import DISTRIBUTION
+from cachelint.engine.interpreter import OBJECTS_BETWEEN_COLLECTIONS
 from cachelint.project.errors import UserError
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ _DEFAULT = "check"
 _OWN_OPTIONS = ("-h", "--help", "-V", "--version")
 _FAILED = 2
 _INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 3_000_000  # as in engine/interpreter.py, so that none starts as an analysis ends
 
 
 def _load(name: str) -> click.Command:
@@ -75,7 +75,7 @@ def cachelint() -> None:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

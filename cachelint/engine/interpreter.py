@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 RECURSION_LIMIT = 20_000
 STACK_BYTES = 128 << 20  # reserved, not used: enough for that many frames, and for LibCST's parser on top
 _FRAME_WORDS = 1 << 20
-_OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
+OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
 
 
 @contextmanager
@@ -63,5 +63,5 @@ _in_one_chunk.__code__ = _in_one_chunk.__code__.replace(co_stacksize=_FRAME_WORD
 
 def collect_if_due() -> None:
     """Called between units. What survives, such as graphs, is not looked at again."""
-    if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
+    if gc.get_count()[0] > OBJECTS_BETWEEN_COLLECTIONS:
         gc.collect(0)

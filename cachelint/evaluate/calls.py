@@ -253,10 +253,7 @@ def _as_decorated(result: Value, function: Function, frame: Frame) -> Value:
 
 
 def _running(function: Function, frame: Frame) -> Frame | None:
-    one: Frame | None = frame
-    while one and (one.function is not function or one.arguments is None):
-        one = one.parent or one.caller
-    return one
+    return next((one for one in frame.outwards() if one.function is function and one.arguments is not None), None)
 
 
 def _setting_key(function: Function, arguments: Arguments, site: Site) -> object:

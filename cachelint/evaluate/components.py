@@ -59,6 +59,11 @@ def components_of(value: Value | None) -> list[Component]:
     return [found for option in options if (found := component_of(option))]
 
 
+def distinct(components: list[Component]) -> list[Component]:
+    """One for each kind of object and place where it is made."""
+    return list({(id(one.entry), one.site and one.site.place): one for one in components}.values())
+
+
 def piped(left: Value, right: Value, site: Site) -> Value | None:
     """`left | right`, in a framework that chains its steps so."""
     for side in (*options_of(left), *options_of(right)):

@@ -1,14 +1,14 @@
-"""Edits in place: stores, the methods of lists and dicts, and what a call does to its arguments."""
+"""Edits in place: stores, and the methods of lists, sets and dicts."""
 
 import re
-from functools import cache
 
 from cachelint.evaluate.constants import integer, number
+from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, field, key_of, merged, with_field
-from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced, join
-from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Opaque, options_of
+from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced
+from cachelint.evaluate.objects import Arguments, Class, External, Instance, Opaque
 from cachelint.evaluate.races import as_tasks_finish
 from cachelint.evaluate.sequences import (
     Position,
@@ -17,15 +17,13 @@ from cachelint.evaluate.sequences import (
     items_of,
     last_few,
     leaves,
-    map_items,
+    plain_start,
     reverse,
     set_of,
     unordered,
     with_item,
 )
-from cachelint.evaluate.stores import find_write, writes
 from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, rewrite_origin, thresholds, trimming_origin, window_origin
-from cachelint.evaluate.writers import may_write
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
@@ -38,7 +36,6 @@ from cachelint.model.values import (
     Lazy,
     Origin,
     Record,
-    Text,
     Unknown,
     Value,
     force,
@@ -46,10 +43,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
-_EDITABLE = frozenset((Items, Record, Unknown, Opaque))
-MAX_RELAY_LINES = 25  # a function that only hands its argument on to one that edits it
 _DROPS_IMAGES = re.compile(r"""!= ["'](?:input_)?image|["']image["'] not in""")
-_MAY_EDIT = re.compile(r"\]\s*[-+|]?=(?!=)|\.(?:append|insert|extend|pop|update|setdefault|sort)\(|\bdel ")
 
 
 def set_attribute(site: Site) -> Value:
@@ -169,7 +163,7 @@ def _mutated(owner: Value, method: str, arguments: Arguments, site: Site, call: 
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _mutated(option, method, arguments, site, call))
     if isinstance(owner, Instance):
-        return _after_call(owner, site.frame.at(call), 0) if call != NO_NODE and owner.cls else owner
+        return after_call(owner, site.frame.at(call), 0) if call != NO_NODE and owner.cls else owner
     is_open = type(owner) in (Unknown, Opaque, External)
     if isinstance(owner, Items) or (is_open and method in _LIST_METHODS):
         if getattr(owner, "kind", "") == "set":
@@ -213,7 +207,7 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
             element = Record(element.fields, element.place, element.places, element.rest, origins, element.same)
         return _inserted(items, integer(first), element)
     if method == "$splice" and (new := arguments.get(2)) is not None and site.node.args[2] == NO_NODE:
-        plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+        plain = plain_start(items)
         return items[: min(max(integer(first) or 0, 0), plain)] + items_of(new, site)
     if method in ("pop", "popleft", "$delete"):
         return _removed(items, method, first, arguments, site)
@@ -231,7 +225,7 @@ def _within_cap(items: Run) -> Run:
 
 
 def _inserted(items: Run, index: int | None, element: Value) -> Run:
-    plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+    plain = plain_start(items)
     at = len(items) if index is None else min(index, plain) if index >= 0 else index
     if at < 0 and any(map(is_spliced, items[at:])):
         at = len(items)
@@ -322,98 +316,3 @@ def edited_elements(site: Site) -> Value:
         return Items(passes.edited(before, after))
     own_pass = None if passes.data.breaks else passes.pass_of.get((site.node.data,))
     return own_pass.value(after) if own_pass else site.operand(3)
-
-
-def effect(site: Site) -> Value:
-    value = site.operand(0)
-    return _after_call(value, site.operand_site(1), site.node.data)
-
-
-def _after_call(value: Value, call: Site, slot: int | str) -> Value:
-    """What a call leaves in one of its arguments, in its receiver, or in a variable that it captured."""
-    if isinstance(value, Instance):
-        return value.layered(lambda name: _attribute_after_call(value, name, call, slot))
-    if isinstance(slot, str):
-        return _left_in(value, call, slot, None)
-    if slot == 0 or _EDITABLE.isdisjoint(map(type, options_of(value))):
-        return value
-    if getattr(value, "shape", "") == "text":
-        return value
-    if call.operand_site(0).text.endswith("shuffle") and (shuffled := call.evaluator.shuffled(value, call)):
-        return shuffled
-    return _left_in(value, call, slot, None)
-
-
-def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int | str) -> Value | None:
-    if slot == 0 and not may_write(call.operand_site(0).text + "(", instance, name):
-        return instance.lookup(name)
-    after = _left_in(instance, call, slot, name)
-    found = [option.lookup(name) for option in options_of(after) if isinstance(option, Instance)]
-    present = [value for value in found if value is not None]
-    return join(present) if present else instance.lookup(name)
-
-
-def _left_in(value: Value, call: Site, slot: int | str, attribute: str | None) -> Value:
-    evaluator = call.evaluator
-    results = []
-    for function, arguments, assumption in evaluator.targets(call):
-        if not _may_edit(function, call, slot, attribute):
-            results.append(value)
-            continue
-        frame = evaluator.enter(call, function, arguments, assumption=assumption)
-        name = frame and _parameter_at(frame.graph.parameters, call, slot, arguments)
-        left = frame.value(frame.graph.exits[name]) if frame and name and name in frame.graph.exits else value
-        is_same_kind = not isinstance(value, Items | Record) or not isinstance(left, Unknown)
-        results.append(left if is_same_kind else value)
-    return join(results) if results else value
-
-
-def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | None) -> bool:
-    if slot == 0 or isinstance(slot, str):
-        return True
-    is_statement = call.node.data[2] == "statement"
-    if attribute is not None:
-        return writes(function, "." + attribute) or (is_statement and call.frame.depth < 2)
-    if is_statement:
-        return _edits_anything(function.source) or function.line_count < MAX_RELAY_LINES
-    text = function.scope.outline.text[function.statement.header : function.statement.end]
-    return any(name in text for name in marker_fields()) or _edits_a_parameter(function.source)
-
-
-@cache
-def _edits_anything(code: str) -> bool:
-    return _MAY_EDIT.search(code) is not None
-
-
-@cache
-def _edits_a_parameter(code: str) -> bool:
-    header, _, body = code.partition(":\n")
-    names = re.findall(r"[(,]\s*(\w+)\s*(?=[:,=)])", header)
-    return _edits_anything(body) and any(find_write(code, " " + name, 0, len(code), False) for name in names)
-
-
-def _parameter_at(parameters: list[tuple[str, int]], call: Site, slot: int | str, arguments: Arguments) -> str | None:
-    if isinstance(slot, str):
-        return slot
-    keywords = call.node.data[0]
-    if slot and keywords[slot - 1]:
-        return None if keywords[slot - 1].startswith("*") else str(keywords[slot - 1])
-    position = slot - 1 + len(arguments.positional) - keywords.count("")
-    return parameters[position][0] if 0 <= position < len(parameters) else None
-
-
-def copied(value: Value, deep: bool, depth: int = 0) -> Value:
-    """A new object with the same content."""
-    value = force(value)
-    if isinstance(value, Choice):
-        return each_option(value, lambda option: copied(option, deep, depth))
-    if isinstance(value, Record):
-        fields = {key: _copy_later(held, depth) for key, held in value.fields.items()} if deep else value.fields
-        return Record(fields, value.place, value.places, value.rest, value.origins)
-    if isinstance(value, Items) and deep and depth < 5:
-        return Items(map_items(value.items, lambda item: copied(item, True, depth + 1)), value.kind, value.place)
-    return value
-
-
-def _copy_later(value: Value, depth: int) -> Value:
-    return value if isinstance(value, Const | Text) else Lazy(lambda: copied(value, True, depth + 1))

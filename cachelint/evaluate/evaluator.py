@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
-from cachelint.evaluate import calls, displays, edits, instances, libraries, loops, operators, parameters
+from cachelint.evaluate import calls, displays, edits, effects, instances, libraries, loops, operators, parameters
 from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site, code_of
@@ -21,6 +21,7 @@ from cachelint.model.places import BadFile, Problem
 from cachelint.model.values import FALSE, Const, Group, Items, Origin, Tag, Unknown, Value, force
 from cachelint.project.index import Definitions, Index
 from cachelint.project.outline import Outline, Statement
+from cachelint.project.searches import occurs
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 from cachelint.syntax.parsing import Parser
 
@@ -61,7 +62,7 @@ class Evaluator:
             self.effort.spend(
                 0 if statement.kind == "class" else outline.code.count("\n", statement.start, statement.end)
             )
-            code = code_of(outline, statement)
+            code = outline.once(code_of, statement)
             snippet = code.snippet
             try:
                 self._parsed[key] = (code, self.parser.graph(snippet.text))
@@ -204,13 +205,6 @@ class Evaluator:
     def call(self, callee: Value, arguments: Arguments, site: Site, key: object = None) -> Value:
         return calls.call(callee, arguments, site, key)
 
-    def printed(self, instance: Instance, site: Site) -> Value:
-        """What `str` gives of an object of the project. A dataclass or a model shows its fields."""
-        made = self.call_method(instance, "__str__", site) or self.call_method(instance, "__repr__", site)
-        if made is None and instance.exact and instance.cls and instances.shows_its_fields(instance.cls):
-            return derived(site, instance, instances.fields_of(instance, site))
-        return made if made and not isinstance(made, Instance) else instance
-
     def call_method(self, instance: Instance, name: str, site: Site) -> Value | None:
         if instance.cls is None or not isinstance(member(instance.cls, name), Function):
             return None
@@ -219,13 +213,14 @@ class Evaluator:
     arguments = staticmethod(calls.arguments_from)
     enter = staticmethod(calls.enter)
     targets = staticmethod(calls.targets)
+    printed = staticmethod(instances.printed)
 
     def is_send(self, name: str) -> bool:
         return self.sdks.send_named(name) is not None
 
     def sends_itself(self, function: Function) -> bool:
         """What such a function returns is a model's answer, and reading it would tell nothing more."""
-        return self.sdks.is_called_in(function.source) and not function.is_factory
+        return occurs(self.sdks.called, function.source) and not function.is_factory
 
     def is_client_type(self, name: str) -> bool:
         return name.startswith(self.sdks.client_types) and ".types." not in name
@@ -317,6 +312,6 @@ _OPERATIONS: dict[int, Callable[[Site], Value]] = {
     Op.SET_ATTR: edits.set_attribute,
     Op.SET_ITEM: edits.set_item,
     Op.MUTATE: edits.mutate,
-    Op.EFFECT: edits.effect,
+    Op.EFFECT: effects.effect,
     Op.ADOPT: edits.adopt_edits,
 }

@@ -70,11 +70,7 @@ class Code:
 
 
 def code_of(outline: Outline, statement: Statement) -> Code:
-    """Kept with the outline, so that the next unit finds its places worked out."""
-    if (Code, statement.start) not in outline.memo:
-        outline.memo[Code, statement.start] = Code(outline, outline.snippet(statement), statement)
-    code: Code = outline.memo[Code, statement.start]
-    return code
+    return Code(outline, outline.snippet(statement), statement)
 
 
 class Frame:

@@ -269,7 +269,16 @@ def _bound(found: Value, receiver: Value, cls: Class, site: Site) -> Value:
     return site.evaluator.call(method, Arguments(), site) if "property" in found.decorators else method
 
 
-def shows_its_fields(cls: Class) -> bool:
+def printed(instance: Instance, site: Site) -> Value:
+    """What `str` gives of an object of the project. A dataclass or a model shows its fields."""
+    call_method = site.evaluator.call_method
+    made = call_method(instance, "__str__", site) or call_method(instance, "__repr__", site)
+    if made is None and instance.exact and instance.cls and _shows_its_fields(instance.cls):
+        return derived(site, instance, fields_of(instance, site))
+    return made if made and not isinstance(made, Instance) else instance
+
+
+def _shows_its_fields(cls: Class) -> bool:
     code, statement = cls.outline.code, cls.statement
     is_data = "dataclass" in code[statement.start : statement.header] or inherits(cls, ".BaseModel", ".NamedTuple")
     return is_data and code.find("repr=False", statement.start, statement.end) < 0

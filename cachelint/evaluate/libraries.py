@@ -7,8 +7,8 @@ from cachelint.evaluate.ambient import context_value
 from cachelint.evaluate.builtins import argument_site, call_builtin
 from cachelint.evaluate.clocks import formatted, slowed
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
+from cachelint.evaluate.copies import copied
 from cachelint.evaluate.dumps import dumped
-from cachelint.evaluate.edits import copied
 from cachelint.evaluate.files import joined_path, parent_of, parsed, read, spelled
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.instances import fields_of

@@ -5,7 +5,7 @@ import re
 from cachelint.evaluate.boundaries import halves
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, slowed, stopped
 from cachelint.evaluate.constants import integer, is_none, literal, usual_text
-from cachelint.evaluate.edits import copied
+from cachelint.evaluate.copies import copied
 from cachelint.evaluate.files import path_method
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import (

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Code, Frame, Site
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, Choice, Lazy, Origins, Record, Unknown, Value, force
 from cachelint.project.outline import Outline, Statement
+from cachelint.project.searches import all_matches
 from cachelint.syntax.graph import Graph
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _CALLED = re.compile(r"\b(\w++)\(")
 _DEFINED = re.compile(r"\bdef (\w++)")
 _RETURNED = re.compile(r"\breturn ([\w, ]++)$", re.MULTILINE)
-_NOTHING: Mapping[str, Any] = {}
 MISSING = Unknown(label="an undefined name")
 
 
@@ -38,10 +38,10 @@ class Arguments:
         places: Mapping[str, Place] | None = None,
     ) -> None:
         self.positional = positional
-        self.named = named or _NOTHING
+        self.named = named or {}
         self.spread = spread  # the merged `**` mappings
         self.starred = starred  # the items of a `*` list of unknown length, and whatever follows it
-        self.places = places or _NOTHING
+        self.places = places or {}
 
     def get(self, position: int | None = None, *names: str) -> Value | None:
         if position is not None and position < len(self.positional):
@@ -131,7 +131,7 @@ class Function(Unknown):
 
     @cached_property
     def called_names(self) -> frozenset[str]:
-        return _called_in(self.source)
+        return all_matches(_CALLED, self.source)
 
     @property
     def is_factory(self) -> bool:
@@ -288,11 +288,6 @@ class Template(Unknown):
         self.text = text
         self.is_jinja = is_jinja
         self.environment = environment
-
-
-@cache
-def _called_in(code: str) -> frozenset[str]:
-    return frozenset(_CALLED.findall(code))
 
 
 def options_of(value: Value) -> list[Value]:

@@ -5,6 +5,7 @@ import re
 from cachelint.evaluate.frames import Site
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Group, Origin, Value
+from cachelint.project.outline import Outline
 from cachelint.syntax.graph import Op
 
 # A coroutine that is made for each element, and is not awaited where it is made.
@@ -23,7 +24,7 @@ def _race(edit: Site) -> Origin | None:
     if function is None or code.statement is None:
         return None
     has_waited = code.snippet.text.find("await ", edit.frame.graph.start, edit.node.end) >= 0
-    if not (has_waited and function.name in _started_together(edit) and _is_shared(edit)):
+    if not (has_waited and function.name in code.outline.once(_started_together) and _is_shared(edit)):
         return None
     assumption = f"several runs of `{function.name}` overlap, and finish in another order each time"
     return edit.origin(Change.COMPLETION_ORDER, Cadence.PROCESS)._replace(assumption=assumption)
@@ -34,9 +35,5 @@ def _is_shared(edit: Site) -> bool:
     return name == "self" or any(node.op == Op.FREE and node.data == name for node in edit.frame.nodes)
 
 
-def _started_together(edit: Site) -> set[str]:
-    outline = edit.frame.code.outline
-    if _IN_A_LOOP not in outline.memo:
-        outline.memo[_IN_A_LOOP] = {*_IN_A_COMPREHENSION.findall(outline.code), *_IN_A_LOOP.findall(outline.code)}
-    names: set[str] = outline.memo[_IN_A_LOOP]
-    return names
+def _started_together(outline: Outline) -> set[str]:
+    return {*_IN_A_COMPREHENSION.findall(outline.code), *_IN_A_LOOP.findall(outline.code)}

@@ -5,8 +5,8 @@ from __future__ import annotations
 import builtins
 import posixpath
 import re
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame
@@ -38,7 +38,7 @@ class Scope:
         self.outline = outline
         self.owner = owner
         self.statements = outline.members(owner.statement if owner else None)
-        self._mentions = _mentions_in(outline, owner.statement if owner else None)
+        self._mentions = outline.once(_mentions_in, owner.statement if owner else None)
         self._frames: dict[int, Frame | None] = {}
         self._definitions: dict[int, Function | Class] = {}
         self._values: dict[tuple[str, int], Value] = {}
@@ -87,9 +87,7 @@ class Scope:
                 return MISSING
             return remembered(self._values, (f"*{name}", before), MISSING, lambda: self._starred(name, before))
         key = (name, mentions[-1][0].start)
-        return self._values.get(key) or remembered(
-            self._values, key, MISSING, partial(self._after, name, *mentions[-1], len(mentions) == 1)
-        )
+        return remembered(self._values, key, MISSING, self._after, name, *mentions[-1], len(mentions) == 1)
 
     def _after(self, name: str, statement: Statement, binds: bool, is_first: bool) -> Value:
         if statement.kind != "other":
@@ -144,8 +142,6 @@ class Scope:
 
 def _mentions_in(outline: Outline, owner: Statement | None) -> _Mentions:
     """For each name, the statements that may bind or edit it, and whether they surely bind it."""
-    if (known := outline.memo.get((Scope, owner))) is not None:
-        return cast(_Mentions, known)
     mentions: _Mentions = {}
     for statement in outline.members(owner):
         names, binds = [statement.name], True
@@ -158,7 +154,6 @@ def _mentions_in(outline: Outline, owner: Statement | None) -> _Mentions:
             continue
         for name in dict.fromkeys(names):
             mentions.setdefault(name, []).append((statement, binds))
-    outline.memo[Scope, owner] = mentions
     return mentions
 
 

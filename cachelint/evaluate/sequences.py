@@ -101,6 +101,11 @@ def leaves(items: Run) -> Iterator[Value]:
             yield item
 
 
+def plain_start(items: Run) -> int:
+    """How many items come ahead of the first run of unknown length."""
+    return next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+
+
 def map_items(items: Run, change: Callable[[Value], Value]) -> Run:
     """Change each element, and keep the groups around them."""
 
@@ -263,7 +268,7 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
     if not any(map(is_spliced, items)) and (start is not None) == has_lower and (stop is not None) == has_upper:
         return items[start:stop]
     if has_lower and start is not None and start >= 0:
-        plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+        plain = plain_start(items)
         if 0 < start < 5 and not has_upper and _replaces_its_list(site) and (window := trimming_origin(site, guard)):
             return (last_few(items[min(start, plain) :], None, window),)
         items = items[min(start, plain) :]
@@ -290,7 +295,7 @@ def _replaces_its_list(cut: Site) -> bool:
 
 
 def _first(items: Run, count: int) -> Run:
-    plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items))
+    plain = plain_start(items)
     if count <= plain:
         return items[:count]
     order = tuple(o for item in items if type(item) is Group for o in item.origins if o.change in ORDERS)
@@ -326,7 +331,7 @@ def numbered(items: Run, start: int | None, site: Site) -> Run:
         position.element = element
         return Items((position, element), "tuple")
 
-    plain = next((at for at, item in enumerate(items) if is_spliced(item)), len(items)) if start is not None else 0
+    plain = plain_start(items) if start is not None else 0
     known = tuple(Items((Const((start or 0) + at), item), "tuple") for at, item in enumerate(items[:plain]))
     return known + map_items(items[plain:], pair)
 

@@ -1,12 +1,12 @@
 """Tells by text alone whether code may write an attribute, so that most calls and loops need not be entered."""
 
 import re
-from functools import cache
 from typing import cast
 
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.objects import Class, Instance
 from cachelint.evaluate.stores import writes
+from cachelint.project.searches import all_matches
 
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
 _WALKED = re.compile(r"self\.(\w+)(?::\n|\[-?\d\]\n)")
@@ -23,7 +23,7 @@ def may_write(code: str, instance: Instance, name: str) -> bool:
     if ("writers", name) not in cls.cache:
         cls.cache["writers", name] = _writers(cls, name)
     writers = cast(set[str], cls.cache["writers", name])
-    return not writers.isdisjoint(_names(_METHOD_CALL, code)) or ("self" not in code and "\n" in code)
+    return not writers.isdisjoint(all_matches(_METHOD_CALL, code)) or ("self" not in code and "\n" in code)
 
 
 def _writers(cls: Class, name: str) -> set[str]:
@@ -31,16 +31,11 @@ def _writers(cls: Class, name: str) -> set[str]:
     users = [method for method in methods if spelling in method.source]
     names = {method.name for method in users if writes(method, spelling) or _lets_go_of(method.source, name)}
     for _ in range(_CALLS_DEEP if names else 0):
-        names |= {method.name for method in methods if not names.isdisjoint(_names(_OWN_CALL, method.source))}
+        names |= {method.name for method in methods if not names.isdisjoint(all_matches(_OWN_CALL, method.source))}
     return names
 
 
 def _lets_go_of(code: str, name: str) -> bool:
     """Whether code calls a method of an attribute, passes it to a call, or may edit its elements."""
     stores_items = "] = " in code or "] += " in code
-    return name in _names(_HANDED_ON, code) or (stores_items and name in _names(_WALKED, code))
-
-
-@cache
-def _names(pattern: re.Pattern[str], code: str) -> frozenset[str]:
-    return frozenset(pattern.findall(code))
+    return name in all_matches(_HANDED_ON, code) or (stores_items and name in all_matches(_WALKED, code))

@@ -25,7 +25,6 @@ class Sdks:
         self._endings = tuple("." + ending for send in self.sends for ending in send.get("endings", ()))
         endings = (re.escape(ending[1:]) for ending in self._endings)
         self.called = re.compile(rf"\.(?:{'|'.join(endings)})\(|\blitellm\.a?completion\(|await acompletion\(")
-        self.is_called_in = cache(lambda code: self.called.search(code) is not None)
 
     def plain(self, name: str) -> str:
         """A dotted name without its calls and without the links that change nothing."""

@@ -63,6 +63,9 @@ class Piece(NamedTuple):
     label: str = ""  # how the source spells a piece of unknown text
     place: Place | None = None
 
+    def with_marker_in_doubt(self) -> "Piece":
+        return self._replace(marker=self.marker._replace(certain=False)) if self.marker else self
+
 
 class Fault(NamedTuple):
     """A cache option in a form that the provider's own API rejects or ignores."""

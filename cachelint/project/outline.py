@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from cachelint.model.places import Place
 from cachelint.project.masking import mask
+
+Fact = TypeVar("Fact")
 
 _HEADER = re.compile(r"[ \t\f]*(?:async\s+)?(def|class)[\s\\]+([^\s\\(\[:]+)")
 _IMPORT = re.compile(r"\s*(?:from|import)\s")
@@ -78,9 +80,14 @@ def _line_at(indent: str) -> re.Pattern[str]:
 class Outline(Lines):
     def __init__(self, path: str, text: str) -> None:
         super().__init__(path, text)
-        self.memo: dict[object, Any] = {}  # for what others work out from the text alone
-        self._members: dict[int, list[Statement]] = {}
-        self._header_ends: dict[int, int] = {}
+        self._facts: dict[Hashable, Any] = {}
+
+    def once(self, find: Callable[..., Fact], *arguments: Hashable) -> Fact:
+        """`find(self, *arguments)`, for what follows from the text alone and so holds for every unit."""
+        key = (find, arguments)
+        if key not in self._facts:
+            self._facts[key] = find(self, *arguments)
+        return cast(Fact, self._facts[key])
 
     @cached_property
     def code(self) -> str:
@@ -92,18 +99,15 @@ class Outline(Lines):
 
     def members(self, owner: Statement | None) -> list[Statement]:
         """The statements of a class body, or of the module."""
-        if owner is None:
-            return self.statements
-        if owner.start not in self._members:
-            body = self.code.find("\n", self.header_end(owner), owner.end)
-            self._members[owner.start] = self._block(body + 1, owner.end, owner) if body >= 0 else []
-        return self._members[owner.start]
+        return self.statements if owner is None else self.once(Outline._body, owner)
+
+    def _body(self, owner: Statement) -> list[Statement]:
+        body = self.code.find("\n", self.header_end(owner), owner.end)
+        return self._block(body + 1, owner.end, owner) if body >= 0 else []
 
     def header_end(self, statement: Statement) -> int:
         """The offset just past the colon that ends a definition's header."""
-        if statement.header not in self._header_ends:
-            self._header_ends[statement.header] = self._find_header_end(statement)
-        return self._header_ends[statement.header]
+        return self.once(Outline._find_header_end, statement)
 
     def _find_header_end(self, statement: Statement) -> int:
         depth = 0

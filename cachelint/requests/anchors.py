@@ -120,7 +120,7 @@ class AnchorFinder:
             ):
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
-        if "tools=" in text and _TOOLS.search(text) and _UNORDERED.search(text):
+        if _TOOLS.search(text) and _UNORDERED.search(text):
             for found in in_code(outline, _TOOLS):
                 statement = outline.at(found.start())
                 if statement and _UNORDERED.search(outline.code, statement.start, statement.end):

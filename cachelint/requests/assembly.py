@@ -136,7 +136,7 @@ def _request(
 ) -> Request:
     timing, pieces = judge.timing, judge.pieces()
     if submission.trims_markers:
-        pieces = tuple(p._replace(marker=p.marker._replace(certain=False)) if p.marker else p for p in pieces)
+        pieces = tuple(piece.with_marker_in_doubt() for piece in pieces)
     is_conversation = judge.first_turn is not None
     keys = body_keys("settings") + (body_keys("settings-with-markers") if target.provider.needs_markers else ())
     settings = [model, *(body.get(key) for key in keys)] if is_conversation else []

@@ -7,8 +7,10 @@ from cachelint.evaluate.origins import has_tag
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, Choice, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
+from cachelint.project.searches import occurs
 from cachelint.requests.timing import Timing
 from cachelint.requests.walking import Within
+from cachelint.syntax.graph import NO_NODE
 
 STEPS_PER_MESSAGE = 200
 MAX_VISITS = 200
@@ -56,5 +58,7 @@ def _is_made_in(origin: Origin, loops: list[Place], timing: Timing) -> bool:
         return False
     passes = [frame.at(frame.scope) for frame in origin.moment.outwards() if frame.repeats]
     # A loop that only counts is the conversation itself, and what it appended stays as it was.
-    walks = [loop for loop in passes if loop.node.args[0] >= 0 and not loop.operand_site(0).text.startswith("range(")]
-    return any(loop.place in loops and not loop.evaluator.sdks.is_called_in(loop.text) for loop in walks)
+    walks = [
+        loop for loop in passes if loop.node.args[0] != NO_NODE and not loop.operand_site(0).text.startswith("range(")
+    ]
+    return any(loop.place in loops and not occurs(loop.evaluator.sdks.called, loop.text) for loop in walks)

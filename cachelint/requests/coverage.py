@@ -19,8 +19,7 @@ class Coverage:
         if not request.sent or not request.target.provider.hits_end_at_breakpoints:
             return request
         if any(marker.repeats for marker in request.markers) and self._clears_elsewhere(request.place.path):
-            pieces = (p._replace(marker=p.marker._replace(certain=False)) if p.marker else p for p in request.pieces)
-            request = replace(request, pieces=tuple(pieces))
+            request = replace(request, pieces=tuple(piece.with_marker_in_doubt() for piece in request.pieces))
         if (assembled.is_open or any("followed" in step.note for step in request.lost)) and not request.markers_unknown:
             seen = [marker.place for one in assembled.requests for marker in one.markers]
             unseen = (place for place in self._spelled if not any(map(place.holds, seen)))

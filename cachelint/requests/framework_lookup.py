@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from cachelint.evaluate.callers import Definition
 from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.components import Component
 from cachelint.evaluate.files import content_of, locate, parsed
@@ -191,9 +190,7 @@ def state_origins(site: Site, pattern: str, key: str, tools: set[str]) -> tuple[
         if "context" not in before.lower() and statement.name not in tools:
             continue
         assumption = f"`{statement.name}` runs between the requests of a conversation"
-        definition = Definition(outline, statement)
-        parsed = site.evaluator.parse(outline, statement)
-        spot = parsed and callers.innermost(definition, parsed[0].snippet.own_offset(found.start()), (Op.SET_ITEM,))
+        spot = callers.spot_around(outline, found.start() + 1, Op.SET_ITEM)
         stored = [write.operand(2)] if spot and (write := callers.site((spot,))) else []
         volatile = [one for one in origins_of(*stored) if one.change in (Change.CLOCK, Change.RANDOM)]
         for origin in volatile:

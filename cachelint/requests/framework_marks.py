@@ -3,8 +3,8 @@
 from cachelint.evaluate.components import component_of
 from cachelint.evaluate.constants import literal, usual_text
 from cachelint.evaluate.mappings import as_mapping
-from cachelint.evaluate.merging import Run, is_spliced
-from cachelint.evaluate.sequences import leaves, map_items
+from cachelint.evaluate.merging import Run
+from cachelint.evaluate.sequences import leaves, map_items, plain_start
 from cachelint.knowledge.targets import Target
 from cachelint.model.places import Place
 from cachelint.model.values import Const, Count, Group, Items, Record, Unknown, Value, force
@@ -53,7 +53,7 @@ class Marking:
             elif mark.on == "up-to":
                 items = self._up_to(items, mark)
             elif mark.on == "index" and isinstance(mark.which, int) and mark.which >= has_system:
-                at = min(mark.which + 1 - has_system, _plain_start(items))
+                at = min(mark.which + 1 - has_system, plain_start(items))
                 items = (*items[:at], self._message(mark), *items[at:])
             elif mark.on == "system" and not has_system:
                 items = self._after_role(items, mark._replace(which="system"))
@@ -78,7 +78,7 @@ class Marking:
         last = int(mark.which or 0)
         if last < 0:
             return map_items(items, marked)
-        plain = min(_plain_start(items), last + 1)
+        plain = min(plain_start(items), last + 1)
         more = last + 1 - plain if plain < len(items) else 0
         rest = (Group((Group((self._block(mark.given.place, None),), Count.FEW, limit=more),)),) if more else ()
         extra = (Record({"content": Items(rest)}),) if rest else ()
@@ -118,8 +118,3 @@ def _role(message: Value) -> str | None:
     message = force(message)
     role = message.get("role") if isinstance(message, Record) else None
     return literal(role) or getattr(role, "name", "").rpartition(".")[2].lower() or None
-
-
-def _plain_start(items: Run) -> int:
-    """How many items come ahead of the first run of unknown length."""
-    return next((at for at, item in enumerate(items) if is_spliced(item)), len(items))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from cachelint.evaluate.chains import STEP_KINDS, is_callable
 from cachelint.evaluate.clocks import formatted
-from cachelint.evaluate.components import Component, Linked, component_of, components_of
+from cachelint.evaluate.components import Component, Linked, component_of, components_of, distinct
 from cachelint.evaluate.constants import is_none, literal, number, truth, usual, usual_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping
@@ -114,9 +114,9 @@ class Reader:
         return rewritten(any_item(items_of(rows, self.site)), per_row)
 
     def _picked(self, components: list[Component]) -> Component:
-        distinct = list({(id(one.entry), one.site and one.site.place): one for one in components}.values())
-        self.plan.options = max(self.plan.options, len(distinct))
-        return distinct[min(self.plan.pick, len(distinct) - 1)]
+        options = distinct(components)
+        self.plan.options = max(self.plan.options, len(options))
+        return options[min(self.plan.pick, len(options) - 1)]
 
     def _as_model(self, given: Given) -> None:
         if components := components_of(given.value):

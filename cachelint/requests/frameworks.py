@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cachelint.evaluate.calls import arguments_at, callees
-from cachelint.evaluate.components import Component, components_of
+from cachelint.evaluate.components import Component, components_of, distinct
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
@@ -74,8 +74,7 @@ def _run(site: Site, receiver: Value, method: str) -> list[Submission]:
             if known and known.entry["kind"] == "runner" and (run := known.framework.run_of(method, "runner")):
                 return _submissions(known.framework, site, True, None, run)
     found: list[Submission] = []
-    distinct = {(id(one.entry), one.site and one.site.place): one for one in components_of(receiver)}
-    for component in list(distinct.values())[:MAX_OPTIONS]:
+    for component in distinct(components_of(receiver))[:MAX_OPTIONS]:
         if run := component.framework.run_of(method, component.kind):
             for member in _members(component) if component.kind == "team" else [component]:
                 found += _submissions(component.framework, site, True, member, run)

@@ -3,7 +3,6 @@
 import re
 from functools import cache
 
-from cachelint.evaluate.callers import Definition
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping
 from cachelint.evaluate.merging import is_spliced
@@ -63,10 +62,7 @@ def _in_a_node(site: Site, outline: Outline, offset: int, op: int) -> Site | Non
         or "state" not in outline.code[statement.start : outline.header_end(statement)]
     ):
         return None
-    parsed = evaluator.parse(outline, statement)
-    spot = parsed and evaluator.callers.innermost(
-        Definition(outline, statement), parsed[0].snippet.own_offset(offset), (op,)
-    )
+    spot = evaluator.callers.spot_around(outline, offset + 1, op)
     return evaluator.callers.site((spot,)) if spot else None
 
 

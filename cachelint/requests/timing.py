@@ -12,6 +12,7 @@ from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
+from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
 from cachelint.syntax.graph import Op
 
@@ -133,7 +134,7 @@ class Timing:
             return False
         homes = [(cls.outline, cls.statement) for cls in lineage(function.owner)] if function.owner else []
         homes = homes or [(function.scope.outline, function.statement)]
-        return any(_speaks_of_turns(outline.text[statement.start : statement.end]) for outline, statement in homes)
+        return any(occurs(_TURNS, outline.text[statement.start : statement.end]) for outline, statement in homes)
 
     @cached_property
     def is_wrapped_by_a_marker(self) -> bool:
@@ -193,11 +194,6 @@ class Timing:
                     )
                 return None if is_warm else launch.step("they start together here")
         return None
-
-
-@cache
-def _speaks_of_turns(text: str) -> bool:
-    return _TURNS.search(text) is not None
 
 
 @cache

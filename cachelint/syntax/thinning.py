@@ -1,4 +1,4 @@
-"""Blanks out log calls and the arguments of `raise`, which hold an eighth of the tokens and reach no prompt."""
+"""Blanks out log calls and the arguments of `raise`, which take time to parse and reach no prompt."""
 
 import re
 

@@ -1,0 +1,95 @@
+"""What a call leaves in the objects that it is given."""
+
+import re
+from functools import cache
+
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.merging import join
+from cachelint.evaluate.objects import Arguments, Function, Instance, Opaque, options_of
+from cachelint.evaluate.stores import find_write, writes
+from cachelint.evaluate.writers import may_write
+from cachelint.knowledge.library import marker_fields
+from cachelint.model.values import (
+    Items,
+    Record,
+    Unknown,
+    Value,
+)
+from cachelint.project.searches import occurs
+
+_EDITABLE = frozenset((Items, Record, Unknown, Opaque))
+MAX_RELAY_LINES = 25  # a function that only hands its argument on to one that edits it
+_MAY_EDIT = re.compile(r"\]\s*[-+|]?=(?!=)|\.(?:append|insert|extend|pop|update|setdefault|sort)\(|\bdel ")
+
+
+def effect(site: Site) -> Value:
+    value = site.operand(0)
+    return after_call(value, site.operand_site(1), site.node.data)
+
+
+def after_call(value: Value, call: Site, slot: int | str) -> Value:
+    """What a call leaves in one of its arguments, in its receiver, or in a variable that it captured."""
+    if isinstance(value, Instance):
+        return value.layered(lambda name: _attribute_after_call(value, name, call, slot))
+    if isinstance(slot, str):
+        return _left_in(value, call, slot, None)
+    if slot == 0 or _EDITABLE.isdisjoint(map(type, options_of(value))):
+        return value
+    if getattr(value, "shape", "") == "text":
+        return value
+    if call.operand_site(0).text.endswith("shuffle") and (shuffled := call.evaluator.shuffled(value, call)):
+        return shuffled
+    return _left_in(value, call, slot, None)
+
+
+def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int | str) -> Value | None:
+    if slot == 0 and not may_write(call.operand_site(0).text + "(", instance, name):
+        return instance.lookup(name)
+    after = _left_in(instance, call, slot, name)
+    found = [option.lookup(name) for option in options_of(after) if isinstance(option, Instance)]
+    present = [value for value in found if value is not None]
+    return join(present) if present else instance.lookup(name)
+
+
+def _left_in(value: Value, call: Site, slot: int | str, attribute: str | None) -> Value:
+    evaluator = call.evaluator
+    results = []
+    for function, arguments, assumption in evaluator.targets(call):
+        if not _may_edit(function, call, slot, attribute):
+            results.append(value)
+            continue
+        frame = evaluator.enter(call, function, arguments, assumption=assumption)
+        name = frame and _parameter_at(frame.graph.parameters, call, slot, arguments)
+        left = frame.value(frame.graph.exits[name]) if frame and name and name in frame.graph.exits else value
+        is_same_kind = not isinstance(value, Items | Record) or not isinstance(left, Unknown)
+        results.append(left if is_same_kind else value)
+    return join(results) if results else value
+
+
+def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | None) -> bool:
+    if slot == 0 or isinstance(slot, str):
+        return True
+    is_statement = call.node.data[2] == "statement"
+    if attribute is not None:
+        return writes(function, "." + attribute) or (is_statement and call.frame.depth < 2)
+    if is_statement:
+        return occurs(_MAY_EDIT, function.source) or function.line_count < MAX_RELAY_LINES
+    text = function.scope.outline.text[function.statement.header : function.statement.end]
+    return any(name in text for name in marker_fields()) or _edits_a_parameter(function.source)
+
+
+@cache
+def _edits_a_parameter(code: str) -> bool:
+    header, _, body = code.partition(":\n")
+    names = re.findall(r"[(,]\s*(\w+)\s*(?=[:,=)])", header)
+    return occurs(_MAY_EDIT, body) and any(find_write(code, " " + name, 0, len(code), False) for name in names)
+
+
+def _parameter_at(parameters: list[tuple[str, int]], call: Site, slot: int | str, arguments: Arguments) -> str | None:
+    if isinstance(slot, str):
+        return slot
+    keywords = call.node.data[0]
+    if slot and keywords[slot - 1]:
+        return None if keywords[slot - 1].startswith("*") else str(keywords[slot - 1])
+    position = slot - 1 + len(arguments.positional) - keywords.count("")
+    return parameters[position][0] if 0 <= position < len(parameters) else None

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from cachelint.checks.defects import Defect
-from cachelint.checks.spoilage import first_breaker
 from cachelint.model.findings import Severity
 from cachelint.model.repairs import Remedy, Repair
 from cachelint.model.request import Request
 
 
 def check(request: Request) -> Iterator[Defect]:
-    is_shared = any(piece.marker for piece in request.pieces[: first_breaker(request)])
+    is_shared = any(piece.marker for piece in request.pieces[: request.first_breaker])
     if request.sent and request.fan_out and is_shared and request.target.provider.write_premium:
         message = "these requests start together, so on a cold cache each writes its own copy of the prefix"
         advice = "Send one request first, and start the others once its response has begun."

@@ -21,7 +21,7 @@ def check(request: Request) -> Iterator[Defect]:
 
 def _of_provider(request: Request) -> Iterator[Fault]:
     provider = request.target.provider
-    foreign = [marker for marker in request.markers if marker.certain and marker.field not in provider.marker_fields]
+    foreign = [marker for marker in request.certain_markers if marker.field not in provider.marker_fields]
     # A marker under a test may be meant for another provider, and compatible servers pass over what they do not know.
     if foreign and provider.known and not request.target.assumed and not foreign[0].conditional:
         advice = (
@@ -43,7 +43,7 @@ def _of_provider(request: Request) -> Iterator[Fault]:
 
 def _of_lifetimes(request: Request) -> Iterator[Fault]:
     provider = request.target.provider
-    markers = [marker for marker in request.markers if marker.certain and marker.field in provider.marker_fields]
+    markers = [marker for marker in request.certain_markers if marker.field in provider.marker_fields]
     if not provider.needs_markers or (request.target.gateway and request.api != "anthropic.messages"):
         return
     for marker in markers:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from cachelint.checks.defects import Defect, error_if, model_assumption
-from cachelint.checks.spoilage import first_breaker
 from cachelint.cost.tokens import known_tokens
 from cachelint.model.cadence import Cadence
 from cachelint.model.findings import Edit, EditKind, Severity
@@ -19,7 +18,7 @@ def check(request: Request) -> Iterator[Defect]:
         return
     if not provider.hits_end_at_breakpoints or (request.gap_seconds or 0) > max(provider.ttls.values(), default=0):
         return
-    reusable = request.pieces[: first_breaker(request)]
+    reusable = request.pieces[: request.first_breaker]
     # What cannot be read in the newest message is most likely this call's own data.
     tokens = known_tokens(request, list(takewhile(lambda piece: piece.text is not None or not piece.newest, reusable)))
     is_long = tokens >= request.target.model.minimum

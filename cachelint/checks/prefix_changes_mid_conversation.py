@@ -11,7 +11,7 @@ from cachelint.model.request import Cause, Request
 
 
 def check(request: Request) -> Iterator[Defect]:
-    first_turn = next((at for at, piece in enumerate(request.pieces) if piece.history), None)
+    first_turn = request.first_turn
     if first_turn is None:
         return
     for cause in request.settings[:1]:

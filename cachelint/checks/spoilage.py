@@ -51,7 +51,7 @@ def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
     if pieces[at].history:
         return Spoiled(0, True, False)
     marked = [index for index, piece in enumerate(pieces) if piece.marker]
-    first_turn = next((index for index, piece in enumerate(pieces) if piece.history), None)
+    first_turn = request.first_turn
     grows = any(later.grows for piece in pieces[at + 1 :] for later in piece.causes) and not is_prefix(pieces[at])
     grows &= cause.change != Change.DATA
     is_ahead = first_turn is not None and at < first_turn
@@ -87,11 +87,6 @@ def _is_long(request: Request, pieces: tuple[Piece, ...]) -> bool:
 
 def is_caching(request: Request) -> bool:
     return request.sent and (bool(request.markers) or not request.target.provider.needs_markers)
-
-
-def first_breaker(request: Request) -> int:
-    """The index of the first piece that is new on each call."""
-    return next((at for at, piece in enumerate(request.pieces) if piece.cadence == Cadence.CALL), len(request.pieces))
 
 
 def where_to_move(request: Request, what: str) -> str:

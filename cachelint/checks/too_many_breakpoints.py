@@ -10,7 +10,7 @@ from cachelint.model.request import Request
 
 def is_over_limit(request: Request) -> bool:
     limit = request.target.provider.max_markers
-    certain = [marker for marker in request.markers if marker.certain]
+    certain = request.certain_markers
     return request.sent and limit is not None and (len(certain) > limit or any(marker.repeats for marker in certain))
 
 
@@ -18,7 +18,7 @@ def check(request: Request) -> Iterator[Defect]:
     if not is_over_limit(request):
         return
     provider = request.target.provider
-    certain = [marker for marker in request.markers if marker.certain]
+    certain = request.certain_markers
     endless = next((marker for marker in certain if marker.repeats), None)
     count = "a marker on every element of a list with no bound" if endless else f"{len(certain)} markers"
     message = f"the request carries {count}, and {provider.title} rejects more than {provider.max_markers}"

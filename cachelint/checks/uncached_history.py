@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from cachelint.checks.defects import Defect, marker_steps, model_assumption
-from cachelint.checks.spoilage import first_breaker
 from cachelint.checks.too_many_breakpoints import is_over_limit
 from cachelint.model.findings import Edit, EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
@@ -11,14 +10,13 @@ from cachelint.model.request import Piece, Request
 
 
 def check(request: Request) -> Iterator[Defect]:
-    provider = request.target.provider
-    first_turn = next((at for at, piece in enumerate(request.pieces) if piece.history), None)
+    provider, first_turn = request.target.provider, request.first_turn
     if first_turn is None or not request.sent or not request.markers or request.markers_unknown or request.faults:
         return
     if any(piece.marker for piece in _after_the_opening(request.pieces[first_turn:])) or is_over_limit(request):
         return
     # Behind a piece that changes on every call, a marker on the history would only add writes.
-    if (provider.needs_markers or request.explicit_mode) and first_breaker(request) > first_turn:
+    if (provider.needs_markers or request.explicit_mode) and request.first_breaker > first_turn:
         message = "no breakpoint follows the conversation, so all of it is billed in full on every turn"
         advice = request.how_to_mark or "On each call, also mark the last block of a copy of the newest message."
         is_direct = request.api == "anthropic.messages" and not provider.best_effort and len(request.markers) < 4

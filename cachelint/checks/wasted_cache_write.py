@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from cachelint.checks.defects import Defect
-from cachelint.checks.spoilage import first_breaker
 from cachelint.checks.too_many_breakpoints import is_over_limit
 from cachelint.model.findings import Severity
 from cachelint.model.places import Step
@@ -12,7 +11,7 @@ from cachelint.model.request import Request
 
 
 def check(request: Request) -> Iterator[Defect]:
-    provider, pieces, at = request.target.provider, request.pieces, first_breaker(request)
+    provider, pieces, at = request.target.provider, request.pieces, request.first_breaker
     if not request.sent or request.is_conversation or request.may_have_more or is_over_limit(request):
         return
     if not (provider.write_premium and provider.hits_end_at_breakpoints) or at == len(pieces) or not pieces[at].newest:

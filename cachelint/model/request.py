@@ -125,5 +125,19 @@ class Request:
         return [piece.marker for piece in self.pieces if piece.marker]
 
     @property
+    def certain_markers(self) -> list[Marker]:
+        return [marker for marker in self.markers if marker.certain]
+
+    @property
+    def first_turn(self) -> int | None:
+        """The index of the first piece that stands for earlier turns."""
+        return next((at for at, piece in enumerate(self.pieces) if piece.history), None)
+
+    @property
+    def first_breaker(self) -> int:
+        """The index of the first piece that is new on each call, or the number of pieces."""
+        return next((at for at, piece in enumerate(self.pieces) if piece.cadence == Cadence.CALL), len(self.pieces))
+
+    @property
     def is_conversation(self) -> bool:
-        return any(piece.history for piece in self.pieces)
+        return self.first_turn is not None

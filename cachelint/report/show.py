@@ -158,7 +158,7 @@ class _Picture:
             yield f"{provider.title} caches up to a breakpoint, and there is none."
         elif provider.hits_end_at_breakpoints and self.reused < len(request.pieces) and cause:
             yield "A hit can only end at a breakpoint ahead of that."
-        steady = next((i for i, piece in enumerate(request.pieces) if piece.cadence is Cadence.CALL), len(self.sizes))
+        steady = request.first_breaker
         spoils_text = any(_is_sized(piece) and not piece.newest for piece in request.pieces[steady:])
         if not (self.reused or spoils_text) and steady and self._is_short(steady):
             yield f"The text that repeats, {self._amount(steady)}, is below the minimum."

@@ -111,8 +111,8 @@ def _as_its_markers_suggest(request: Request, overrides: Overrides) -> Request:
 def _coverage(request: Request) -> int:
     """How far markers reach. A branch with fewer than another is taken to be for a provider that needs none."""
     marked = [at for at, piece in enumerate(request.pieces) if piece.marker]
-    turns = next((at for at, piece in enumerate(request.pieces) if piece.history), len(request.pieces))
-    return 0 if not marked else 1 if marked[-1] < turns else 2
+    first_turn = request.first_turn
+    return 0 if not marked else 1 if first_turn is None or marked[-1] < first_turn else 2
 
 
 def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:

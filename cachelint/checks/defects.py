@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cachelint.model.findings import Edit, Severity
 from cachelint.model.places import Place, Step
 from cachelint.model.repairs import Repair
-from cachelint.model.request import Cause, Request
+from cachelint.model.request import Cause, Marker, Request
 
 
 class Defect(NamedTuple):
@@ -39,8 +39,11 @@ def model_assumption(request: Request) -> tuple[str, ...]:
 def marker_steps(request: Request) -> tuple[Step, ...]:
     steps: list[Step] = []
     for marker in request.markers:
-        note = (
-            "a marker on each element" if marker.repeats else "the top-level marker" if marker.automatic else "a marker"
-        )
-        steps += [*marker.trace, Step(marker.place, note)]
+        steps += [*marker.trace, Step(marker.place, _described(marker))]
     return tuple(dict.fromkeys(steps))
+
+
+def _described(marker: Marker) -> str:
+    if marker.quota:
+        return f"a marker on up to {marker.quota} elements" if marker.quota > 1 else "a marker"
+    return "a marker on each element" if marker.repeats else "the top-level marker" if marker.automatic else "a marker"

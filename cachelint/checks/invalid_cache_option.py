@@ -30,12 +30,7 @@ def _of_provider(request: Request) -> Iterator[Fault]:
             else "Remove it: this provider caches by itself."
         )
         yield Fault(foreign[0].place, f"{provider.title} has no `{foreign[0].field}` here", advice, rejected=False)
-    if (
-        request.retention
-        and provider.ttls
-        and provider.id.startswith("openai")
-        and request.retention not in provider.ttls
-    ):
+    if request.retention and provider.ttl_per_request and request.retention not in provider.ttls:
         message = f'{request.target.model.id} does not offer the lifetime "{request.retention}"'
         if not request.target.assumed:
             yield Fault(request.retention_place or request.place, message, f"Use {_offered(request)}.", rejected=False)

@@ -9,7 +9,7 @@ from cachelint.model.cadence import Cadence
 from cachelint.model.findings import Edit, EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
 from cachelint.model.request import Request
-from cachelint.project.sources import PYTHON_SUFFIXES
+from cachelint.project.sources import is_python
 
 
 def check(request: Request) -> Iterator[Defect]:
@@ -23,7 +23,7 @@ def check(request: Request) -> Iterator[Defect]:
     tokens = known_tokens(request, list(takewhile(lambda piece: piece.text is not None or not piece.newest, reusable)))
     is_long = tokens >= request.target.model.minimum
     is_conversation = any(piece.history for piece in reusable)
-    is_one_off = not request.repeats and not request.function and request.place.path.endswith(PYTHON_SUFFIXES)
+    is_one_off = not request.repeats and not request.function and is_python(request.place.path)
     if is_one_off or not (is_long or is_conversation):
         return
     what = "a growing conversation" if is_conversation else f"a fixed prefix of about {tokens:,} tokens"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from cachelint.checks.defects import Defect, error_if, model_assumption
 from cachelint.checks.too_many_breakpoints import is_over_limit
 from cachelint.cost.tokens import UNDERCOUNT, known_tokens
+from cachelint.knowledge.models import lowest_minimum
 from cachelint.model.findings import Severity
 from cachelint.model.places import Step
 from cachelint.model.repairs import Remedy, Repair
@@ -23,7 +24,7 @@ def check(request: Request) -> Iterator[Defect]:
         return
     at = short[-1]
     tokens, marker = known_tokens(request, pieces[: at + 1]), pieces[at].marker
-    minimum = min(model.minimum, 512) if request.target.assumed else model.minimum
+    minimum = min(model.minimum, lowest_minimum(model.provider)) if request.target.assumed else model.minimum
     is_sure = tokens * UNDERCOUNT < minimum and at == ends[-1] and not request.markers_unknown
     severity = error_if(request.storage is not None and model.minimum_known) if is_sure else Severity.NOTE
     subject = "the cache holds" if request.storage else "the prefix up to this breakpoint has"

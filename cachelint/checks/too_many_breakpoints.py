@@ -10,17 +10,17 @@ from cachelint.model.request import Request
 
 def is_over_limit(request: Request) -> bool:
     limit = request.target.provider.max_markers
-    certain = request.certain_markers
-    return request.sent and limit is not None and (len(certain) > limit or any(marker.repeats for marker in certain))
+    if not request.sent or limit is None:
+        return False
+    return request.most_markers > limit or any(marker.repeats for marker in request.certain_markers)
 
 
 def check(request: Request) -> Iterator[Defect]:
     if not is_over_limit(request):
         return
     provider = request.target.provider
-    certain = request.certain_markers
-    endless = next((marker for marker in certain if marker.repeats), None)
-    count = "a marker on every element of a list with no bound" if endless else f"{len(certain)} markers"
+    endless = next((marker for marker in request.certain_markers if marker.repeats), None)
+    count = "a marker on every element of a list with no bound" if endless else f"{request.most_markers} markers"
     message = f"the request carries {count}, and {provider.title} rejects more than {provider.max_markers}"
     advice = "Mark only the last element, and take old markers off first. A breakpoint covers all that is ahead of it."
     if not endless:

@@ -19,7 +19,8 @@ def check(request: Request) -> Iterator[Defect]:
     if (provider.needs_markers or request.explicit_mode) and request.first_breaker > first_turn:
         message = "no breakpoint follows the conversation, so all of it is billed in full on every turn"
         advice = request.how_to_mark or "On each call, also mark the last block of a copy of the newest message."
-        is_direct = request.api == "anthropic.messages" and not provider.best_effort and len(request.markers) < 4
+        has_room = provider.max_markers is None or len(request.markers) < provider.max_markers
+        is_direct = request.api == "anthropic.messages" and not provider.best_effort and has_room
         edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation") if is_direct else None
         repair = Repair(Remedy.MARK)
         yield Defect(

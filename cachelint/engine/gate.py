@@ -4,7 +4,7 @@ from cachelint.cost.totals import total
 from cachelint.engine.review import Review
 from cachelint.model.findings import Severity
 from cachelint.model.places import Problem
-from cachelint.project.sources import PYTHON_SUFFIXES
+from cachelint.project.sources import is_python
 
 
 def fails(review: Review, fail_on: str | None, max_waste: float | None) -> bool:
@@ -21,5 +21,5 @@ def fails(review: Review, fail_on: str | None, max_waste: float | None) -> bool:
 
 def _severity_of(problem: Problem, review: Review) -> Severity:
     """Unread code may hide anything. An unread data file that nobody named is rarely a prompt."""
-    matters = problem.path.endswith(PYTHON_SUFFIXES) or problem.path in review.workspace.named
+    matters = is_python(problem.path) or problem.path in review.workspace.named
     return Severity.WARNING if matters else Severity.NOTE

@@ -10,7 +10,7 @@ from cachelint.engine.scanning import Scan
 from cachelint.model.places import Place
 from cachelint.project.compact import CompactOutline, Shape
 from cachelint.project.index import Answers
-from cachelint.project.sources import ANY_NAME, PYTHON_SUFFIXES, Asked, Sources
+from cachelint.project.sources import ANY_NAME, Asked, Sources, is_python
 from cachelint.project.words import answer
 
 _NOTHING: dict[str, Any] = {"stamps": {}, "scans": [], "units": [], "words": {}, "shapes": {}}
@@ -67,7 +67,7 @@ class Memory:
             return
 
         changed = edited | come_or_gone
-        python = [path for path in changed if path.lower().endswith(PYTHON_SUFFIXES)]
+        python = [path for path in changed if is_python(path)]
         texts = {path: sources.peek(path) if path in stamps else "" for path in python}
         words = self._ask_again(texts)
         names = {ANY_NAME, *(path.rpartition("/")[2] for path in come_or_gone)} if come_or_gone else set()
@@ -120,5 +120,5 @@ def _moved(value: Any, moves: Mapping[str, tuple[Shape, Shape]]) -> Any:
 
 def _packages(paths: Iterable[str]) -> set[str]:
     """The folders with code, and which are packages. A change here can give any import another meaning."""
-    python = [path for path in paths if path.lower().endswith(PYTHON_SUFFIXES)]
+    python = [path for path in paths if is_python(path)]
     return {path if path.endswith("__init__.py") else path.rpartition("/")[0] for path in python}

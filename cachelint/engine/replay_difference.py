@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from cachelint.documents.placeholders import UUID
 from cachelint.engine.replay_blocks import MEDIA, SETTINGS, Block
 from cachelint.engine.replay_compare import Comparison, changed_middles, is_reordering
 from cachelint.engine.replay_prompt import Prompt
@@ -11,7 +12,7 @@ from cachelint.engine.replay_prompt import Prompt
 _CONTEXT = 400
 _NEARBY = 60
 _VALUES = {
-    "uuid": re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE),
+    "uuid": re.compile(UUID),
     "timestamp": re.compile(r"(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d(:\d\d([.,]\d+)?)?|\b1\d{9}(\d{3}|\.\d+)?\b"),
     "date": re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[/.]\d\d?[/.]\d{4}|[A-Z][a-z]{2,8} \d\d?, \d{4}"),
     "id": re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{8,}", re.ASCII),

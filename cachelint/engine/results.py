@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cachelint.knowledge.catalog import PRECEDENCE
 from cachelint.model.findings import Analysis, Finding, Listing, Severity
 from cachelint.model.places import Place, Problem
+from cachelint.project.sources import is_module
 
 
 class UnitResult(NamedTuple):
@@ -58,7 +59,7 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
 
 def stands_alone(path: str, loaded: set[str]) -> bool:
     """A prompt file that the code loads is judged only by what the code does with it."""
-    return path not in loaded or path.endswith(".py")
+    return path not in loaded or is_module(path)
 
 
 def combined(results: Sequence[UnitResult], problems: Iterable[Problem]) -> Analysis:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from cachelint.model.places import BadFile, Problem
 from cachelint.project.outline import Outline, open_brackets
 from cachelint.project.settings import Settings
-from cachelint.project.sources import PYTHON_SUFFIXES, Sources, TooLarge, read_opening
+from cachelint.project.sources import PYTHON_SUFFIXES, Sources, TooLarge, is_python, read_opening
 from cachelint.project.stamps import digest
 
 if TYPE_CHECKING:
@@ -29,16 +29,16 @@ class Scanner:
         self._settings = settings
 
     def scan(self, path: str) -> Scan:
-        is_python = path.lower().endswith(PYTHON_SUFFIXES)
+        is_code = is_python(path)
         try:
-            text = self._sources.read(path, keep=is_python)
+            text = self._sources.read(path, keep=is_code)
         except BadFile as error:
-            if isinstance(error, TooLarge) and not is_python:
+            if isinstance(error, TooLarge) and not is_code:
                 opening = read_opening(os.path.join(self._sources.root, path))
                 if not _may_hold_requests(path, opening):
                     return Scan()
             return Scan(problem=Problem(path, str(error), error.line))
-        return Scan(digest(text), self._weight(Outline(path, text)) if is_python else _may_hold_requests(path, text))
+        return Scan(digest(text), self._weight(Outline(path, text)) if is_code else _may_hold_requests(path, text))
 
     def fingerprint(self, path: str) -> Scan:
         """For a file that matters only because code reads it."""

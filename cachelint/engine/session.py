@@ -13,7 +13,7 @@ from cachelint.model.places import Problem
 from cachelint.project.cache import CacheFolder
 from cachelint.project.index import Answers
 from cachelint.project.settings import Settings
-from cachelint.project.sources import PYTHON_SUFFIXES, Sources
+from cachelint.project.sources import Sources, is_python
 from cachelint.project.stamps import own_stamp
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Session:
         for _ in range(min(len(waiting), _FILES_FOR_EVERY_CORE)):
             path = waiting.pop()
             scans[path] = self._scanner.scan(path)
-            if has_work := will_parse and scans[path].weight > 0 and path.lower().endswith(PYTHON_SUFFIXES):
+            if has_work := will_parse and scans[path].weight > 0 and is_python(path):
                 break
         if len(waiting) < _FILES_FOR_A_HELPER or self._cores == 1:
             return scans | self._scan_each(waiting)

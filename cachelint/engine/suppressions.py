@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cachelint.engine.selection import EVERY_RULE, codes_of, unknown_rule
 from cachelint.model.findings import Finding
 from cachelint.model.places import Problem
-from cachelint.project.sources import PYTHON_SUFFIXES
+from cachelint.project.sources import PYTHON_SUFFIXES, is_python
 from cachelint.project.workspace import Texts, Workspace
 
 _SIGN = "cachelint:"
@@ -51,7 +51,7 @@ class Suppressed(NamedTuple):
 
 
 def suppress(findings: Sequence[Finding], workspace: Workspace, texts: Texts) -> Suppressed:
-    paths = {path for path in workspace.files if path.endswith(_AUDITED) and workspace.is_named(path)}
+    paths = {path for path in workspace.files if path.lower().endswith(_AUDITED) and workspace.is_named(path)}
     paths = {path for path in paths if path in workspace.overrides or _holds_sign(workspace.root, path)}
     for finding in findings:
         paths.update(paths_of(finding))
@@ -92,7 +92,7 @@ def _read(path: str, lines: list[str], mistakes: list[Problem]) -> Iterator[_Sup
     signed = [number for number, line in enumerate(lines, 1) if _SIGN in line]
     if not signed or path.endswith((".json", ".jsonl")):
         return
-    comments = _python_comments(lines, signed[-1]) if path.endswith(PYTHON_SUFFIXES) else _line_comments(lines, signed)
+    comments = _python_comments(lines, signed[-1]) if is_python(path) else _line_comments(lines, signed)
     for comment in comments:
         for directive in _DIRECTIVE.finditer(comment.text):
             rules = [rule.strip() for rule in (directive[1] or "").split(",") if rule.strip()]

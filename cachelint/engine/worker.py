@@ -17,7 +17,7 @@ from cachelint.model.request import Request
 from cachelint.project.index import Answers, Index
 from cachelint.project.outline import open_brackets
 from cachelint.project.settings import Settings
-from cachelint.project.sources import PYTHON_SUFFIXES, Questions, Sources
+from cachelint.project.sources import Questions, Sources, is_python
 from cachelint.requests.anchors import AnchorFinder
 from cachelint.requests.frameworks import Frameworks
 from cachelint.requests.units import file_requests, internal_problem, python_requests
@@ -43,7 +43,7 @@ class Worker:
         self.finder = AnchorFinder(self.knowledge.sdks, Frameworks(self.index).anchors)
 
     def requests(self, path: str, evaluator: Evaluator) -> Iterator[list[Request]]:
-        if path.lower().endswith(PYTHON_SUFFIXES):
+        if is_python(path):
             outline = self.index.outline(path)
             for statement in outline.statements if is_unbalanced(outline) else ():
                 if open_brackets(outline.code, statement.start, statement.end):
@@ -101,7 +101,7 @@ class Worker:
         )
 
     def _with_scope(self, finding: Finding) -> Finding:
-        if not finding.place.path.lower().endswith(PYTHON_SUFFIXES):
+        if not is_python(finding.place.path):
             return finding
         outline = self.index.outline(finding.place.path)
         return finding._replace(scope=outline.qualified_name(outline.at(outline.offset(*finding.place[1:3]))))

@@ -62,7 +62,7 @@ class Callers:
         parsed = self.evaluator.parse(definition.outline, definition.statement)
         if parsed is None or (definition.statement.kind == "def" and not parsed[1].children):
             return None
-        graph = parsed[1].children[0] if definition.statement.kind == "def" else parsed[1]
+        graph = parsed[1].children[-1] if definition.statement.kind == "def" else parsed[1]
         for node in definition.nesting:
             graph = graph.children[graph.nodes[node].data[0]]
         return graph

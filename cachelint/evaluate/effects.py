@@ -6,8 +6,7 @@ from functools import cache
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import Arguments, Function, Instance, Opaque, options_of
-from cachelint.evaluate.stores import find_write, writes
-from cachelint.evaluate.writers import may_write
+from cachelint.evaluate.writers import find_write, may_write, writes
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.values import (
     Items,

@@ -12,8 +12,9 @@ from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Func
 from cachelint.evaluate.origins import capped, derived, origins_of
 from cachelint.evaluate.scopes import Scope, imported
 from cachelint.evaluate.sequences import items_of
-from cachelint.evaluate.stores import CONSTRUCTORS, aged
+from cachelint.evaluate.stores import aged
 from cachelint.evaluate.tool_state import as_tools_leave_it
+from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import Library
 from cachelint.knowledge.sdks import Sdks
 from cachelint.model.cadence import Cadence, Change

@@ -30,6 +30,7 @@ from cachelint.model.values import (
     Value,
     force,
 )
+from cachelint.project.sources import is_module
 from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
 MAX_UNROLLED = 40
@@ -350,7 +351,7 @@ def _row(items: Run, origin: Origin, site: Site) -> Record | None:
     rows = [row for row in map(force, items[:MAX_UNROLLED]) if isinstance(row, Record)]
     if len(rows) < min(len(items), MAX_UNROLLED) or len(rows) < 3 or "role" in rows[0].fields:
         return None
-    if len(rows) <= MAX_OPTIONS and (rows[0].place is None or rows[0].place.path.endswith(".py")):
+    if len(rows) <= MAX_OPTIONS and (rows[0].place is None or is_module(rows[0].place.path)):
         return None
 
     def column(key: str) -> Value:

@@ -6,7 +6,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
-from cachelint.evaluate.origins import has_tag, origins_of, part_of, without_order
+from cachelint.evaluate.origins import has_tag, origins_of, part_of, rewritten, without_order
+from cachelint.evaluate.writers import first_write
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import (
@@ -31,6 +32,7 @@ MAX_OPTIONS = 8
 MAX_WEIGHT = 80
 MAX_MEMBERS = 8
 _MERGED = (Items, Text, Record)
+_STORED_WHOLE = (Unknown, Opaque, Choice)
 _IDENTIFYING_KEYS = ("role", "type", "name")
 Run = tuple[Value, ...]
 is_spliced: Callable[[Value], bool] = attrgetter("is_spliced")
@@ -263,7 +265,7 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
         grown = [option for option in options_of(after) if type(option) is type(before) and option is not before]
         after = join(grown) if grown else after
     if isinstance(before, Instance) and isinstance(after, Instance) and before.same is after.same:
-        return before.layered(lambda name: _widen_optional(before.lookup(name), after.lookup(name), growth))
+        return before.layered(partial(_widen_attribute, before, after, growth))
     if isinstance(after, Items) and isinstance(before, Items):
         return Items(simplified(_widen_run(before.items, after.items, growth)), after.kind, after.place)
     if isinstance(after, Items) and isinstance(before, Unknown) and after.items and is_spliced(after.items[0]):
@@ -277,8 +279,20 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
     return after if growth.times == Count.ONCE else _toggled(before, after, growth)
 
 
-def _widen_optional(before: Value | None, after: Value | None, growth: Growth) -> Value | None:
-    return widen(before, after, growth) if before and after else after or before
+def _widen_attribute(before: Instance, after: Instance, growth: Growth, name: str) -> Value | None:
+    old, new = before.lookup(name), after.lookup(name)
+    if not (old and new) or is_same(old, new):
+        return new or old
+    is_state = any(origin.change == Change.STATE for origin in growth.origins)
+    write = first_write(before.cls, name) if before.cls and is_state else None
+    if write:
+        origins = tuple(
+            one._replace(place=write.place, label=f"{one.label}.{name}") if one.change == Change.STATE else one
+            for one in growth.origins
+        )
+        growth = growth._replace(origins=origins)
+        new = rewritten(new, lambda one: one._replace(via=(*one.via, write))) if type(new) in _STORED_WHOLE else new
+    return widen(old, new, growth)
 
 
 def _widen_record(before: Record, after: Record, growth: Growth) -> Record:

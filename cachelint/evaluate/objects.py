@@ -112,7 +112,7 @@ class Function(Unknown):
         if self.closure:
             return self.closure.frame.code, self.closure.frame.graph.children[self.closure.node.data[0]]
         found = self.scope.evaluator.parse(self.scope.outline, self.statement)
-        return (found[0], found[1].children[0]) if found and found[1].children else None
+        return (found[0], found[1].children[-1]) if found and found[1].children else None
 
     @cached_property
     def name(self) -> str:

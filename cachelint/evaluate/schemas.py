@@ -60,7 +60,7 @@ def _decorator_calls(function: Function) -> Iterator[Site]:
         return
     for index in reversed(range(made.index)):
         site = made.frame.at(index)
-        if site.node.op == Op.FUNCTION:
+        if site.node.op == Op.FUNCTION and site.frame.graph.children[site.node.data[0]].name:
             return
         if site.node.op == Op.CALL and site.frame.code.snippet.text.endswith("@", 0, site.node.start):
             yield site

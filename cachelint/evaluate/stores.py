@@ -5,46 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame
-from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
 from cachelint.evaluate.opening import finish_turns
+from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Count, Group, Items, Origin, Record, Tag, Unknown, Value
-from cachelint.syntax.lower_expressions import MUTATORS
 
 if TYPE_CHECKING:
     from cachelint.evaluate.evaluator import Evaluator
     from cachelint.evaluate.scopes import Scope
 
-CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
-MAX_WRITERS = 5
-_EDIT = rf"\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\("
-_EDITED = re.compile(_EDIT)
-_WRITTEN = re.compile(_EDIT + r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)")
-_DELETED = re.compile(r"del [\w.]*\Z")
 _GLOBAL = re.compile(r"global ([\w, ]*)")
-_LONGEST_OWNER = 200  # characters between a `del` and the name
-
-
-def find_write(code: str, name: str, start: int, end: int, rebinding: bool = True) -> int | None:
-    """Where code first edits what `name` holds or, with `rebinding`, assigns to it."""
-    while (at := code.find(name, start, end)) >= 0:
-        start = at + len(name)
-        if (_WRITTEN if rebinding else _EDITED).match(code, start, end):
-            return at
-        if code.startswith("[", start) and _DELETED.search(code, max(at - _LONGEST_OWNER, 0), at):
-            return at
-    return None
-
-
-def writes(function: Function, name: str, rebinding: bool = True) -> bool:
-    source = function.source
-    return name in source and find_write(source, name, 0, len(source), rebinding) is not None
 
 
 def aged(instance: Instance, evaluator: Evaluator) -> Instance:
@@ -55,20 +30,13 @@ def aged(instance: Instance, evaluator: Evaluator) -> Instance:
 
     def lookup(name: str) -> Value | None:
         value = instance.lookup(name)
-        for writer in _writers_of(cls, name):
+        for writer in writers_of(cls, name):
             value = _after_method(evaluator, result, name, value, writer)
         return _aged_value(value, evaluator) if value else None
 
     result = instance.layered(lookup)
     result.aged = True
     return result
-
-
-def _writers_of(cls: Class, name: str) -> list[Function]:
-    def find() -> list[Function]:
-        return [m for m in methods_of(cls) if m.name not in CONSTRUCTORS and writes(m, "self." + name)][:MAX_WRITERS]
-
-    return cast(list[Function], remembered(cls.cache, ("stores", name), [], find))
 
 
 def _aged_value(value: Value, evaluator: Evaluator) -> Value:
@@ -90,16 +58,13 @@ def _after_method(
         return run(None)
     if isinstance(value, Function | Class | Bound | External) and not writes(writer, f"self.{name} ="):
         return value
-    growth = _growth(evaluator, writer, "self." + name)
+    growth = _growth(writer, "self." + name)
     text = writer.scope.outline.text[writer.statement.header : writer.statement.end]
     return settle(value, lambda before: run(before) or before, growth, partial(finish_turns, text))
 
 
-def _growth(evaluator: Evaluator, writer: Function, name: str) -> Growth:
-    outline = writer.scope.outline
-    start = find_write(outline.code, name, writer.statement.header, writer.statement.end) or writer.statement.header
-    place = outline.place(start, start + len(name))
-    return Growth(Count.MANY, (Origin(Change.STATE, place, name, writer, tag=Tag.STORED),))
+def _growth(writer: Function, name: str) -> Growth:
+    return Growth(Count.MANY, (Origin(Change.STATE, place_of_write(writer, name), name, writer, tag=Tag.STORED),))
 
 
 def aged_global(scope: Scope, name: str, value: Value) -> Value:
@@ -122,7 +87,7 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
         for function in registered:
             value = run(value, writer, function)
         if not registered:
-            value = settle(value, run, _growth(scope.evaluator, writer, name))
+            value = settle(value, run, _growth(writer, name))
     if isinstance(value, Items) and not value.items and value.kind != "tuple":
         # Something that was not followed fills it, such as a decorator in another module.
         return Items((Group((Unknown(label=name, place=value.place),), Count.FEW),), value.kind, value.place)

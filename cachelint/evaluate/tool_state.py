@@ -7,7 +7,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Opaque, options_of
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of
-from cachelint.evaluate.stores import find_write
+from cachelint.evaluate.writers import find_write
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
 from cachelint.project.index import Index

@@ -1,18 +1,62 @@
-"""Tells by text alone whether code may write an attribute, so that most calls and loops need not be entered."""
+"""Tells by text alone what may write a variable or an attribute, so that most calls and loops need not be entered."""
 
 import re
 from typing import cast
 
+from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.hierarchy import methods_of
-from cachelint.evaluate.objects import Class, Instance
-from cachelint.evaluate.stores import writes
+from cachelint.evaluate.objects import Class, Function, Instance
+from cachelint.model.places import Place, Step
 from cachelint.project.searches import all_matches
+from cachelint.syntax.lower_expressions import MUTATORS
 
+CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+MAX_WRITERS = 5
+_EDIT = rf"\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\("
+_EDITED = re.compile(_EDIT)
+_WRITTEN = re.compile(_EDIT + r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)")
+_DELETED = re.compile(r"del [\w.]*\Z")
+_LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
 _WALKED = re.compile(r"self\.(\w+)(?::\n|\[-?\d\]\n)")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
 _OWN_CALL = re.compile(r"self\.(\w+)\(")
 _CALLS_DEEP = 2
+
+
+def find_write(code: str, name: str, start: int, end: int, rebinding: bool = True) -> int | None:
+    """Where code first edits what `name` holds or, with `rebinding`, assigns to it."""
+    while (at := code.find(name, start, end)) >= 0:
+        start = at + len(name)
+        if (_WRITTEN if rebinding else _EDITED).match(code, start, end):
+            return at
+        if code.startswith("[", start) and _DELETED.search(code, max(at - _LONGEST_OWNER, 0), at):
+            return at
+    return None
+
+
+def writes(function: Function, name: str, rebinding: bool = True) -> bool:
+    source = function.source
+    return name in source and find_write(source, name, 0, len(source), rebinding) is not None
+
+
+def writers_of(cls: Class, name: str) -> list[Function]:
+    def find() -> list[Function]:
+        return [m for m in methods_of(cls) if m.name not in CONSTRUCTORS and writes(m, "self." + name)][:MAX_WRITERS]
+
+    return cast(list[Function], remembered(cls.cache, ("stores", name), [], find))
+
+
+def place_of_write(writer: Function, name: str) -> Place:
+    outline, statement = writer.scope.outline, writer.statement
+    start = find_write(outline.code, name, statement.header, statement.end) or statement.header
+    return outline.place(start, start + len(name))
+
+
+def first_write(cls: Class, name: str) -> Step | None:
+    """Where a method changes an attribute. One that only resets it is named last."""
+    writers = sorted(writers_of(cls, name), key=lambda writer: not writes(writer, "self." + name, rebinding=False))
+    return Step(place_of_write(writers[0], "self." + name), "it is stored here") if writers else None
 
 
 def may_write(code: str, instance: Instance, name: str) -> bool:

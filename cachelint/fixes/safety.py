@@ -1,6 +1,7 @@
 """What each edit does, and whether it may be made without asking. Reports use this, so it loads no parser."""
 
 from cachelint.model.findings import Edit, EditKind
+from cachelint.project.sources import is_module
 
 # These only settle an order that was arbitrary. The others change what the model reads, or the shape of the bill.
 _SAFE = frozenset({EditKind.SORT_KEYS, EditKind.SORT_STRINGS})
@@ -20,7 +21,7 @@ def is_safe(edit: Edit) -> bool:
 
 
 def is_fixable(edit: Edit) -> bool:
-    return edit.place.path.endswith(".py")
+    return is_module(edit.place.path)
 
 
 def describe(edit: Edit) -> str:

@@ -66,6 +66,14 @@ def listed_ids() -> list[str]:
     return list(_listed().values())
 
 
+@cache
+def lowest_minimum(provider: str) -> int:
+    """What a prefix must be under to be too short for whichever of a provider's models is used."""
+    entries = load("models.json")["models"].values()
+    minimums = (entry["minimum"] for entry in entries if entry["provider"] == provider and "minimum" in entry)
+    return min(minimums, default=ASSUMED_MINIMUM)
+
+
 def listed_entry(model_id: str) -> Entry:
     return {"id": model_id, **load("models.json")["models"][model_id]}
 

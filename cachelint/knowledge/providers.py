@@ -22,6 +22,7 @@ class Provider(NamedTuple):
     max_markers: int | None  # only where the surplus is rejected
     ttls: Mapping[str, float]  # the longest that each lifetime a user can choose keeps an idle entry
     default_ttl: str | None
+    ttl_per_request: bool  # a field of the request chooses it, rather than each marker
     write_premium: bool
     unverified: frozenset[str]  # facts that must never alone make an error
     default_model: str
@@ -64,6 +65,7 @@ def provider_named(provider_id: str) -> Provider:
         max_markers=entry.get("max-markers"),
         ttls={label: ttl["seconds"] for label, ttl in ttls.items()},
         default_ttl=default_ttl,
+        ttl_per_request=entry.get("ttl-per-request", False),
         write_premium=writes[default_ttl] > 1,
         unverified=frozenset(entry.get("unverified", ())),
         default_model=entry["default-model"],

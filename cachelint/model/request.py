@@ -1,5 +1,6 @@
 """One request in provider-neutral form. Python, prompt files and recorded traffic all arrive here."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -44,6 +45,7 @@ class Marker(NamedTuple):
     block: Place | None = None  # the dict that it is set on
     ttl_known: bool = True
     conditional: bool = False  # under a test whose outcome is not known
+    quota: int = 0  # of one that is not certain: on how many elements a counter or a test of the index puts it
 
 
 class Piece(NamedTuple):
@@ -64,7 +66,7 @@ class Piece(NamedTuple):
     place: Place | None = None
 
     def with_marker_in_doubt(self) -> "Piece":
-        return self._replace(marker=self.marker._replace(certain=False)) if self.marker else self
+        return self._replace(marker=self.marker._replace(certain=False, quota=0)) if self.marker else self
 
 
 class Fault(NamedTuple):
@@ -127,6 +129,17 @@ class Request:
     @property
     def certain_markers(self) -> list[Marker]:
         return [marker for marker in self.markers if marker.certain]
+
+    @property
+    def most_markers(self) -> int:
+        """How many markers the request is sure to reach. Those that a quota's own section shows are part of it."""
+        certain: Counter[Section] = Counter()
+        quotas: Counter[Section] = Counter()
+        for piece in self.pieces:
+            if piece.marker and not piece.marker.automatic:
+                certain[piece.section] += piece.marker.certain
+                quotas[piece.section] = max(quotas[piece.section], piece.marker.quota)
+        return (certain | quotas).total() + sum(marker.automatic for marker in self.certain_markers)
 
     @property
     def first_turn(self) -> int | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from cachelint.project.compact import CompactOutline, Shape
 from cachelint.project.outline import Outline
-from cachelint.project.sources import PYTHON_SUFFIXES, Questions, Sources
+from cachelint.project.sources import Questions, Sources, is_python
 from cachelint.project.words import Words, answer, search_question
 
 Fact = TypeVar("Fact")
@@ -47,7 +47,7 @@ class Index:
         self._answers = answers
         self._outlines: dict[str, CompactOutline] = {}
         self._facts: dict[Hashable, tuple[object, Questions]] = {}
-        self._python = [path for path in sources.listed if path.lower().endswith(PYTHON_SUFFIXES)]
+        self._python = [path for path in sources.listed if is_python(path)]
         self.words = Words(self._python, sources.peek)
 
     def once(self, key: Hashable, find: Callable[[], Fact]) -> Fact:

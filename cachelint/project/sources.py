@@ -20,10 +20,18 @@ class TooLarge(BadFile):
     pass
 
 
+def is_module(path: str) -> bool:
+    return path.lower().endswith(".py")
+
+
+def is_python(path: str) -> bool:
+    """A module or a notebook."""
+    return path.lower().endswith(PYTHON_SUFFIXES)
+
+
 def read_text(path: str) -> str:
     """A file's text, with plain newlines and no byte-order mark."""
-    is_python = path.lower().endswith(".py")
-    limit = MAX_PYTHON_BYTES if is_python else MAX_DATA_BYTES
+    limit = MAX_PYTHON_BYTES if is_module(path) else MAX_DATA_BYTES
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -32,7 +40,7 @@ def read_text(path: str) -> str:
             raise TooLarge(f"larger than the limit of {limit // 1_000_000} MB")
         with open(path, "rb", buffering=0) as file:  # a text file's layers take longer than a small read
             content = file.read()
-        text = decode_source(content) if is_python else _plain_newlines(content.decode("utf-8-sig"))
+        text = decode_source(content) if is_module(path) else _plain_newlines(content.decode("utf-8-sig"))
     except OSError as error:
         raise BadFile(error.strerror or "cannot be read") from error
     except UnicodeDecodeError as error:

@@ -14,6 +14,7 @@ from cachelint.model.values import Choice, Const, Origin, Record, Tag, Value
 from cachelint.requests.conversions import made_anew
 from cachelint.requests.layout import Draft
 from cachelint.requests.timing import Timing
+from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Within
 
 _SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN)
@@ -50,8 +51,8 @@ def _follows_the_turns(part: Origin, history: Origin) -> bool:
 
 def _takes_turns(choice: Choice) -> bool:
     """Whether the test is of a remainder, and so flips again and again as a counter rises."""
-    frame, test = choice.key if isinstance(choice.key, tuple) and len(choice.key) == 2 else (None, None)
-    return isinstance(frame, Frame) and isinstance(test, int) and " % " in frame.at(test).text
+    test = branch_test(choice.key)
+    return test is not None and " % " in test.text
 
 
 class Judge:

@@ -7,7 +7,7 @@ from functools import cached_property
 from cachelint.evaluate.evaluator import Evaluator
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.places import Place
-from cachelint.model.request import Request
+from cachelint.model.request import Piece, Request, Section
 from cachelint.requests.assembly import Assembled
 
 
@@ -19,12 +19,18 @@ class Coverage:
         if not request.sent or not request.target.provider.hits_end_at_breakpoints:
             return request
         if any(marker.repeats for marker in request.markers) and self._clears_elsewhere(request.place.path):
-            request = replace(request, pieces=tuple(piece.with_marker_in_doubt() for piece in request.pieces))
+            request = self._once_cleared(request)
         if (assembled.is_open or any("followed" in step.note for step in request.lost)) and not request.markers_unknown:
             seen = [marker.place for one in assembled.requests for marker in one.markers]
             unseen = (place for place in self._spelled if not any(map(place.holds, seen)))
             return replace(request, markers_unknown=next(unseen, None) is not None)
         return request
+
+    def _once_cleared(self, request: Request) -> Request:
+        """Code that marks a few anew and clears the rest leaves in doubt only what earlier turns left behind."""
+        renews = bool(self.evaluator.clearings) and any(marker.quota for marker in request.markers)
+        pieces = (one if renews and not _is_left_behind(one) else one.with_marker_in_doubt() for one in request.pieces)
+        return replace(request, pieces=tuple(pieces))
 
     def _clears_elsewhere(self, home: str) -> bool:
         """Whether code of the same package takes markers off in a way that was not followed."""
@@ -55,3 +61,7 @@ class Coverage:
                     if statement and outline.code[match.start() : match.end() + 1].strip("~#"):
                         found.append(outline.place(statement.start, statement.end))
         return found
+
+
+def _is_left_behind(piece: Piece) -> bool:
+    return piece.section == Section.MESSAGES and piece.marker is not None and piece.marker.certain

@@ -1,7 +1,7 @@
 """Tells when separate `if` statements exclude each other, as `if a` and `if not a` do."""
 
 from cachelint.evaluate.frames import Frame
-from cachelint.requests.variants import Decisions
+from cachelint.requests.variants import Decisions, branch_test
 from cachelint.syntax.graph import Op
 
 
@@ -14,8 +14,8 @@ class Tests:
     def can_all_hold(self, way: Decisions) -> bool:
         is_possible = True
         for key, side in way:
-            if isinstance(key, tuple) and len(key) == 2 and isinstance(key[0], Frame) and isinstance(key[1], int):
-                is_possible &= self._agrees(key[0], key[1], side == 0)
+            if test := branch_test(key):
+                is_possible &= self._agrees(test.frame, test.index, side == 0)
         return is_possible
 
     def _agrees(self, frame: Frame, test: int, holds: bool) -> bool:

@@ -1,7 +1,7 @@
 """Puts the breakpoints that a framework places into a request body."""
 
 from cachelint.evaluate.components import component_of
-from cachelint.evaluate.constants import literal, usual_text
+from cachelint.evaluate.constants import usual_text
 from cachelint.evaluate.mappings import as_mapping
 from cachelint.evaluate.merging import Run
 from cachelint.evaluate.sequences import leaves, map_items, plain_start
@@ -9,6 +9,7 @@ from cachelint.knowledge.targets import Target
 from cachelint.model.places import Place
 from cachelint.model.values import Const, Count, Group, Items, Record, Unknown, Value, force
 from cachelint.requests.framework_plan import Mark, Plan
+from cachelint.requests.roles import role_of
 
 _SHAPES = {
     "cache_control": {"type": "ephemeral"},
@@ -62,10 +63,10 @@ class Marking:
 
     def _after_role(self, items: Run, mark: Mark) -> Run:
         def marked(message: Value) -> Value:
-            return Group((message, self._message(mark))) if _role(message) == mark.which else message
+            return Group((message, self._message(mark))) if role_of(message) == mark.which else message
 
         # A list of unknown content is taken to open with the system prompt.
-        if mark.which == "system" and items and not any(map(_role, leaves(items[:1]))):
+        if mark.which == "system" and items and not any(map(role_of, leaves(items[:1]))):
             return (self._message(mark), *items)
         return map_items(items, marked)
 
@@ -73,7 +74,7 @@ class Marking:
         """Every message up to an index but the system prompt, or with -1 all of them."""
 
         def marked(message: Value) -> Value:
-            return message if _role(message) == "system" else Group((message, self._message(mark)))
+            return message if role_of(message) == "system" else Group((message, self._message(mark)))
 
         last = int(mark.which or 0)
         if last < 0:
@@ -112,9 +113,3 @@ def _applies(mark: Mark, target: Target) -> bool:
     if read.get("direct"):
         return target.provider.id in read["for"] and not target.gateway
     return target.provider.id.startswith(tuple(read.get("for", ("",))))
-
-
-def _role(message: Value) -> str | None:
-    message = force(message)
-    role = message.get("role") if isinstance(message, Record) else None
-    return literal(role) or getattr(role, "name", "").rpartition(".")[2].lower() or None

@@ -17,6 +17,7 @@ from cachelint.model.places import Place
 from cachelint.model.request import Marker, Section
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
 from cachelint.requests.markers import MarkerReader
+from cachelint.requests.roles import role_of
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
 
@@ -28,7 +29,6 @@ _HISTORY = re.compile(
 )
 _EXAMPLES = re.compile(r"example|shot|demo", re.I)
 _UNRENDERED = frozenset(("type", "id", "signature", "status", "encrypted_content", "thoughtSignature", "citations"))
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant"}
 
 
 @dataclass(slots=True)
@@ -125,7 +125,7 @@ class Layout:
                 self.has_unknown_messages |= within.run is not None
                 was_loose, is_loose = is_loose, not (isinstance(message, Items) or _is_message(message))
                 self._message += not (was_loose and is_loose)
-                is_system = _role_of(message) in body_keys("system-roles")
+                is_system = role_of(message) in body_keys("system-roles")
                 self.effort.renew(1 if is_system else SHARE_OF_A_TURN, is_system)
                 self._read_message(message, within)
 
@@ -134,7 +134,7 @@ class Layout:
         if within.run is None or (within.times != Count.MANY and not changes & {Change.STATE, Change.WINDOW}):
             return False
         members = [force(leaf) for leaf in leaves(within.run.items)][:12]
-        roles = {_role_of(option) for member in members for option in getattr(member, "options", (member,))}
+        roles = {role_of(option) for member in members for option in getattr(member, "options", (member,))}
         labels = " ".join(getattr(member, "label", "") for member in members)
         if roles <= set(body_keys("system-roles")) or _EXAMPLES.search(labels):
             return False
@@ -165,7 +165,7 @@ class Layout:
         return self._found
 
     def _read_message(self, message: Value, within: Within) -> None:
-        self._role = _role_of(message)
+        self._role = role_of(message)
         is_first = self._section == Section.SYSTEM and isinstance(message, Record) and bool(message.rest)
         if self._role is None and is_first and not within.run and self._message == 0:
             self._role = "system"
@@ -306,22 +306,6 @@ def _is_message(value: Value) -> bool:
         return False
     is_item = "type" in value.fields and literal(value.get("type")) not in ("message", None)
     return "role" in value.fields or (not is_item and bool({"content", "parts"} & value.fields.keys() or value.rest))
-
-
-def _role_of(message: Value) -> str | None:
-    message = force(message)
-    if isinstance(message, Items):
-        role = literal(force(message.items[0])) if message.items else None
-    elif isinstance(message, Record):
-        named = message.get("role")
-        role = literal(named) or (
-            str(getattr(named, "name", "")).removesuffix(".value").rpartition(".")[2].lower() if named else None
-        )
-        role = role if role != "role" else None
-        role = role or ("tool" if "function_call" in (literal(message.get("type")) or "") else None)
-    else:
-        role = "user" if isinstance(message, Const | Text) else None
-    return _ROLES.get(role, role) if role else None
 
 
 def _whole(block: Record) -> Unknown:

@@ -1,11 +1,14 @@
 """Reads the markers of a request, and notes those that stand where no provider's own API takes one."""
 
+import math
+
 from cachelint.evaluate.constants import literal, truth, usual_text
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Fault, Marker
 from cachelint.model.values import Const, Count, Group, Origin, Record, Tag, Unknown
 from cachelint.requests.exclusion import Tests
+from cachelint.requests.quotas import quota_of
 from cachelint.requests.walking import Walker, Within, is_doubtful
 
 _TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
@@ -103,14 +106,17 @@ class MarkerReader:
         ttl = value.get("ttl") if isinstance(value, Record) else None
         ttl, _ = self.walker.one(ttl, within)
         written = usual_text(ttl) or (str(ttl.value) if type(ttl) is Const else None)
-        certain = not isinstance(value, Unknown) and not is_doubtful(within)
+        is_possible = self._tests.can_all_hold(within.way) and not isinstance(value, Unknown)
+        is_guarded = is_doubtful(within)
+        quota = quota_of(within) if is_possible and is_guarded and within.times else 0
+        certain = is_possible and (not is_guarded or quota == math.inf)
         certain &= not (within.has(Tag.REVISIT) and not within.times and place in self._seen)
-        certain &= self._tests.can_all_hold(within.way)
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)
         marker = Marker(
             place, name, written, False, within.times == Count.MANY, certain, _repeated_at(within),
             getattr(value, "place", None), holder.place, is_ttl_known, bool(within.choices),
+            0 if quota == math.inf else int(min(quota, within.limit or quota)),
         )  # fmt: skip
         if name in _TYPES and not isinstance(value, Unknown):
             key, expected = _TYPES[name]

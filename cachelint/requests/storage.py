@@ -6,7 +6,7 @@ from itertools import islice
 from cachelint.evaluate.constants import number, usual
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping
-from cachelint.evaluate.stores import CONSTRUCTORS
+from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.model.request import Fault, Storage
 from cachelint.model.values import Const
 from cachelint.requests.assembly import Submission

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
 from cachelint.evaluate.objects import Function
-from cachelint.evaluate.stores import CONSTRUCTORS
 from cachelint.evaluate.tool_state import tool_bodies
+from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step

@@ -172,10 +172,9 @@ class Lowering(ExpressionLowering):
             self.expression(tree)
 
     def _decorate(self, decorators: Tree) -> None:
-        """A keyword may describe a tool. One with a lambda is left out, since the function must be the first child."""
+        """A keyword may describe a tool. A lambda among them comes first, so the function is the last child."""
         for decorator in decorators.kids:
-            has_lambda = self.text.find("lambda", decorator.start, decorator.end) >= 0
-            if decorator.kind == Kind.CALL and any(decorator.data) and not has_lambda:
+            if decorator.kind == Kind.CALL and any(decorator.data):
                 self.call(decorator, "test")
 
     def _augment(self, tree: Tree) -> None:

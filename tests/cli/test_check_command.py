@@ -265,3 +265,10 @@ def test_no_cache_leaves_none(project):
 def test_version(project):
     done = project.call(sys.executable, "-m", "cachelint", "--version")
     assert re.fullmatch(r"cachelint \d+\.\d+\S*\n", done.stdout)
+
+
+def test_a_module_named_in_capitals_is_code_all_the_same(project):
+    project.write({"OLD.PY": "client.messages.create(model=\n"})
+    assert "OLD.PY" in project.run("--no-cache", status=1).stdout
+    project.write({"OLD.PY": "limit = 1  # cachelint: ignore[CL101] no longer needed\n"})
+    assert "unused suppression" in project.run("--no-cache", status=0).stdout

@@ -1,10 +1,12 @@
 """What a changing piece spoils, given how the provider matches a prefix."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from operator import itemgetter
 from typing import NamedTuple
 
 from cachelint.cost.tokens import known_tokens
 from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Step
 from cachelint.model.request import Cause, Piece, Request, Section
 
 NEAR = 0.8  # of the minimum
@@ -32,14 +34,16 @@ def _rounded(tokens: int) -> int:
     return int(float(f"{tokens:.2g}"))
 
 
-def causes_of(request: Request, changes: Collection[Change]) -> Iterator[tuple[int, Piece, Cause]]:
-    """For each piece, its fastest cause of these kinds. A cause is given once, where it first stands."""
-    seen = set()
+def causes_of(request: Request, changes: Collection[Change]) -> list[tuple[int, Piece, Cause]]:
+    """For each piece, its fastest cause of these kinds. A source is given once, where it first changes fastest."""
+    fastest: dict[tuple[Step, ...], tuple[int, Piece, Cause]] = {}
     for at, piece in enumerate(request.pieces):
-        found = piece.causes and [cause for cause in piece.causes if cause.change in changes]
-        if found and (cause := max(found, key=lambda cause: cause.cadence)).trace[:1] not in seen:
-            seen.add(cause.trace[:1])
-            yield at, piece, cause
+        if found := piece.causes and [cause for cause in piece.causes if cause.change in changes]:
+            cause = max(found, key=lambda cause: cause.cadence)
+            known = fastest.get(cause.trace[:1])
+            if known is None or known[2].cadence < cause.cadence:
+                fastest[cause.trace[:1]] = at, piece, cause
+    return sorted(fastest.values(), key=itemgetter(0))
 
 
 def is_prefix(piece: Piece) -> bool:

@@ -13,7 +13,9 @@ def check(request: Request) -> Iterator[Defect]:
     provider, first_turn = request.target.provider, request.first_turn
     if first_turn is None or not request.sent or not request.markers or request.markers_unknown or request.faults:
         return
-    if any(piece.marker for piece in _after_the_opening(request.pieces[first_turn:])) or is_over_limit(request):
+    later = _after_the_opening(request.pieces[first_turn:])
+    stuck = {marker.place for marker in request.markers if marker.is_stuck}
+    if any(piece.marker and piece.marker.place not in stuck for piece in later) or is_over_limit(request):
         return
     # Behind a piece that changes on every call, a marker on the history would only add writes.
     if (provider.needs_markers or request.explicit_mode) and request.first_breaker > first_turn:

@@ -1,5 +1,6 @@
 """Runs Jinja's parser so that its nodes carry offsets, and so that tags of extensions do not stop it."""
 
+from functools import cache
 from itertools import pairwise
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
@@ -7,11 +8,12 @@ from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
 from cachelint.documents.spans import line_at
+from cachelint.documents.templates import Delimiters
 from cachelint.model.places import BadFile
 
 CLOCK_TAG = "now"
 
-_ENVIRONMENT = Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"], keep_trailing_newline=True)
+_EXTENSIONS = ("jinja2.ext.do", "jinja2.ext.loopcontrols")
 _OPENING_TAGS = {"autoescape", "block", "call", "filter", "for", "if", "macro", "raw", "set", "with"}
 _SINGLE_TAGS = {"break", "continue", "do", "elif", "else", "extends", "from", "import", "include", "print"}
 _KNOWN_TAGS = _OPENING_TAGS | _SINGLE_TAGS | {f"end{tag}" for tag in _OPENING_TAGS}
@@ -20,12 +22,12 @@ _KNOWN_TAGS = _OPENING_TAGS | _SINGLE_TAGS | {f"end{tag}" for tag in _OPENING_TA
 class Tokens:
     """A template's tokens, each with its offset in the place where Jinja keeps the line."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, environment: Environment) -> None:
         self.all: list[tuple[int, str, str]] = []
         self._ends: dict[int, int] = {}
         cursor = 0
         opened = []
-        for _, kind, spelling in _ENVIRONMENT.lex(text):
+        for _, kind, spelling in environment.lex(text):
             if not spelling or kind == "whitespace":
                 continue
             start = max(cursor, text.find(spelling, cursor))  # the lexer drops what `{%-` trims
@@ -49,16 +51,22 @@ class Tokens:
         return tags - _KNOWN_TAGS
 
 
-def parse_jinja(text: str) -> tuple[nodes.Template, Tokens]:
+@cache
+def _environment(delimiters: Delimiters) -> Environment:
+    return Environment(extensions=_EXTENSIONS, keep_trailing_newline=True, **delimiters._asdict())
+
+
+def parse_jinja(text: str, delimiters: Delimiters) -> tuple[nodes.Template, Tokens]:
     """The `lineno` of each node is the offset of one of its tokens."""
+    environment = _environment(delimiters)
     try:
-        tokens = Tokens(text)
+        tokens = Tokens(text, environment)
     except TemplateSyntaxError as error:
         raise BadFile("not a valid Jinja template: a tag, string or bracket is malformed", error.lineno) from None
-    parser = Parser(_ENVIRONMENT, "")
+    parser = Parser(environment, "")
     parser.extensions.update(dict.fromkeys(tokens.foreign_tags(), _read_foreign_tag))
     try:
-        parser.stream = TokenStream(_ENVIRONMENT.lexer.wrap(tokens.all), None, None)
+        parser.stream = TokenStream(environment.lexer.wrap(tokens.all), None, None)
         return parser.parse(), tokens
     except TemplateSyntaxError as error:
         # Jinja's own message quotes the template.

@@ -6,7 +6,7 @@ from jinja2 import nodes
 
 from cachelint.documents.jinja_expressions import Expressions, around
 from cachelint.documents.jinja_parser import parse_jinja
-from cachelint.documents.templates import BLOCK_PREFIX
+from cachelint.documents.templates import BLOCK_PREFIX, Delimiters
 from cachelint.model.places import BadFile
 from cachelint.model.tree import NOTHING, Kind, Tree
 
@@ -14,10 +14,10 @@ MAX_DEPTH = 200
 _COMPOUND = (Kind.BLOCK, Kind.IF, Kind.FOR)
 
 
-def read_jinja(text: str, as_module: bool) -> Tree:
+def read_jinja(text: str, as_module: bool, delimiters: Delimiters) -> Tree:
     too_deep = BadFile(f"the template nests more than {MAX_DEPTH} blocks, branches or operations")
     try:
-        template, tokens = parse_jinja(text)
+        template, tokens = parse_jinja(text, delimiters)
         top = _Statements(Expressions(text, tokens), set(), template)
         body = list(top.module() if as_module else top.page())
     except RecursionError:

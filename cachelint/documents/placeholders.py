@@ -37,6 +37,12 @@ def has_placeholder(text: str) -> bool:
     return any(found.lastgroup not in ("clock", "random", "comment") for found in ALL_PLACEHOLDERS.finditer(text))
 
 
+def placeholder_names(text: str) -> set[str]:
+    """The variables that a template of any dialect reads."""
+    expressions = (found["double"] or found["braced"] or found["single"] for found in ALL_PLACEHOLDERS.finditer(text))
+    return {re.split(r"\W", expression, maxsplit=1)[0] for expression in expressions if expression}
+
+
 def split_text(text: str, start: int, end: int, pattern: re.Pattern[str], places: StringPlaces) -> Iterator[Value]:
     """The parts of `text[start:end]`."""
     for found in islice(pattern.finditer(text, start, end), MAX_PLACEHOLDERS):

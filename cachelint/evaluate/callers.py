@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, unwrapped
 from cachelint.evaluate.conditions import outcome
@@ -18,10 +18,11 @@ from cachelint.evaluate.loops import running_pass
 from cachelint.evaluate.methods import BUILT_IN_NAMES
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
 from cachelint.evaluate.origins import capped
+from cachelint.evaluate.spots import Definition, Route, Spot
 from cachelint.evaluate.stores import aged_closure
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Lazy, Unknown, Value
-from cachelint.project.outline import Outline, Statement
+from cachelint.project.outline import Outline
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 
 if TYPE_CHECKING:
@@ -33,22 +34,6 @@ _DICT_VALUE = re.compile(r": [\w.]*$")
 _WORD = re.compile(r"\w+")
 _MAPPERS = ("map", "imap", "imap_unordered")
 _ROW_MAPPERS = ("map", "apply", "progress_apply")  # methods of the rows themselves
-
-
-class Definition(NamedTuple):
-    """A function or a plain statement, or a function nested in one, reached through these FUNCTION nodes."""
-
-    outline: Outline
-    statement: Statement
-    nesting: tuple[int, ...] = ()
-
-
-class Spot(NamedTuple):
-    definition: Definition
-    node: int
-
-
-Route = tuple[Spot, ...]  # a node, then the calls that lead to it
 
 
 class Callers:

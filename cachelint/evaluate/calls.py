@@ -14,6 +14,7 @@ from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.instances import attribute, fields_of, instantiate
 from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
 from cachelint.evaluate.mappings import merged
+from cachelint.evaluate.memos import as_remembered
 from cachelint.evaluate.merging import each_option, is_spliced, join
 from cachelint.evaluate.methods import BUILT_IN_NAMES, call_method
 from cachelint.evaluate.objects import (
@@ -237,6 +238,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     result = typed(result, site, frame.at(frame.graph.returns)) if frame.graph.returns >= 0 else result
     if setting and _is_steady_scalar(result, site):
         evaluator.settings_read[setting] = result
+    result = as_remembered(result, frame)
     return _as_decorated(result, function, frame) if function.decorators else result
 
 

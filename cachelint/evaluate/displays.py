@@ -3,7 +3,7 @@
 from cachelint.evaluate.edits import rewriting
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import from_pairs, key_of, merged
-from cachelint.evaluate.merging import each_option, parts_of
+from cachelint.evaluate.merging import each_option, is_string, parts_of
 from cachelint.evaluate.objects import MISSING
 from cachelint.evaluate.sequences import concatenate, item_at, items_of, set_of, sliced
 from cachelint.evaluate.strings import embedded, text_from
@@ -17,8 +17,15 @@ def constant(site: Site) -> Value:
 
 
 def text(site: Site) -> Value:
-    parts = [part for index in site.node.args for part in parts_of(site.frame.value(index))]
+    parts = [part for index in site.node.args for part in parts_of(_part(site.frame.at(index), site))]
     return text_from(tuple(parts), site) if parts else Const("", site.place)
+
+
+def _part(part: Site, whole: Site) -> Value:
+    """In `text = f"{text} more"` the old text keeps its parts, so that it can be lined up with its old self."""
+    if part.node.op == Op.HOLE and whole.is_assigned_to(part.text) and is_string(old := part.operand(0)):
+        return old
+    return part.frame.value(part.index)
 
 
 def hole(site: Site) -> Value:

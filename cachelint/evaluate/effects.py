@@ -53,8 +53,9 @@ def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int |
 def _left_in(value: Value, call: Site, slot: int | str, attribute: str | None) -> Value:
     evaluator = call.evaluator
     results = []
+    is_relayed = isinstance(value, Items) and call.node.data[2] == "statement"
     for function, arguments, assumption in evaluator.targets(call):
-        if not _may_edit(function, call, slot, attribute):
+        if not (is_relayed or _may_edit(function, call, slot, attribute)):
             results.append(value)
             continue
         frame = evaluator.enter(call, function, arguments, assumption=assumption)

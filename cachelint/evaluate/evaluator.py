@@ -49,9 +49,10 @@ class Evaluator:
         self._parsed: dict[tuple[str, int], tuple[Code, Graph] | None] = {}
         self._sites: dict[tuple[Hashable, int], int] = {}
         self._externals: dict[str, External] = {}
-        self._templates: dict[str, Graph] = {}
+        self._templates: dict[Hashable, Graph] = {}
         self._entries: dict[Function, Frame | None] = {}
         self.settings_read: dict[object, Value] = {}
+        self.windows: dict[Function, tuple[Origin, ...]] = {}  # on the lists that each getter hands out
         self._selves: dict[Class, Instance] = {}
 
     def site_of(self, outer: Hashable, position: int) -> int:
@@ -74,10 +75,10 @@ class Evaluator:
                 self._parsed[key] = None
         return self._parsed[key]
 
-    def template_graph(self, text: str, lower: Callable[[], Graph]) -> Graph:
-        if text not in self._templates:
-            self._templates[text] = lower()
-        return self._templates[text]
+    def template_graph(self, key: Hashable, lower: Callable[[], Graph]) -> Graph:
+        if key not in self._templates:
+            self._templates[key] = lower()
+        return self._templates[key]
 
     def scope(self, path: str) -> Scope:
         if path not in self._scopes:

@@ -13,6 +13,7 @@ from cachelint.evaluate.merging import each_option, parts_of
 from cachelint.evaluate.objects import Arguments, FilePath, Opaque
 from cachelint.evaluate.origins import controlling, derived, origins_of
 from cachelint.evaluate.scopes import PROJECT_ROOT
+from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Unknown, Value, force
@@ -22,6 +23,7 @@ MAX_LISTED = 24
 _PROMPT_FOLDER = re.compile(r"prompt|template|instruction|section")
 _SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
 _PROSE = (".md", ".txt", ".j2", ".jinja", ".jinja2")  # only a part of such a file is data
+_WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
 _LAST_NAME = re.compile(r"(\w+)\W*$")
 
 
@@ -175,7 +177,14 @@ def _is_written(path: FilePath, spelling: str, site: Site) -> bool:
         return False
     name = f"(?:{'|'.join(names)})"
     writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
-    return re.search(writing, site.frame.code.lines.text) is not None
+    return re.search(writing, site.frame.code.lines.text) is not None or _is_written_by_a_tool(file_name, site)
+
+
+def _is_written_by_a_tool(file_name: str, site: Site) -> bool:
+    """Whether a tool, in any module, names the file and writes one."""
+    bodies = tool_bodies(site.evaluator.index) if "." in file_name[1:] else ()
+    named = re.compile(rf"[\"'/]{re.escape(file_name)}[\"']")
+    return any(named.search(outline.text, *span) and _WRITES.search(outline.text, *span) for outline, *span in bodies)
 
 
 def _is_whole_file(path: str, text: str, site: Site) -> bool:

@@ -211,6 +211,9 @@ class Site:
     def label(self) -> str:
         return self.frame.code.label(self.node[2], self.node[3])
 
+    def is_assigned_to(self, name: str) -> bool:
+        return self.frame.code.snippet.text.endswith(f"{name} = ", 0, self.node[2])
+
     def operand(self, position: int) -> Value:
         return self.frame.value(self.node[4][position])
 

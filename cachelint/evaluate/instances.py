@@ -49,7 +49,7 @@ _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
 def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Value | None = None) -> Value:
     """An object of the class. Without arguments, nothing is known of how it was made."""
     if arguments is not None:
-        if inherits(cls, ".TypedDict"):
+        if inherits(cls, *site.evaluator.library.dict_classes):
             return arguments.keywords(site.place)
         if inherits(cls, "Enum"):
             return arguments.get(0) or derived(site)

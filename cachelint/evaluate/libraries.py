@@ -197,8 +197,16 @@ def _package_files(arguments: Arguments, site: Site) -> Value | None:
     package = arguments.get(0)
     name = literal(package)
     path = package.path if isinstance(package, Module) else None
-    path = path or (site.evaluator.index.module_path(name, "") if name else None)
+    path = path or (_package_path(name, site) if name else None)
     return parent_of(Const(PROJECT_ROOT + path + ("x" if path.endswith("/") else "")), site) if path else None
+
+
+def _package_path(dotted: str, site: Site) -> str | None:
+    """A folder of data alone is a package too."""
+    path = site.evaluator.index.module_path(dotted, "")
+    parent, _, name = dotted.rpartition(".")
+    above = _package_path(parent, site) if parent and not path else None
+    return path or (above and f"{above.rpartition('/')[0]}/{name}/".lstrip("/"))
 
 
 def _package_text(arguments: Arguments, site: Site) -> Value | None:

@@ -152,6 +152,16 @@ class Unrolling:
 
         return blur
 
+    def _count_that_stops(self) -> int | None:
+        """The test in `used += 1; if used >= 4: break`."""
+        nodes, stops = self.frame.nodes, self.site.node.args[1]
+        if not self.data.breaks or stops == NO_NODE or nodes[stops].op != Op.BRANCH:
+            return None
+        test = nodes[stops].args[0]
+        test = nodes[test].args[1] if nodes[test].op == Op.AND else test
+        is_comparison = nodes[test].op == Op.COMPARE
+        return test if is_comparison and nodes[nodes[test].args[0]].data in ("+=", "-=") else None
+
     def edited(self, before: int, after: int) -> Run:
         """The elements that the passes edited, in the groups that they came from."""
 
@@ -162,8 +172,10 @@ class Unrolling:
             if frame := self.pass_of.get(path):
                 old, new = frame.value(before), frame.value(after)
                 stopped = truth(frame.carried(NO_NODE)) if frame.carried and self.data.breaks else False
-                if stopped is None:
-                    new = join([old, new], Fork(None, (self.site.origin(None, tag=Tag.POSITION),)))
+                count = self._count_that_stops()
+                if stopped is None or (count is not None and frame.repeats):
+                    key = None if count is None else (frame, count)
+                    new = join([old, new], Fork(key, (self.site.origin(None, tag=Tag.POSITION),)))
                 return None if new is old or stopped else new
             if type(item) is Group:
                 count = Count.FEW if item.count == Count.MANY and self.data.breaks else item.count

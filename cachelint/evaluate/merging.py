@@ -5,6 +5,7 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
+from cachelint.evaluate.flattening import simplified
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
 from cachelint.evaluate.origins import has_tag, origins_of, part_of, rewritten, without_order
 from cachelint.evaluate.writers import first_write
@@ -29,8 +30,6 @@ from cachelint.model.values import (
 )
 
 MAX_OPTIONS = 8
-MAX_WEIGHT = 80
-MAX_MEMBERS = 8
 _MERGED = (Items, Text, Record)
 _STORED_WHOLE = (Unknown, Opaque, Choice)
 _IDENTIFYING_KEYS = ("role", "type", "name")
@@ -203,38 +202,6 @@ def _join_pair(one: Value, other: Value, fork: Fork, aligned: bool) -> Value | N
     return join([force(one), force(other)], fork) if aligned or identity(one) is identity(other) else None
 
 
-def simplified(run: Run) -> Run:
-    """A run that branches and loops have made intricate, with each such item as one group of what it may hold."""
-    return tuple([_flattened(item) if item.weight > MAX_WEIGHT and item.is_spliced else item for item in run])
-
-
-def _flattened(item: Value) -> Group:
-    members: dict[object, Value] = {}
-    origins: dict[object, Origin] = {}
-    count = Count.ONCE
-    pending, seen = [item], set()
-    while pending:
-        value = pending.pop()
-        if value in seen:
-            continue
-        seen.add(value)
-        if type(value) is Choice:
-            pending += reversed(value.options)
-        elif type(value) is Group and not (value.step and value.weight <= MAX_MEMBERS):
-            count = max(count, value.count)
-            origins |= {
-                (o.change, o.tag): o for o in value.origins if value.count and o.tag not in (Tag.REVISIT, Tag.OLD)
-            }
-            pending += reversed(value.items)
-        else:
-            members.setdefault(getattr(value, "place", None) or value, value)
-    # What guards each member is lost, so its markers can no longer be counted.
-    doubt = Origin(None, Place("", 0, 0, 0, 0), "", tag=Tag.POSITION)
-    return Group(
-        tuple(members.values())[: MAX_MEMBERS if count else MAX_WEIGHT // 2], count, (*origins.values(), doubt)
-    )
-
-
 def identity(value: Value) -> object:
     return value.same if isinstance(value, (Record, Instance)) else value
 
@@ -264,6 +231,8 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
     if isinstance(after, Choice) and isinstance(before, Items | Text | Record):
         grown = [option for option in options_of(after) if type(option) is type(before) and option is not before]
         after = join(grown) if grown else after
+        if grown and isinstance(after, Choice) and growth.times == Count.ONCE:
+            return each_option(after, lambda option: widen(before, option, growth))
     if isinstance(before, Instance) and isinstance(after, Instance) and before.same is after.same:
         return before.layered(partial(_widen_attribute, before, after, growth))
     if isinstance(after, Items) and isinstance(before, Items):

@@ -4,10 +4,11 @@ import re
 
 from cachelint.evaluate.boundaries import halves
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, slowed, stopped
-from cachelint.evaluate.constants import integer, is_none, literal, usual_text
+from cachelint.evaluate.constants import integer, is_none, literal, truth, usual_text
 from cachelint.evaluate.copies import copied
 from cachelint.evaluate.files import path_method
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.kept_lists import as_earlier_calls_leave_it, is_kept
 from cachelint.evaluate.mappings import (
     TEXT_KEYS,
     any_field,
@@ -20,16 +21,26 @@ from cachelint.evaluate.mappings import (
     unknown_field,
 )
 from cachelint.evaluate.merging import as_record, is_string
-from cachelint.evaluate.objects import MISSING, Arguments, External, FilePath, Opaque, Rendered, Template, Test
+from cachelint.evaluate.objects import (
+    MISSING,
+    Arguments,
+    External,
+    FilePath,
+    Opaque,
+    Rendered,
+    Template,
+    Test,
+    options_of,
+)
 from cachelint.evaluate.operators import boolean
 from cachelint.evaluate.origins import derived, guessed, origins_of, part_of
 from cachelint.evaluate.queries import QUERY
 from cachelint.evaluate.sequences import item_at, items_of, map_items, set_of
 from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, sections, text_of
 from cachelint.evaluate.templates import environment_method, rendered
+from cachelint.evaluate.unread_templates import filled_unread
 from cachelint.model.cadence import Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Record, Unknown, Value, force
-from cachelint.syntax.graph import Op
 
 _QUEUE = re.compile(r"queue|jobs|inbox", re.I)
 _KEEP_TEXT = frozenset("strip lstrip rstrip encode decode expandtabs ljust rjust center getvalue".split())
@@ -131,10 +142,8 @@ def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> V
     if name in ("get", "pop", "setdefault", "group") and (key := arguments.get(0)):
         default = arguments.positional[1] if len(arguments.positional) > 1 else NONE
         known = key_of(key)
-        if known is None and not record.fields and _is_kept(site) and isinstance(start := force(default), Items):
-            # A table that outlives the call holds whatever earlier calls added to this list.
-            added = Group((Unknown(label=site.label, place=site.place),), Count.MANY)
-            return Items((*start.items, added), start.kind, start.place)
+        if known is None and not record.fields and is_kept(site) and isinstance(start := force(default), Items):
+            return as_earlier_calls_leave_it(start, site)
         found = any_field(record, key, site, default) if known is None else field(record, known, site, default)
         return force(found)
     if name == "items":
@@ -147,11 +156,6 @@ def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> V
         update = arguments.get(None, "update")
         return merged(as_record(copied(record, False)), update) if update else copied(record, False)
     return derived(site, record)
-
-
-def _is_kept(call: Site) -> bool:
-    method = call.operand_site(0)
-    return method.node.op == Op.ATTR and method.operand_site(0).node.op in (Op.FREE, Op.ATTR)
 
 
 def _of_items(items: Items, name: str, arguments: Arguments, site: Site) -> Value:
@@ -169,9 +173,17 @@ def _of_items(items: Items, name: str, arguments: Arguments, site: Site) -> Valu
     return items if name == "copy" or items.kind == QUERY else Unknown(label=site.label, place=site.place)
 
 
-def _of_template(template: Template, name: str, arguments: Arguments, site: Site) -> Value:
+def _offered(arguments: Arguments) -> Record:
+    """The values for a template: a mapping, keywords, or both."""
     first = arguments.get(0)
-    values = merged(as_mapping(first) if first else Record({}), arguments.keywords())
+    return merged(as_mapping(first) if first else Record({}), arguments.keywords())
+
+
+def _of_template(template: Template, name: str, arguments: Arguments, site: Site) -> Value:
+    values = _offered(arguments)
+    texts = [option for option in options_of(template.text) if truth(option) is not False]
+    if texts and all(isinstance(text, Unknown) for text in texts) and ("render" in name or "substitute" in name):
+        return filled_unread(derived(site, *texts, lost=getattr(texts[0], "lost", False)), values, site)
     if template.is_jinja:
         return rendered(template, values, site) if "render" in name else derived(site, template.text)
     return dollar_formatted(template.text, values, site)
@@ -199,7 +211,8 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
         # A template that cannot be read may use any of the values that a whole mapping offers it, or none.
         used = [] if name == "format_map" or len(arguments.named) > 3 else list(arguments.named.values())
         used += arguments.positional if name == "format" else ()
-        return Unknown(guessed(site, [owner, *used]), site.label, site.place, owner.lost)
+        unread = Unknown(guessed(site, [owner, *used]), site.label, site.place, owner.lost)
+        return unread if used else filled_unread(unread, _offered(arguments), site)
     return _of_clock(owner, name, arguments, site)
 
 

@@ -29,6 +29,7 @@ from cachelint.evaluate.origins import controlling, derived, origins_of, part_of
 from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, concatenate, item_at, items_of, reverse, set_of, sliced
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated, text_of
+from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
     ABSENT,
@@ -49,6 +50,8 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_BUCKETS = 100
+_END_CUT = re.compile(r"([\w.]+)\[(?:-([\w.]+) ?:|: ?([\w.]+))\]")
+_LENGTH_TEST = re.compile(r"len\(([\w.]+)\) [<>]=? ([\w.]+)")
 _HASHED = re.compile(r"hash|digest|crc32|adler32")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -83,7 +86,17 @@ def branch(site: Site) -> Value:
             return first
     if (known := outcome(frame, test)) is not None:
         return frame.value(then if known else otherwise)
+    for cut, whole in ((then, otherwise), (otherwise, then)):
+        if frame.nodes[cut].op == Op.SLICE and frame.nodes[cut].args[0] == whole and _is_needless(site, frame.at(cut)):
+            return frame.value(cut)
     return _either_side(site, frame.value(then), frame.value(otherwise)) or MISSING
+
+
+def _is_needless(branch: Site, cut: Site) -> bool:
+    """In `x[-2:] if len(x) > 2 else x` the cut would leave a shorter list as it is."""
+    found = _END_CUT.fullmatch(cut.text)
+    test = _LENGTH_TEST.fullmatch(branch.operand_site(0).text) if found else None
+    return bool(found and test and test[1] == found[1] and test[2] == (found[2] or found[3]))
 
 
 def _attribute_of_either(branch: Site, first: Instance, name: str) -> Value | None:
@@ -155,6 +168,9 @@ def compare(site: Site) -> Value:
     if known is not None:
         return boolean(known)
     sides = (left, right)
+    if sign == "in" and literal(left) in marker_fields():
+        # Only the few elements that came with a marker pass it on.
+        return Test((site.origin(None, tag=Tag.POSITION),), site.label, site.place)
     if is_none(left) or is_none(right) or (sign in ("in", "not in") and isinstance(right, Record)):
         return Test()
 

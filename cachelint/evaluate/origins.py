@@ -179,11 +179,12 @@ def _with_origins(value: Unknown, origins: Callable[[], tuple[Origin, ...]]) -> 
 def capped(value: Value, cadence: Cadence, made_in: Frame | None = None) -> Value:
     """The value as it is once kept, so that it changes no faster than `cadence`.
 
-    With `made_in`, only what was made during that call is kept: its arguments change as they did.
+    With `made_in`, only what was made during a call of that function is kept: its arguments change as they did.
     """
 
     def cap(origin: Origin) -> Origin:
-        if made_in and not (isinstance(origin.moment, Frame) and made_in in origin.moment.outwards()):
+        frames = origin.moment.outwards() if isinstance(origin.moment, Frame) else ()
+        if made_in and not any(frame.graph is made_in.graph for frame in frames):
             return origin
         return origin._replace(cadence=cadence if origin.cadence is None else min(origin.cadence, cadence))
 

@@ -136,7 +136,7 @@ def _as_type(value: Unknown, site: Site, annotation: Site) -> Value | None:
 
 
 def _instance_of(named: Value, value: Unknown, site: Site) -> Value | None:
-    if isinstance(named, Class) and not inherits(named, ".TypedDict", "Enum"):
+    if isinstance(named, Class) and not inherits(named, *site.evaluator.library.dict_classes, "Enum"):
         return site.evaluator.some_instance(named, site, value)
     if isinstance(named, External) and named is not MISSING and site.evaluator.is_client_type(named.name):
         return External(named.name + "()", None, None, site, lambda: origins_of(value))

@@ -6,7 +6,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Group, Origin, Value
 from cachelint.project.outline import Outline
-from cachelint.syntax.graph import Op
+from cachelint.syntax.graph import NO_NODE, Op
 
 # A coroutine that is made for each element, and is not awaited where it is made.
 _IN_A_COMPREHENSION = re.compile(r"[(\[]\s*(?:self\.)?(\w+)\((?:[^()]|\([^()]*\))*+\)\)?\s+for ")
@@ -32,6 +32,8 @@ def _race(edit: Site) -> Origin | None:
 
 def _is_shared(edit: Site) -> bool:
     name = re.split(r"\W", edit.text, maxsplit=1)[0]
+    if edit.node.op == Op.MUTATE and edit.node.data[2] == NO_NODE:
+        return False  # a `yield`, or an element of a comprehension
     return name == "self" or any(node.op == Op.FREE and node.data == name for node in edit.frame.nodes)
 
 

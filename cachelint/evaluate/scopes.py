@@ -167,6 +167,8 @@ def imported(evaluator: Evaluator, dotted: str, importer: str) -> Value:
     """The value of `import module` or, written "module:name", of `from module import name`."""
     module_name, _, name = dotted.partition(":")
     path = evaluator.index.module_path(module_name, importer)
+    if path and _only_shares_its_name(evaluator, module_name.partition(".")[0], path):
+        path = None
     if path is not None and path != importer and name in ("", "*"):
         return Module(path)
     if path is not None and name not in ("", "*"):
@@ -174,6 +176,14 @@ def imported(evaluator: Evaluator, dotted: str, importer: str) -> Value:
         if (found := module_attribute(evaluator, module, name)) is not MISSING:
             return found
     return evaluator.external(f"{module_name}.{name}" if name not in ("", "*") else module_name)
+
+
+def _only_shares_its_name(evaluator: Evaluator, package: str, path: str) -> bool:
+    """A plug-in or an adapter that is named after an SDK, deep in a folder, is not what `import sdk` means."""
+    if not evaluator.is_client_type(package + "."):
+        return False
+    folder = f"/{path}".partition("/" + package)[0]
+    return folder != "" and not folder.endswith(("/src", "/site-packages"))
 
 
 def module_attribute(evaluator: Evaluator, module: Module, name: str) -> Value:

@@ -290,8 +290,7 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
 
 
 def _replaces_its_list(cut: Site) -> bool:
-    name = cut.text.partition("[")[0]
-    return cut.frame.code.snippet.text.endswith(f"{name} = ", 0, cut.node.start)
+    return cut.is_assigned_to(cut.text.partition("[")[0])
 
 
 def _first(items: Run, count: int) -> Run:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cachelint.documents.placeholders import judged_by_name
-from cachelint.documents.templates import BLOCK_PREFIX, read_template
+from cachelint.documents.templates import BLOCK_PREFIX, USUAL_DELIMITERS, Delimiters, read_template
 from cachelint.evaluate.clocks import formatted
 from cachelint.evaluate.constants import literal, usual_text
 from cachelint.evaluate.files import content_of, locate
@@ -47,7 +47,7 @@ class _Embedded(Lines):
 
 
 def environment_method(owner: Value, name: str, arguments: Arguments, site: Site) -> Value | None:
-    library = owner.outside if isinstance(owner, Instance) else owner
+    library = _library_object(owner)
     first = arguments.get(0, "name", "source") if name in ("get_template", "from_string") else None
     if first is None or (name == "from_string" and not getattr(library, "name", "").startswith("jinja2")):
         return None
@@ -59,7 +59,7 @@ def environment_method(owner: Value, name: str, arguments: Arguments, site: Site
 def _named(name: Value, environment: Value | None, site: Site) -> Value | None:
     if isinstance(name, Choice):
         return each_option(name, lambda option: _named(option, environment, site) or MISSING)
-    library = environment.outside if isinstance(environment, Instance) else environment
+    library = _library_object(environment)
     loader = library.given("loader") if isinstance(library, External) else None
     table = loader.arguments.get(0, "mapping") if isinstance(loader, External) and loader.arguments else None
     if isinstance(table, Record) and (text := table.get(usual_text(name) or "")):
@@ -96,7 +96,7 @@ def rendered(template: Template, values: Record, site: Site) -> Value:
 
 def _filled(context: _Context, site: Site) -> Value:
     def fill(const: Const) -> Run:
-        parsed = _parsed(const, site)
+        parsed = _parsed(const, context.template.environment, site)
         if parsed is None:
             return (const,)
         code, graph = parsed
@@ -107,13 +107,24 @@ def _filled(context: _Context, site: Site) -> Value:
     return map_literals(text_of(context.template.text, site), fill)
 
 
-def _parsed(const: Const, site: Site, as_module: bool = False) -> tuple[Code, Graph] | None:
-    text = str(const.value)
-    if "{" not in text or const.place is None:
+def _library_object(environment: Value | None) -> Value | None:
+    return environment.outside if isinstance(environment, Instance) else environment
+
+
+def _delimiters(environment: Value | None) -> Delimiters:
+    made = _library_object(environment)
+    given = {name: literal(made.given(name)) for name in Delimiters._fields} if isinstance(made, External) else {}
+    own = Delimiters(**{name: text for name, text in given.items() if text})
+    return own if len(set(own[::2])) == len(own[::2]) else USUAL_DELIMITERS  # Jinja refuses equal openings
+
+
+def _parsed(const: Const, environment: Value | None, site: Site, as_module: bool = False) -> tuple[Code, Graph] | None:
+    text, delimiters = str(const.value), _delimiters(environment)
+    if not delimiters.occur_in(text) or const.place is None:
         return None
     try:
         graph = site.evaluator.template_graph(
-            f"{as_module}:{text}", lambda: lower_template(read_template(text, as_module), text)
+            (text, as_module, delimiters), lambda: lower_template(read_template(text, as_module, delimiters), text)
         )
     except BadFile as error:
         if const.place.path in site.evaluator.loaded:
@@ -183,7 +194,7 @@ def _other_template(tag: str, context: _Context, arguments: Arguments, site: Sit
 
 def _module(context: _Context, site: Site) -> Value:
     text = context.template.text
-    parsed = _parsed(text, site, as_module=True) if isinstance(text, Const) else None
+    parsed = _parsed(text, context.template.environment, site, as_module=True) if isinstance(text, Const) else None
     output = _output(*parsed, context, site) if parsed else None
     names = output.items[-1] if isinstance(output, Items) and output.items else None
     return Instance(None, names.get) if isinstance(names, Record) else derived(site, lost=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
@@ -9,7 +10,8 @@ from cachelint.evaluate.objects import Opaque, frame_name
 from cachelint.evaluate.origins import origins_of
 from cachelint.model.cadence import Change
 from cachelint.model.values import Origin, Tag, Value
-from cachelint.syntax.graph import NO_NODE, Op
+from cachelint.project.searches import occurs
+from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
 LARGE_CAP = 200
 LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
@@ -17,6 +19,7 @@ ROOM_FOR_FIVE_TURNS = 10
 _OCCASIONAL = re.compile(
     r"compact|summar|compress|consolidat|condens|archiv|overflow|recover|emergency|hard_|force", re.I
 )
+_COMPARES = re.compile(r"return .* [<>]=? ")
 _ORDERINGS = (">", ">=", "<", "<=")
 
 
@@ -40,10 +43,12 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
     return site.origin(Change.WINDOW)._replace(assumption=assumption)
 
 
-def distance_from_end(bound: Site) -> int | None:
+def distance_from_end(bound: Site, depth: int = 0) -> int | None:
     """The `n` of an index that is written as `len(items) - n`, perhaps inside `max`."""
-    if bound.node.op == Op.CALL and bound.text.startswith("max("):
-        sides = (distance_from_end(bound.operand_site(at)) for at in range(1, len(bound.node.args)))
+    if bound.node.op in (Op.AFTER, Op.CARRIED):  # it may be moved on a little, to where a turn starts
+        return distance_from_end(bound.operand_site(0), depth)
+    if depth < 3 and (bound.node.op == Op.BRANCH or (bound.node.op == Op.CALL and bound.text.startswith("max("))):
+        sides = (distance_from_end(bound.operand_site(at), depth + 1) for at in range(1, len(bound.node.args)))
         return next(filter(None, sides), None)
     is_difference = bound.node.op == Op.BINARY and bound.node.data == "-"
     if is_difference and bound.operand_site(0).node.op == Op.CALL and bound.operand_site(0).text.startswith("len("):
@@ -91,7 +96,7 @@ def _body_start(loop: Frame) -> int:
 def rewrite_origin(site: Site, guard: int) -> Origin | None:
     """The cause for changing a message's text, if that is done to messages as they grow old."""
     frames = list(site.frame.outwards())
-    if not any(frame.parent for frame in frames[:4]) or _is_occasional(site):
+    if not any(frame.parent for frame in frames[:4]) or (_is_occasional(site) and not _runs_unasked(site, guard)):
         return None
     by_age = site.frame.aged
     for comparison in thresholds(site.frame, guard):
@@ -109,6 +114,28 @@ def _compares_position(comparison: Site) -> bool:
 def _is_occasional(site: Site) -> bool:
     frames = [frame for _, frame in zip(range(4), site.frame.outwards(), strict=False)]
     return any(_OCCASIONAL.search(frame_name(frame)) for frame in frames)
+
+
+def _runs_unasked(site: Site, guard: int) -> bool:
+    """Whether a function that is named as if it ran seldom is called from a loop with no test for its need."""
+    calls = [frame for frame in islice(site.frame.outwards(), 5) if frame.caller]
+    named = [frame for frame in calls if _OCCASIONAL.search(frame_name(frame))]
+    if len(named) != 1 or not named[0].caller or not named[0].caller.parent:
+        return False
+    call = named[0].caller.at(named[0].call)
+    loops = [frame for frame in site.frame.outwards() if frame.parent is named[0]]
+    own_guard = loops[0].nodes[loops[0].scope].args[2] if loops else guard
+    return call.node.op == Op.CALL and not _asks(call.frame, call.node.data[1]) and not _asks(named[0], own_guard)
+
+
+def _asks(frame: Frame, guard: int, holds: bool = True) -> bool:
+    """Whether a guard needs some test to hold. One that only leaves early, when there is nothing to do, does not."""
+    if guard == NO_NODE:
+        return False
+    node = frame.nodes[guard]
+    if node.op in (Op.AND, Op.OR, Op.NOT):
+        return any(_asks(frame, side, holds != (node.op == Op.NOT)) for side in node.args)
+    return holds and (node.op in (Op.CALL, Op.ATTR) or (node.op == Op.COMPARE and node.data not in _ORDERINGS))
 
 
 def thresholds(frame: Frame, guard: int) -> Iterator[Site]:
@@ -134,7 +161,16 @@ def _comparisons(frame: Frame, guard: int) -> Iterator[Site]:
         if index not in seen:
             seen.add(index)
             node = frame.nodes[index]
-            if node.op in (Op.AND, Op.OR, Op.NOT):
+            if node.op in (Op.AND, Op.OR, Op.NOT, Op.BRANCH):
                 pending += node.args
             elif node.op == Op.COMPARE and node.data in _ORDERINGS:
                 yield frame.owner(node.scope).at(index)
+            elif node.op == Op.CALL and node.data[2] == "test":
+                yield from _in_predicate(frame.owner(node.scope).at(index))
+
+
+def _in_predicate(call: Site) -> Iterator[Site]:
+    """The comparisons that a function of the project returns."""
+    for function, arguments, _ in call.evaluator.targets(call)[:1]:
+        inner = call.evaluator.enter(call, function, arguments) if occurs(_COMPARES, function.source) else None
+        yield from _comparisons(inner, inner.graph.exits.get(RESULT, NO_NODE)) if inner else ()

@@ -79,6 +79,11 @@ def shared_reads(name: str) -> list[Entry]:
     return reads
 
 
+@cache
+def graph_spelling(key: str) -> str:
+    return str(next(one.data["graph"][key] for one in frameworks() if "graph" in one.data))
+
+
 def reads_of(entry: Entry) -> Iterator[Entry]:
     yield from shared_reads(entry["like"]) if "like" in entry else ()
     yield from entry.get("reads", ())

@@ -58,6 +58,7 @@ class Library:
         self.route = re.compile(rf"@[\w.]*\.(?:{'|'.join(data['route-decorators'])})\b")
         self.web_request = re.compile(data["web-request"])
         self.session = re.compile(data["session"])
+        self.dict_classes = tuple(data["dict-classes"])
         self.ambient = frozenset(data["ambient"])
         generators = (
             call for entry in sources if entry["change"] in ("clock", "random") for call in entry.get("calls", ())

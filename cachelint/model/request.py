@@ -46,6 +46,7 @@ class Marker(NamedTuple):
     ttl_known: bool = True
     conditional: bool = False  # under a test whose outcome is not known
     quota: int = 0  # of one that is not certain: on how many elements a counter or a test of the index puts it
+    is_stuck: bool = False  # those are the first elements
 
 
 class Piece(NamedTuple):
@@ -132,14 +133,16 @@ class Request:
 
     @property
     def most_markers(self) -> int:
-        """How many markers the request is sure to reach. Those that a quota's own section shows are part of it."""
-        certain: Counter[Section] = Counter()
-        quotas: Counter[Section] = Counter()
+        """How many markers the request is sure to reach. Those that a quota may account for are part of it."""
+        counted = {piece.marker.place: piece.section for piece in self.pieces if piece.marker and piece.marker.quota}
+        certain: Counter[Section | None] = Counter()
+        quotas: Counter[Section | None] = Counter()
         for piece in self.pieces:
-            if piece.marker and not piece.marker.automatic:
-                certain[piece.section] += piece.marker.certain
-                quotas[piece.section] = max(quotas[piece.section], piece.marker.quota)
-        return (certain | quotas).total() + sum(marker.automatic for marker in self.certain_markers)
+            if marker := piece.marker:
+                section = None if marker.automatic else counted.get(marker.place, piece.section)
+                certain[section] += marker.certain
+                quotas[section] = max(quotas[section], marker.quota)
+        return (certain | quotas).total()
 
     @property
     def first_turn(self) -> int | None:

@@ -39,9 +39,12 @@ _SYSTEM_MESSAGE = {
 _CONSTANT = {word: word + r"\w*(?=(?:: str)? = (?:\(\s*)?f[\"'])" for word in ("SYSTEM", "system")}
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
 _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
+# A helper in another module may do the posting.
+_GIVEN_A_BODY = re.compile(r"(?<![\w.])(?<!def )([\w.]++)\((?=[^()]*, ?(?:\w+=)?(?:body|payload|data)\s*[,)])")
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
+_SET_ATTRIBUTE = re.compile(r"(self\.\w+)(?:: [^=\n]+)? = set\(")
 _ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)(?:: [\w.]+)? = ")
 _ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]*partial\(\s*)?[\w.()]*$")
 
@@ -110,6 +113,8 @@ class AnchorFinder:
         if senders and (any(ending in text for ending in self._endpoints) or _has_body(text)):
             for pattern in senders:
                 yield from (Anchor(Kind.HTTP, found.end()) for found in in_code(outline, pattern))
+        elif not senders and any(ending in text for ending in self._endpoints) and _has_body(text):
+            yield from (Anchor(Kind.HTTP, found.end(1)) for found in in_code(outline, _GIVEN_A_BODY))
         if "ystem" in text or "SYSTEM" in text or "developer" in text or "instructions" in text:
             for kind, spellings in (
                 (Kind.MESSAGE, _SYSTEM_MESSAGE),
@@ -121,9 +126,10 @@ class AnchorFinder:
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
         if _TOOLS.search(text) and _UNORDERED.search(text):
+            walks_a_set = any(re.search(rf"for \w+ in {name}\b", text) for name in _SET_ATTRIBUTE.findall(text))
             for found in in_code(outline, _TOOLS):
                 statement = outline.at(found.start())
-                if statement and _UNORDERED.search(outline.code, statement.start, statement.end):
+                if statement and (walks_a_set or _UNORDERED.search(outline.code, statement.start, statement.end)):
                     yield Anchor(Kind.ARGUMENT, found.end() - 1)
         if "prompt_cache_key" in text:
             yield from (

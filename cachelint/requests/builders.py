@@ -3,16 +3,20 @@
 import re
 from functools import partial
 
-from cachelint.evaluate.callers import Callers, Definition, Spot
+from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.calls import arguments_at
+from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
+from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
 from cachelint.evaluate.sequences import leaves, map_items
+from cachelint.evaluate.spots import Definition, Spot
 from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
+from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
 from cachelint.requests.sends import conversation
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
@@ -32,6 +36,7 @@ _UNMISTAKABLE = re.compile(r"(?:(?:sys\w*_prompt|system_instruction)\w*|tools)$"
 _ADDRESSES_A_MODEL = re.compile(
     r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
 )
+_WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
 _ONLY_HANDLES = re.compile(r"_*(?:strip|extract|remove|split|set|has|is|validate|parse|count|print|show|log|save)_")
 _PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
 
@@ -102,6 +107,8 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
     body: Value | None
     if anchor.kind == Kind.MESSAGE:
         body = _of_message(site)
+        if body and is_in_a_middleware(site):
+            body = Record(with_graph_state({"messages": conversation(body.get("messages"), site)}, site))
     elif anchor.kind == Kind.BODY:
         body = site.frame.value(site.index)
     elif anchor.kind == Kind.ENTRY:
@@ -127,8 +134,8 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
         return True
     parts = Walker(Picker()).each(body.fields.get("system"), Within(), Text)
     prose = "".join(str(part.value) for part, _ in parts if type(part) is Const)
-    is_callback = anchor.kind == Kind.BUILDER and "messages" in body.fields
-    return is_callback or _ADDRESSES_A_MODEL.search(prose) is not None
+    makes_a_message = "messages" in body.fields or _WITH_A_ROLE.search(site.frame.code.snippet.text) is not None
+    return (anchor.kind == Kind.BUILDER and makes_a_message) or _ADDRESSES_A_MODEL.search(prose) is not None
 
 
 def _of_prompt(prompt: Value, site: Site) -> Record | None:
@@ -139,12 +146,18 @@ def _of_prompt(prompt: Value, site: Site) -> Record | None:
         return Record({"system": text, "messages": conversation(None, site)})
     if isinstance(prompt, Items) and prompt.kind == "tuple":
         return None
-    message = _as_message(prompt, site)
-    return Record(
-        {"messages": Items((message,))}
-        if isinstance(message, Record) and "role" in message.fields
-        else {"system": prompt}
-    )
+    if isinstance(prompt, Record) and "role" in prompt.fields:
+        return Record({"messages": Items((prompt,))})
+    if any(isinstance(option, Instance) for option in options_of(prompt)):
+        prompt = join([text for text in map(_content_of, options_of(prompt)) if text] or [prompt])
+    return Record({"system": prompt})
+
+
+def _content_of(prompt: Value) -> Value | None:
+    """The text of a system prompt that may be a message object of the project."""
+    if isinstance(prompt, Instance):
+        return prompt.lookup("content") if prompt.exact else None
+    return None if is_none(prompt) else prompt
 
 
 def _name_before(site: Site, anchor: Anchor) -> str:
@@ -160,6 +173,8 @@ def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if value is None or name == "tools":
         return Record({"tools": value}) if value else None
     body = _of_prompt(value, site)
+    if body and "system" in body.fields and is_in_a_middleware(site):
+        return Record(with_graph_state({**body.fields, "messages": conversation(None, site)}, site))
     asked = arguments.get(None, *_QUESTIONS) or arguments.get(0)
     if body and asked and "messages" not in body.fields and not isinstance(asked, Instance | Function):
         return Record({**body.fields, "messages": asked})

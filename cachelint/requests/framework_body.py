@@ -24,7 +24,7 @@ from cachelint.requests.definitions import definition_of
 from cachelint.requests.framework_lookup import handed_to, state_keys, state_origins, stored_by
 from cachelint.requests.framework_marks import Marking
 from cachelint.requests.framework_plan import Given, Plan
-from cachelint.requests.graph_state import with_graph_state
+from cachelint.requests.graph_state import is_in_a_graph, with_graph_state
 from cachelint.requests.sends import url_text
 
 _PLACEHOLDER = re.compile(r"(?<!\{)\{([A-Za-z_][\w:-]*)\??\}")
@@ -86,7 +86,7 @@ class Body:
         plan, marking = self.plan, self.marking
         system = self._system
         fields: dict[str, Value] = {key: self._kept(given.value) for key, given in plan.fields.items()}
-        fields["model"] = plan.model or Unknown()
+        fields["model"] = self._kept(plan.model or Unknown())
         # With this key, even if empty, a run of unknown messages is read as earlier turns.
         if plan.tools or plan.is_agent:
             fields["tools"] = Items((*map(self._kept, self._tools), *marking.blocks("tools")))
@@ -95,7 +95,7 @@ class Body:
         if marking.marks or isinstance(messages, Items):
             messages = Items(marking.messages(self._as_list(messages), bool(system)))
         fields["messages"] = messages if self.is_run and not plan.steps else self._kept(messages, plan.is_agent)
-        fields = with_graph_state(fields, self.site) if self.is_run else fields
+        fields = with_graph_state(fields, self.site) if self.is_run and is_in_a_graph(self.site) else fields
         is_mixed = bool(marking.marks) and not self.has_one_provider
         place = plan.agent.place if plan.agent and self.is_run else self.site.place
         places = {key: given.place for key, given in plan.fields.items()}

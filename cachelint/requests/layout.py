@@ -166,7 +166,8 @@ class Layout:
 
     def _read_message(self, message: Value, within: Within) -> None:
         self._role = role_of(message)
-        is_first = self._section == Section.SYSTEM and isinstance(message, Record) and bool(message.rest)
+        may_be_system = isinstance(message, Record) and bool(message.rest) and "tool_calls" not in message.fields
+        is_first = self._section == Section.SYSTEM and may_be_system
         if self._role is None and is_first and not within.run and self._message == 0:
             self._role = "system"
         if self._role not in body_keys("system-roles"):
@@ -175,13 +176,16 @@ class Layout:
             self._content(message.items[1], within, 0)
         elif isinstance(message, Record) and _is_message(message):
             self._note_edits(message)
+            own = self.markers.of_message(message, within)
+            if self._silent:  # ahead of its content, which may take more steps than an old message gets
+                self._attach(own)
             for key in ("content", "parts", "blocks"):
                 self._content(message.fields.get(key), within.through(message.places.get(key)), 0)
             if not self._silent and "tool_calls" in message.fields:
                 self._json(message.fields["tool_calls"], within, 0)
             if message.rest and not self._silent and "content" not in message.fields:
                 self._add(None, within, Unknown(place=message.place))
-            self._attach(self.markers.of_message(message, within))
+            self._attach([] if self._silent else own)
         else:
             self.is_open |= isinstance(message, Unknown) and not _is_text(message)
             self._role = self._role or (None if within.run else "user")

@@ -8,12 +8,13 @@ from cachelint.model.places import Place, Step
 from cachelint.model.request import Fault, Marker
 from cachelint.model.values import Const, Count, Group, Origin, Record, Tag, Unknown
 from cachelint.requests.exclusion import Tests
-from cachelint.requests.quotas import quota_of
+from cachelint.requests.quotas import Quota, quota_of
 from cachelint.requests.walking import Walker, Within, is_doubtful
 
 _TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
 _ON_THE_BLOCK = "Put it on the last block of the message's `content` list."
 MAX_COUNTED = 5
+MAX_QUOTA = 1000
 _REPEATING = (Tag.LOOP, Tag.PASS, Tag.STORED)
 
 
@@ -108,15 +109,15 @@ class MarkerReader:
         written = usual_text(ttl) or (str(ttl.value) if type(ttl) is Const else None)
         is_possible = self._tests.can_all_hold(within.way) and not isinstance(value, Unknown)
         is_guarded = is_doubtful(within)
-        quota = quota_of(within) if is_possible and is_guarded and within.times else 0
-        certain = is_possible and (not is_guarded or quota == math.inf)
+        quota = quota_of(within) if is_possible and is_guarded else Quota()
+        certain = is_possible and (not is_guarded or quota.most == math.inf)
         certain &= not (within.has(Tag.REVISIT) and not within.times and place in self._seen)
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)
         marker = Marker(
             place, name, written, False, within.times == Count.MANY, certain, _repeated_at(within),
             getattr(value, "place", None), holder.place, is_ttl_known, bool(within.choices),
-            0 if quota == math.inf else int(min(quota, within.limit or quota)),
+            0 if certain else int(min(quota.most, within.limit or MAX_QUOTA)), quota.is_stuck,
         )  # fmt: skip
         if name in _TYPES and not isinstance(value, Unknown):
             key, expected = _TYPES[name]

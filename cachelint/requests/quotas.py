@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
+from typing import NamedTuple
 
 from cachelint.evaluate.constants import integer
 from cachelint.evaluate.frames import Site
@@ -17,19 +18,32 @@ from cachelint.syntax.graph import NO_NODE, Op
 
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _PICKS_BY_KIND = re.compile(r"\b(?:if|elif) .*\b(?:role|type)\b")
+_FORWARD = re.compile(r"[\w.]+|enumerate\([\w.]+\)")
 _STEPS = 100
 
 
-def quota_of(within: Within) -> float:
-    """The most that the tests around a marker let through: infinite for every nth, 0 if they are not understood."""
-    if within.has(Tag.POSITION):
-        return 0
+class Quota(NamedTuple):
+    most: float = 0  # infinite for every nth element, and 0 where the tests are not understood
+    is_stuck: bool = False  # they are the first elements, which stay where they are as the list grows
+
+
+def quota_of(within: Within) -> Quota:
+    """What the tests around a marker let through."""
     taken = zip(within.choices, within.way, strict=True)
-    tests = [(branch_test(key), side == 0) for choice, (key, side) in taken if has_tag(choice.origins, Tag.POSITION)]
-    quotas = (
-        test and test.evaluator.effort.glance(partial(_let_through, test, holds), _STEPS) for test, holds in tests
-    )
-    return min((quota or 0 for quota in quotas), default=0)
+    picks = [(branch_test(key), side == 0) for choice, (key, side) in taken if has_tag(choice.origins, Tag.POSITION)]
+    tests = [(test, holds) for test, holds in picks if test]
+    if within.has(Tag.POSITION) or not tests or len(tests) < len(picks):
+        return Quota()
+    most = min(one.evaluator.effort.glance(partial(_let_through, one, holds), _STEPS) or 0 for one, holds in tests)
+    return Quota(most, 0 < most < math.inf and all(_counts_from_the_start(test) for test, _ in tests))
+
+
+def _counts_from_the_start(test: Site) -> bool:
+    loop, function = test.frame.at(test.node.scope), test.frame.code.snippet.text
+    if loop.node.args[0] == NO_NODE or "revers" in function or "::-1" in function:
+        return False
+    bounds = [part.operand_site(1) for part in _parts(test) if part.node.op == Op.COMPARE]
+    return _FORWARD.fullmatch(loop.operand_site(0).text) is not None and not any("len(" in one.text for one in bounds)
 
 
 def _let_through(test: Site, holds: bool) -> float:
@@ -55,6 +69,7 @@ def _by_counter(test: Site) -> int:
     """The distance from a counter's start to what it is compared with, if it moves once for each marker."""
     is_comparison = test.node.op == Op.COMPARE
     counter = test.operand_site(0) if is_comparison else test
+    counter = counter.operand_site(0) if counter.node.op == Op.BINARY and counter.node.data[1:] == "=" else counter
     if counter.node.op != Op.CARRIED:
         return 0
     start, end = integer(counter.operand(0)), integer(test.operand(1)) if is_comparison else 0
@@ -83,7 +98,7 @@ def _by_index(test: Site, sign: str) -> float:
     if not isinstance(test.operand(0), Position) or sign in ("", "!="):
         return 0
     if sign == "==":
-        return 1
+        return int(integer(test.operand(1)) is not None or right.text.startswith("len("))
     if sign.startswith("<"):
         return max((integer(test.operand(1)) or 0) + (sign == "<="), 0)
     is_from_the_end = right.node.op == Op.BINARY and right.node.data == "-" and right.text.startswith("len(")

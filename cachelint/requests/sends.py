@@ -1,5 +1,6 @@
 """Recognises a call as a send, through an SDK or over plain HTTP, and gives its body."""
 
+import re
 from collections.abc import Iterator
 
 from cachelint.evaluate.calls import arguments_at, callees, unwrapped
@@ -16,6 +17,7 @@ from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
 from cachelint.requests.assembly import Submission
 from cachelint.requests.recorded import submission_of
+from cachelint.requests.schedules import called_name
 from cachelint.requests.storage import with_storage
 from cachelint.syntax.graph import Op
 
@@ -157,16 +159,32 @@ def decoded(body: Value) -> Record:
     return as_mapping(body if len(sources) > 1 and sources == options_of(body) else sources[0])
 
 
+def _given_to_a_poster(site: Site) -> tuple[Value | None, Value | None]:
+    """The body and the URL that a call hands to a function of the project that posts them."""
+    evaluator = site.evaluator
+    posts = re.compile(rf"\b(?:{'|'.join(evaluator.sdks.http['methods'])})\(")
+    if not any(posts.search(target.function.scope.outline.code) for target in evaluator.targets(site)):
+        return None, None
+    given = [force(value) for value in arguments_at(site).values()]
+    bodies = (
+        one for one in given if isinstance(one, Record) and not one.fields.keys().isdisjoint(body_keys("messages"))
+    )
+    return next(bodies, None), next((one for one in given if "/" in (url_text(one) or "")), None)
+
+
 def http_submissions(site: Site) -> list[Submission]:
     arguments = arguments_at(site)
     names = site.evaluator.sdks.http["body-arguments"]
-    name = site.operand_site(0).text.rpartition(".")[2]
+    name = called_name(site)
     takes_method = name in ("stream", "request", "build_request")
     payload = arguments.get(1 if name == "Request" else None, *names)
     wrapper = getattr(site.operand(0), "function", None)
+    address = arguments.get(int(takes_method), "url")
+    if name not in site.evaluator.sdks.http["methods"]:
+        payload, address = _given_to_a_poster(site)
     if payload is None or (isinstance(wrapper, Function) and wrapper.scope.outline.path == site.place.path):
         return []  # a wrapper in the same file has an anchor of its own
-    body, url = decoded(payload), url_text(arguments.get(int(takes_method), "url"))
+    body, url = decoded(payload), url_text(address)
     submission = submission_of(body, url, site.place)
     # Chat platforms have a /messages too, so that ending alone shows nothing.
     endpoints = {ending: api for ending, api in site.evaluator.sdks.http["endpoints"].items() if ending != "/messages"}

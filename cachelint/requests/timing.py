@@ -12,7 +12,6 @@ from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
-from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
 from cachelint.syntax.graph import Op
 
@@ -24,6 +23,7 @@ _TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
+_ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
 _ADDS = re.compile(r"_*(?:add|append|push|record|remember|save|store|update|put|trim)")
 
@@ -134,7 +134,7 @@ class Timing:
             return False
         homes = [(cls.outline, cls.statement) for cls in lineage(function.owner)] if function.owner else []
         homes = homes or [(function.scope.outline, function.statement)]
-        return any(occurs(_TURNS, outline.text[statement.start : statement.end]) for outline, statement in homes)
+        return any(_deals_in_turns(outline.text[statement.start : statement.end]) for outline, statement in homes)
 
     @cached_property
     def is_wrapped_by_a_marker(self) -> bool:
@@ -194,6 +194,11 @@ class Timing:
                     )
                 return None if is_warm else launch.step("they start together here")
         return None
+
+
+@cache
+def _deals_in_turns(text: str) -> bool:
+    return _TURNS.search(_ROLE_CHECK.sub("", text)) is not None
 
 
 @cache

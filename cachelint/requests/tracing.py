@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from cachelint.evaluate.callers import Route, is_reached
+from cachelint.evaluate.callers import is_reached
 from cachelint.evaluate.evaluator import Evaluator
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import outside_bases
 from cachelint.evaluate.objects import Function
+from cachelint.evaluate.spots import Route
 from cachelint.model.request import Piece, Request
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
@@ -24,6 +25,7 @@ MAX_ROUTE = 9
 SOME_PROMPT = 200
 LARGE_PROMPT = 1500  # characters
 _SIDE_TASK = re.compile(r"summar|compact|compress|title|ping|test|check|valid|simple|__init__", re.I)
+Size = tuple[int, int]  # of a prompt: its known characters, and its pieces
 
 
 class Outcome(NamedTuple):
@@ -46,15 +48,20 @@ class Tracer:
         return [replace(one, may_have_more=True) if is_generic and one.route else one for one in requests]
 
     def _explore(
-        self, route: Route, read: Callable[[Site], list[Submission]], budget: int, idle: int, known: int = 0
+        self,
+        route: Route,
+        read: Callable[[Site], list[Submission]],
+        budget: int,
+        idle: int,
+        known: Size = (0, 0),
     ) -> tuple[list[Request] | None, int]:
         """The requests on this route and on longer ones, and how much of the budget that took."""
         outcome = self._outcome(route, read)
         if outcome is None:
             return None, 1
         # Callers that add nothing to the prompt may still show a loop, a pause or a fan-out.
-        size = max(map(_known_size, outcome.requests), default=0)
-        is_stuck = SOME_PROMPT < size == known
+        size = max(((_known_size(one), len(one.pieces)) for one in outcome.requests), default=(0, 0))
+        is_stuck = size == known and size[0] > SOME_PROMPT
         idle = idle + 2 if is_stuck else 0 if outcome.needs_callers and outcome.is_request else idle + 1
         idle += is_stuck and not any(map(_may_depend_on_rhythm, outcome.requests)) and not _is_conversation(outcome)
         is_worth_more = outcome.needs_callers or any(map(_may_depend_on_rhythm, outcome.requests))

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from cachelint.documents.prompts import read_requests
-from cachelint.evaluate.callers import Spot
 from cachelint.evaluate.evaluator import Evaluator
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.spots import Spot
 from cachelint.model.places import Place, Problem
 from cachelint.model.request import Request
 from cachelint.project.errors import OUT_OF_MEMORY

@@ -68,6 +68,8 @@ class Picker:
                 way = self._waiting[choice, side]
                 if all(self._decided.get(key, index) == index for key, index in way):
                     self._decided.update(way)
+            for way in self._waiting.values():  # its test may be met on the way that was chosen, too
+                self._decided.setdefault(*way[-1])
 
     @property
     def is_complete(self) -> bool:

@@ -1,0 +1,57 @@
+"""Keeps values small. What branches and loops have made intricate becomes one group of what it may hold."""
+
+from functools import partial
+
+from cachelint.evaluate.origins import ORDERS, origins_of
+from cachelint.model.places import Place
+from cachelint.model.values import Choice, Const, Count, Group, Origin, Record, Tag, Unknown, Value
+
+MAX_WEIGHT = 80
+MAX_MEMBERS = 8
+MAX_PLAIN_MEMBERS = MAX_WEIGHT // 2
+# What guards each member is lost, so its markers can no longer be counted.
+_DOUBT = Origin(None, Place("", 0, 0, 0, 0), "", tag=Tag.POSITION)
+
+
+def simplified(run: tuple[Value, ...]) -> tuple[Value, ...]:
+    return tuple([_flattened(item) if item.weight > MAX_WEIGHT and item.is_spliced else item for item in run])
+
+
+def _flattened(item: Value) -> Group:
+    """Of sides that exclude each other only the first keeps its literal text, or their sizes would add up."""
+    members: dict[object, Value] = {}
+    origins: dict[object, Origin] = {}
+    count = Count.ONCE
+    pending, seen = [(item, True)], set()
+    while pending:
+        value, keeps_text = pending.pop()
+        if value in seen:
+            continue
+        if type(value) is Choice:
+            first = next((side for side in value.options if getattr(side, "items", True)), None)
+            pending += [(side, keeps_text and side is first) for side in reversed(value.options)]
+        elif type(value) is Group and not (value.step and value.weight <= MAX_MEMBERS):
+            count = max(count, value.count)
+            origins |= {(one.change, one.tag): one for one in value.origins if _outlasts_its_group(one, value)}
+            pending += [(inner, keeps_text) for inner in reversed(value.items)]
+        elif keeps_text or type(value) is not Const:
+            members.setdefault(getattr(value, "place", None) or value, value)
+        seen.add(value)
+    return Group(_first_few(list(members.values()), count), count, (*origins.values(), _DOUBT))
+
+
+def _outlasts_its_group(origin: Origin, group: Group) -> bool:
+    return origin.change in ORDERS or (group.count != Count.ONCE and origin.tag not in (Tag.REVISIT, Tag.OLD))
+
+
+def _first_few(members: list[Value], count: int) -> tuple[Value, ...]:
+    """One unknown value stands for the parts of a text that do not fit, and changes when any of them does."""
+    most = MAX_MEMBERS if count else MAX_PLAIN_MEMBERS
+    others = [one for one in members[most:] if type(one) is not Const]
+    if not others or any(isinstance(one, Record) for one in members):
+        return tuple(members[:most])
+    return (*members[:most], Unknown(partial(_changes_in, others), "further parts"))
+
+
+def _changes_in(values: list[Value]) -> tuple[Origin, ...]:
+    return tuple(origin for value in values for origin in origins_of(value) if origin.change)

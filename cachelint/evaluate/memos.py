@@ -1,0 +1,36 @@
+"""Functions that keep their result by hand, and return it early when they are called again."""
+
+import re
+from functools import cache
+
+from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.origins import capped
+from cachelint.evaluate.writers import find_write
+from cachelint.model.cadence import Cadence
+from cachelint.model.values import Value
+
+_EARLY_RETURN = re.compile(r"\n +if [^\n]*:\n +return ((?:self\.|cls\.)?\w+)(?:\[[^\n]*\]|\.\w+)?\n")
+
+
+def as_remembered(result: Value, frame: Frame) -> Value:
+    """What such a function makes changes no more often than the object that keeps it."""
+    is_kept = frame.function is not None and _keeps_its_result(frame.function.source)
+    return capped(result, Cadence.CONVERSATION, made_in=frame) if is_kept else result
+
+
+@cache
+def _keeps_its_result(code: str) -> bool:
+    early = _EARLY_RETURN.search(code)
+    if early is None:
+        return False
+    fetched = re.search(rf"\b{early[1]} :?= ((?:self\.|cls\.)?\w+)(?:\.get\(|\[|\n)", code[: early.end()])
+    store = fetched[1] if fetched else early[1]
+    is_local = "." not in store and re.search(rf"\b{store}\b", code[: code.find(":\n")]) is not None
+    is_local |= "." not in store and f"global {store}" not in code and re.search(rf"\b{store} = ", code) is not None
+    is_tested = early[1] in early[0].partition("return")[0]
+    return is_tested and not is_local and _is_stored(code, store, early.end())
+
+
+def _is_stored(code: str, name: str, start: int) -> bool:
+    at = find_write(code, name, start, len(code))
+    return at is not None and re.match(r"(?:\[[^\n]*\])? = ", code[at + len(name) :]) is not None

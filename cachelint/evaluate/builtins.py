@@ -5,16 +5,14 @@ from collections.abc import Callable
 from cachelint.evaluate.constants import integer, literal, number, truth
 from cachelint.evaluate.files import path_text
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.hierarchy import lineage
-from cachelint.evaluate.merging import Run, is_spliced, is_string, join
+from cachelint.evaluate.kinds import is_instance
+from cachelint.evaluate.merging import Run, is_spliced, join
 from cachelint.evaluate.objects import (
     MISSING,
     Arguments,
-    Class,
     External,
     Instance,
     Opaque,
-    Rendered,
     Super,
     Test,
     options_of,
@@ -39,7 +37,6 @@ from cachelint.model.values import Const, Count, Group, Items, Lazy, Record, Tag
 from cachelint.syntax.graph import NO_NODE, Op
 
 Builtin = Callable[[Value, Arguments, Site], Value]
-_TYPE_NAMES = {"list": ("list", "List", "Sequence", "Iterable"), "tuple": ("tuple", "Sequence", "Iterable")}
 MAX_RANGE = 8
 MAX_RANKED = 24
 
@@ -109,32 +106,8 @@ def _range(first: Value, arguments: Arguments, site: Site) -> Value:
 
 def _is_instance(first: Value, arguments: Arguments, site: Site) -> Value:
     wanted = arguments.get(1) or Unknown()
-    kinds = list(wanted.items) if isinstance(wanted, Items) else [wanted]
-    outcomes = {_any_of([_is_a(option, force(kind)) for kind in kinds]) for option in options_of(first)}
+    outcomes = {is_instance(option, wanted) for option in options_of(first)}
     return boolean(outcome) if len(outcomes) == 1 and (outcome := outcomes.pop()) is not None else Test()
-
-
-def _any_of(outcomes: list[bool | None]) -> bool | None:
-    return True if True in outcomes else None if None in outcomes else False
-
-
-def _is_a(value: Value, kind: Value) -> bool | None:
-    if isinstance(kind, Class):
-        if isinstance(value, Instance) and value.cls:
-            return True if kind in lineage(value.cls) else False if value.exact else None
-        return None if isinstance(value, Unknown) else False
-    if not isinstance(kind, External):
-        return None
-    name = kind.name.rpartition(".")[2]
-    if is_string(value) or isinstance(value, Rendered) or getattr(value, "shape", "") == "text":
-        return name == "str" if not isinstance(value, Opaque) or name != "int" else None
-    if isinstance(value, Items):
-        return name in _TYPE_NAMES.get(value.kind, (value.kind, "frozenset"))
-    if isinstance(value, Record):
-        return True if name in ("dict", "Mapping", "Dict") else False if name.islower() else None
-    if isinstance(value, Instance) and value.cls and name in ("str", "list", "dict"):
-        return False
-    return type(value.value).__name__ == name if type(value) is Const else None
 
 
 def _get_attribute(first: Value, arguments: Arguments, site: Site) -> Value:

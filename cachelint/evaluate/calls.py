@@ -10,12 +10,12 @@ from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.hierarchy import member
+from cachelint.evaluate.hierarchy import inherits, member
 from cachelint.evaluate.instances import attribute, fields_of, instantiate
 from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
 from cachelint.evaluate.mappings import merged
 from cachelint.evaluate.memos import as_remembered
-from cachelint.evaluate.merging import each_option, is_spliced, join
+from cachelint.evaluate.merging import each_option, is_spliced, is_string, join
 from cachelint.evaluate.methods import BUILT_IN_NAMES, call_method
 from cachelint.evaluate.objects import (
     MISSING,
@@ -108,6 +108,8 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
     if isinstance(receiver, Choice):
         few = receiver if receiver.size <= MAX_TARGETS else Choice(tuple(options_of(receiver)[:MAX_TARGETS]))
         return each_option(few, lambda option: _call_on(option, name, arguments, site))
+    if is_string(receiver) and not hasattr(str, name) and (method := _enum_method(name, site)):
+        return call(method, arguments.after(receiver), site)
     if (found := call_method(receiver, name, arguments, site)) is not None:
         return found
     if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
@@ -124,6 +126,13 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
         if name in ("model_validate", "parse_obj") and (data := arguments.get(0)):
             return instantiate(receiver, Arguments(spread=data), site)
     return call(method_on(receiver, name, site), arguments, site)
+
+
+def _enum_method(name: str, site: Site) -> Function | None:
+    """A member of an enum is held as its value, so a method that strings lack is the enum's."""
+    namesakes = site.evaluator.methods_named(name)
+    methods = site.evaluator.functions_at(namesakes) if len(namesakes) <= MAX_TARGETS else []
+    return next((method for method in methods if method.owner and inherits(method.owner, "Enum")), None)
 
 
 def method_on(receiver: Value, name: str, site: Site) -> Value:

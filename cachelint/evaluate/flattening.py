@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cachelint.evaluate.origins import ORDERS, origins_of
+from cachelint.evaluate.origins import ORDERS, has_tag, origins_of
 from cachelint.model.places import Place
 from cachelint.model.values import Choice, Const, Count, Group, Origin, Record, Tag, Unknown, Value
 
@@ -30,7 +30,7 @@ def _flattened(item: Value) -> Group:
         if type(value) is Choice:
             first = next((side for side in value.options if getattr(side, "items", True)), None)
             pending += [(side, keeps_text and side is first) for side in reversed(value.options)]
-        elif type(value) is Group and not (value.step and value.weight <= MAX_MEMBERS):
+        elif type(value) is Group and not _stays_whole(value):
             count = max(count, value.count)
             origins |= {(one.change, one.tag): one for one in value.origins if _outlasts_its_group(one, value)}
             pending += [(inner, keeps_text) for inner in reversed(value.items)]
@@ -38,6 +38,10 @@ def _flattened(item: Value) -> Group:
             members.setdefault(getattr(value, "place", None) or value, value)
         seen.add(value)
     return Group(_first_few(list(members.values()), count), count, (*origins.values(), _DOUBT))
+
+
+def _stays_whole(group: Group) -> bool:
+    return group.weight <= MAX_MEMBERS and (group.step is not None or has_tag(group.origins, Tag.MARKED))
 
 
 def _outlasts_its_group(origin: Origin, group: Group) -> bool:

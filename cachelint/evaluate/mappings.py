@@ -48,12 +48,16 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
         and literal(record.get("role") or _SYSTEM) not in _SYSTEM_ROLES
     ):
         found = _of_a_turn(found, site)
-    if (key in TEXT_KEYS or key == "description") and (is_string(found) or type(found) is Unknown):
+    if (key in TEXT_KEYS or key == "description") and all(map(_may_be_text, options_of(found))):
         for name in marker_fields():
             if name in record.fields and record.get(name) is not ABSENT and (place := record.places.get(name)):
                 marked = Origin(None, place, name, via=(site.step("only the text is taken"),), tag=Tag.MARKED)
                 return Text((Group((found,), origins=(marked,)),))
     return found
+
+
+def _may_be_text(value: Value) -> bool:
+    return is_string(value) or type(value) is Unknown
 
 
 def _of_a_turn(content: Value, site: Site) -> Value:

@@ -12,6 +12,7 @@ from cachelint.evaluate.conditions import deciding, origins_of_test, outcome
 from cachelint.evaluate.constants import integer, is_none, literal, number, truth
 from cachelint.evaluate.files import joined_path
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.kinds import narrowed
 from cachelint.evaluate.mappings import any_field, as_mapping, field, key_of, merged
 from cachelint.evaluate.merging import Fork, each_option, is_spliced, is_string, join
 from cachelint.evaluate.objects import (
@@ -89,7 +90,7 @@ def branch(site: Site) -> Value:
     for cut, whole in ((then, otherwise), (otherwise, then)):
         if frame.nodes[cut].op == Op.SLICE and frame.nodes[cut].args[0] == whole and _is_needless(site, frame.at(cut)):
             return frame.value(cut)
-    return _either_side(site, frame.value(then), frame.value(otherwise)) or MISSING
+    return _either_side(site, narrowed(frame, test, then, True), narrowed(frame, test, otherwise, False)) or MISSING
 
 
 def _is_needless(branch: Site, cut: Site) -> bool:

@@ -1,5 +1,6 @@
 """Reading and editing lists."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from cachelint.evaluate.constants import integer, is_none, number
@@ -32,6 +33,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import Op
 
 MAX_ITEMS = 2000
+_NEWEST_FIRST = re.compile(r"reversed\(|\[::-1\]\[")
 LENGTH = "#"  # in a symbol's path
 
 
@@ -278,6 +280,8 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
         return _last(items, lower, site, guard)
     if not has_upper:
         return items
+    if stop is not None and stop > 1 and not has_lower and _NEWEST_FIRST.search(site.text):
+        return (last_few(reverse(items), stop, window_origin(site, None, stop, guard)),)
     if stop is not None and stop >= 0:
         return _first(items, stop)
     assert upper is not None

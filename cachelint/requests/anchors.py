@@ -172,5 +172,6 @@ def _uses_of_alias(outline: Outline, found: re.Match[str]) -> Iterator[int]:
     alias = _ALIAS.search(code[max(found.start() - 200, 0) : found.end()])
     if alias is None:
         yield found.end()
-    else:
-        yield from (use.end() for use in re.finditer(rf"{alias[1]}(?<!\w{alias[1]})(?=[(,])", code))
+        return
+    for name in dict.fromkeys([alias[1], *re.findall(rf"(\w+) = (?:self\.)?{alias[1]}\n", code)]):
+        yield from (use.end() for use in re.finditer(rf"{name}(?<!\w{name})(?=[(,])", code))

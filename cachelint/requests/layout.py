@@ -142,7 +142,7 @@ class Layout:
             return True
         follows_system = self._section == Section.SYSTEM and self._message >= 0
         is_named = bool(_HISTORY.search(labels)) or (follows_system and "mess" in labels)
-        return None in roles and (self.handles_turns or is_named or (Change.WINDOW in changes and follows_system))
+        return None in roles and (self.handles_turns or is_named or (Change.WINDOW in changes and self._message >= 0))
 
     def _history(self, within: Within, message: Value | None) -> None:
         self._section = Section.MESSAGES

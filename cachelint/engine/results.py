@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cachelint.knowledge.catalog import PRECEDENCE
 from cachelint.model.findings import Analysis, Finding, Listing, Severity
-from cachelint.model.places import Place, Problem
+from cachelint.model.places import Place, Problem, Step
 from cachelint.project.sources import is_module
 
 
@@ -41,7 +41,8 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
         )
 
     told: set[tuple[object, ...]] = set()
-    kept = []
+    kept: list[Finding] = []
+    first_of_marker: dict[Place, int] = {}
     for finding in sorted(findings, key=rank):
         family = "cause" if finding.code[2] in "13" else finding.code
         keys: set[tuple[object, ...]] = {(family, finding.place), (finding.code, finding.place[:2])}
@@ -51,10 +52,20 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
             keys.add((finding.code, source_of(finding), finding.send))
         if finding.code == "CL201":
             keys.add((finding.code, finding.send))
+        if finding.code == "CL204" and finding.edit is None:  # or else each send has a fix of its own
+            if (first := first_of_marker.get(finding.trace[0].place)) is not None:
+                kept[first] = _also_sent(kept[first], finding.send)
+                continue
+            first_of_marker |= {} if keys & told else {finding.trace[0].place: len(kept)}
         if not keys & told:
             kept.append(finding)
         told |= keys
     return sorted(kept, key=lambda one: (-one.waste.usd_per_1k_calls, -one.severity, one.place, one.code))
+
+
+def _also_sent(finding: Finding, send: Place) -> Finding:
+    is_named = any(step.place == send for step in finding.trace)
+    return finding if is_named else finding._replace(trace=(*finding.trace, Step(send, "it is also sent here")))
 
 
 def stands_alone(path: str, loaded: set[str]) -> bool:

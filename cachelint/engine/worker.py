@@ -88,6 +88,7 @@ class Worker:
                     listings[request.place] = _better(listings.get(request.place), request)
                     causes = [*(cause for piece in request.pieces for cause in piece.causes), *request.cache_key]
                     judged.update(place for cause in causes for place in (cause.place, cause.trace[0].place))
+                    judged.update(request.one_offs)
                     judged.update([request.cache_key_place] if request.cache_key_place and request.repeats else [])
         strong, weak = (tuple(map(self._with_scope, merged_findings(findings[sent]))) for sent in (True, False))
         return UnitResult(

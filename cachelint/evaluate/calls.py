@@ -35,6 +35,7 @@ from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
+from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.model.cadence import Cadence, Change
@@ -209,6 +210,8 @@ def _unread(callee: Unknown, arguments: Arguments, site: Site, name: str | None 
         return reply(site)
     if rows := newest_rows(name, arguments, site):
         return rows
+    if writes := table_writes(name, arguments, site):
+        return Unknown(writes, site.label, site.place)
     is_search = evaluator.library.retrieval.match(name)
     inputs = [callee, *arguments.values()]
     return Unknown(guessed(site, inputs, Tag.RETRIEVED if is_search else ""), site.label, site.place, not is_search)

@@ -6,7 +6,7 @@ from cachelint.evaluate.origins import rewritten
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Origin, Value
 
-_FINE = re.compile(r"%[-_0:#]?[MSfsTXcrR+]|(?<![%\w])H?H:mm")
+_FINE = re.compile(r"%[-_0:#]?[MSfsTXcrR+]|(?<!%)[Hh]:mm")
 _ANY_TIME = re.compile(r"%[-_0:#]?[^Zz%\W]|YY|MM|DD")
 COARSE_PARTS = frozenset(
     """date year month day hour weekday isoweekday isocalendar toordinal days tm_year tm_mon tm_mday tm_wday tm_yday

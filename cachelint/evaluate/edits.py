@@ -5,6 +5,7 @@ import re
 from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.kept_lists import is_kept_table
 from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, field, key_of, merged, with_field
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced
@@ -51,9 +52,11 @@ def set_attribute(site: Site) -> Value:
 
 
 def _stored(store: Site, position: int) -> Value:
-    """A list that is started in a session also holds what earlier runs of the page added to it."""
-    index = store.node.args[position]
-    if store.frame.nodes[index].op == Op.LIST and store.evaluator.library.session.match(store.text):
+    """A list that is started once, in a session or under a key, also holds what earlier calls added to it."""
+    nodes, index = store.frame.nodes, store.node.args[position]
+    is_for_a_new_key = store.node.op == Op.SET_ITEM and nodes[index].op == Op.ONCE and not store.frame.parent
+    is_started = is_for_a_new_key and nodes[nodes[index].args[0]].op == Op.LIST and is_kept_table(store.operand_site(0))
+    if is_started or (nodes[index].op == Op.LIST and store.evaluator.library.session.match(store.text)):
         value = store.frame.at(index)
         added = Group((Unknown(label=store.label, place=store.place),), Count.MANY)
         return Items((*items_of(store.operand(position), value), added), "list", value.place)
@@ -209,6 +212,9 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "$splice" and (new := arguments.get(2)) is not None and site.node.args[2] == NO_NODE:
         plain = plain_start(items)
         return items[: min(max(integer(first) or 0, 0), plain)] + items_of(new, site)
+    if method == "remove" and site.frame.aged and (rewrite := rewrite_origin(site, site.node.data[3])):
+        plain = plain_start(items)
+        return (*items[:plain], last_few(items[plain:], None, rewrite._replace(change=Change.WINDOW)))
     if method in ("pop", "popleft", "$delete"):
         return _removed(items, method, first, arguments, site)
     return items

@@ -56,6 +56,8 @@ def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Va
         if cls.label.endswith("Template") and "{{" in _opening_text(first := arguments.get(0)) and first:
             return Template(first, True)
         if bases := outside_bases(cls):
+            if site.evaluator.library.records.get(bases[0].name) and not methods_of(cls):
+                return site.evaluator.call(bases[0], arguments, site)  # a library's message under another name
             outside = External(bases[0].name + "()", None, arguments, site, lambda: origins_of(*arguments.values()))
         if inherits(cls, ".NamedTuple"):
             outside = None
@@ -117,8 +119,11 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
         return None
     default = _default(declared, site)
     alias = declared.given("alias", "validation_alias") if isinstance(declared, External) else None
-    if (literal(alias) or "").isupper():
+    is_blank_setting = _is_blank(default) and inherits(cls, *site.evaluator.library.settings_classes)
+    if is_blank_setting or (literal(alias) or "").isupper():
         return Opaque((), site, default)  # an environment variable may set it
+    if arguments is None and _is_blank(default) and not _shows_its_fields(cls) and not outside_bases(cls):
+        return None  # no field, but an attribute for subclasses to fill in
     if has_own_constructor or (arguments is not None and not arguments.may_hold_more):
         return default
     if isinstance(default, Instance) or hasattr(default, "items") or isinstance(default, Record):

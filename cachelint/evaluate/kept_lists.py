@@ -15,10 +15,15 @@ from cachelint.syntax.graph import Op
 _TRIMS = ("$delete", "$splice", "pop", "popleft")
 
 
+def is_kept_table(table: Site) -> bool:
+    """Whether it is a global or an attribute."""
+    return table.node.op in (Op.FREE, Op.ATTR)
+
+
 def is_kept(call: Site) -> bool:
-    """Whether `table.get(...)` is called on a global or an attribute."""
+    """Whether `table.get(...)` is called on such a table."""
     method = call.operand_site(0)
-    return method.node.op == Op.ATTR and method.operand_site(0).node.op in (Op.FREE, Op.ATTR)
+    return method.node.op == Op.ATTR and is_kept_table(method.operand_site(0))
 
 
 def as_earlier_calls_leave_it(start: Items, call: Site) -> Items:

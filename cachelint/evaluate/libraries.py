@@ -31,6 +31,7 @@ from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.scopes import PROJECT_ROOT, imported
 from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
 from cachelint.evaluate.strings import substituted
+from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.windows import LARGE_CAP
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
@@ -61,6 +62,8 @@ def call_external(callee: External, arguments: Arguments, site: Site) -> Value:
         return reply(site)
     if rows := newest_rows(method, arguments, site):
         return rows
+    if writes := table_writes(method, arguments, site):
+        return Unknown(writes, site.label, site.place)
     tag = Tag.RETRIEVED if library.retrieval.match(method) else ""
     passed_on = guessed(site, [callee, *arguments.values()], tag)
     if name.startswith(("hashlib.", "base64.", "datetime.", "time.", "math.", "zlib.")):
@@ -162,6 +165,10 @@ def _head(arguments: Arguments, site: Site) -> Value | None:
         return None
     items = items_of(force(arguments.positional[0]), argument_site(site))
     return Items(sliced(items, None, arguments.get(1), site, NO_NODE))
+
+
+def _flatten(lists: Value, _: Arguments, site: Site) -> Value:
+    return Items(map_items(items_of(lists, site), lambda inner: Group(items_of(inner, site))))
 
 
 def _fields(arguments: Arguments, site: Site) -> Value:
@@ -284,6 +291,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "run-first": _run_first,
     "gather": lambda arguments, site: Items(arguments.all_positional()),
     "chain": lambda arguments, site: Items(tuple(i for one in arguments.positional for i in items_of(one, site))),
+    "flatten": _with_first(_flatten),
     "wait": _with_first(lambda first, _, site: Items((set_of(items_of(first, site), site), Unknown()), "tuple")),
     "buffer": lambda arguments, site: Items(arguments.all_positional(), "list", site.place),
     "deque": _deque,

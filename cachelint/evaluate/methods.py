@@ -199,7 +199,7 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
         return unknown_field(owner, key_of(key) or "*", site, default)
     if name == "get" and site.frame.parent and _QUEUE.search(owner.label):
         return Unknown((site.origin(Change.DATA),), site.label, site.place)
-    if name in ("items", "keys", "values"):
+    if name in ("items", "keys", "values") or (name == "model_copy" and "update" in arguments.named):
         return _of_record(as_record(owner), name, arguments, site)
     if name in _SET_ALGEBRA:
         return set_of(items_of(owner, site), site)

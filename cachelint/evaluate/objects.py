@@ -131,7 +131,7 @@ class Function(Unknown):
 
     @cached_property
     def called_names(self) -> frozenset[str]:
-        return all_matches(_CALLED, self.source)
+        return called_in(self.source)
 
     @property
     def is_factory(self) -> bool:
@@ -288,6 +288,10 @@ class Template(Unknown):
         self.text = text
         self.is_jinja = is_jinja
         self.environment = environment
+
+
+def called_in(code: str) -> frozenset[str]:
+    return all_matches(_CALLED, code)
 
 
 def options_of(value: Value) -> list[Value]:

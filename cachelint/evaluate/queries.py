@@ -12,7 +12,7 @@ from cachelint.model.places import Place
 from cachelint.model.values import Items, Unknown, Value
 
 QUERY = "query"  # the kind of such a list, whose methods only fetch it
-_RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchall")
+RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchall")
 _SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
 _NEWEST_FIRST = re.compile(r"""desc\b|DESC|order_by\(\s*["']-|,\s*-1\)""")
 _DESCENDING = re.compile(r"""order_by\(\s*["']-""")
@@ -21,7 +21,7 @@ _STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history
 
 
 def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
-    if name in _RUNNERS:
+    if name in RUNNERS:
         first = arguments.get(0)
         if isinstance(first, Items) and first.kind == QUERY:
             return first

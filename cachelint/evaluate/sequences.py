@@ -10,7 +10,7 @@ from cachelint.evaluate.mappings import entries, has_marker
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
-from cachelint.evaluate.windows import distance_from_end, trimming_origin, window_origin
+from cachelint.evaluate.windows import distance_from_end, trimming_origin, turns_counted_back, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
@@ -313,7 +313,7 @@ def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:
     bound = number(lower)
     keep = -int(bound) if bound is not None and -1e9 < bound < 0 else None
     if site.node.op == Op.SLICE:
-        keep = distance_from_end(site.operand_site(1)) or keep
+        keep = distance_from_end(site.operand_site(1)) or keep or turns_counted_back(site)
     if keep and len(items) >= keep and not any(map(is_spliced, items[-keep:])):
         return items[-keep:]
     first = next((at for at, item in enumerate(items) if is_spliced(item)), 0)
@@ -358,7 +358,9 @@ def length(value: Value, site: Site) -> Value:
 
     def trace() -> tuple[Origin, ...]:
         if isinstance(value, Text | Unknown):
-            return without_order(origins_of(part_of(value, LENGTH) if isinstance(value, Unknown) else value))
+            inner = without_order(origins_of(part_of(value, LENGTH) if isinstance(value, Unknown) else value))
+            # A time or an id is about as long as the one before.
+            return tuple(one for one in inner if one.change not in (Change.CLOCK, Change.RANDOM))
         groups = [item for item in getattr(value, "items", ()) if type(item) is Group]
         unread = [
             one for group in groups if group.count == Count.MANY for one in group.items if isinstance(one, Unknown)

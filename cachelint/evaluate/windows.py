@@ -9,7 +9,7 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Opaque, frame_name
 from cachelint.evaluate.origins import origins_of
 from cachelint.model.cadence import Change
-from cachelint.model.values import Origin, Tag, Value
+from cachelint.model.values import Origin, Tag, Unknown, Value
 from cachelint.project.searches import occurs
 from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
@@ -19,6 +19,7 @@ ROOM_FOR_FIVE_TURNS = 10
 _OCCASIONAL = re.compile(
     r"compact|summar|compress|consolidat|condens|archiv|overflow|recover|emergency|hard_|force", re.I
 )
+_BACKWARDS = re.compile(r"reversed\(|, -1, -1\)")
 _COMPARES = re.compile(r"return .* [<>]=? ")
 _ORDERINGS = (">", ">=", "<", "<=")
 
@@ -50,9 +51,26 @@ def distance_from_end(bound: Site, depth: int = 0) -> int | None:
     if depth < 3 and (bound.node.op == Op.BRANCH or (bound.node.op == Op.CALL and bound.text.startswith("max("))):
         sides = (distance_from_end(bound.operand_site(at), depth + 1) for at in range(1, len(bound.node.args)))
         return next(filter(None, sides), None)
+    if bound.node.op == Op.BINARY and bound.node.data == "+" and depth < 3:
+        return next(filter(None, (distance_from_end(bound.operand_site(at), depth + 1) for at in (0, 1))), None)
     is_difference = bound.node.op == Op.BINARY and bound.node.data == "-"
     if is_difference and bound.operand_site(0).node.op == Op.CALL and bound.operand_site(0).text.startswith("len("):
         return int(number(bound.operand(1)) or 0) or None
+    return None
+
+
+def turns_counted_back(cut: Site) -> int | None:
+    """About how many messages a cut keeps, where a loop ahead of it counts a few turns back from the end."""
+    frame = cut.frame
+    for node in frame.nodes[: cut.index] if occurs(_BACKWARDS, frame.code.snippet.text) else ():
+        if node.op != Op.COMPARE or node.scope == NO_NODE or node.data not in ("==", ">=", ">"):
+            continue
+        count = frame.at(node.args[0]).text
+        is_count = count.endswith("+= 1") or (count.startswith("len(") and node.data == "==")
+        if is_count and _BACKWARDS.search(frame.at(node.scope).text):
+            one_pass = frame.loop_pass(node.scope, Unknown(), lambda carried: frame.value(frame.nodes[carried].args[0]))
+            turns = int(number(one_pass.value(node.args[1])) or 0)
+            return 2 * turns if turns > 1 else None
     return None
 
 

@@ -59,12 +59,15 @@ class Library:
         self.web_request = re.compile(data["web-request"])
         self.session = re.compile(data["session"])
         self.dict_classes = tuple(data["dict-classes"])
+        self.settings_classes = tuple(data["settings-classes"])
         self.ambient = frozenset(data["ambient"])
         generators = (
             call for entry in sources if entry["change"] in ("clock", "random") for call in entry.get("calls", ())
         )
         spellings = {call.rpartition(".")[2] + "(" for call in generators}
         self.may_generate = cache(lambda code: any(spelling in code for spelling in spellings))
+        prompts = (call for entry in sources if entry["change"] == "data" for call in entry.get("calls", ()))
+        self.asks = re.compile(rf"\b(?:{'|'.join(re.escape(call.rpartition('*.')[2]) for call in prompts)})\(")
         self.fan_out = frozenset(data["fan-out"])
 
 

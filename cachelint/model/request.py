@@ -120,6 +120,7 @@ class Request:
     settings: tuple[Cause, ...] = ()  # what changes the model, or another setting that is part of the cache key
     dropped: tuple[Step, ...] = ()  # a marker that the project sets, then the place that loses it
     faults: tuple[Fault, ...] = ()
+    one_offs: tuple[Place, ...] = ()  # cuts and edits of the history that no turn repeats
     storage: Storage | None = None
     assumptions: tuple[str, ...] = ()  # what the way to the send rests on
 

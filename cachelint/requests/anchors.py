@@ -22,6 +22,7 @@ class Kind(IntEnum):
     BODY = 6  # a dict has a cache key
     CONSTANT = 7  # a constant that is named for a system prompt is built
     ENTRY = 8  # a dict is given a system prompt that is built in place
+    EDIT = 9  # a message that is seen to be the system's is given new text
 
 
 class Anchor(NamedTuple):
@@ -35,6 +36,10 @@ _SYSTEM_MESSAGE = {
     "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*\.SYSTEM\b)""",
     "SystemMessage(": r"SystemMessage\(",
     "SystemPromptPart(": r"SystemPromptPart\(",
+}
+_SYSTEM_EDIT = {
+    quoted: rf"""== {quoted}[^\n]*:\n(?:[^\n]*\n){{0,3}}?[ \t]*[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
+    for quoted in ('"system"', "'system'")
 }
 _CONSTANT = {word: word + r"\w*(?=(?:: str)? = (?:\(\s*)?f[\"'])" for word in ("SYSTEM", "system")}
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
@@ -122,6 +127,7 @@ class AnchorFinder:
                 (Kind.ENTRY, self._keyed),
                 (Kind.BUILDER, self._builder),
                 (Kind.CONSTANT, _CONSTANT),
+                (Kind.EDIT, _SYSTEM_EDIT),
             ):
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))

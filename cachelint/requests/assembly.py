@@ -175,6 +175,7 @@ def _request(
         settings=tuple(cause for value in settings for cause in judge.of_setting(value)),
         dropped=_dropped(layout.drafts),
         faults=(*submission.faults, *layout.markers.faults, *_beside_a_cache(body)),
+        one_offs=tuple(judge.one_offs),
         storage=submission.storage,
         assumptions=(*timing.assumptions, *submission.assumptions),
     )

@@ -8,15 +8,16 @@ from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
-from cachelint.evaluate.merging import join
+from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
-from cachelint.evaluate.sequences import leaves, map_items
+from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.spots import Definition, Spot
 from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
 from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
+from cachelint.requests.schedules import called_name
 from cachelint.requests.sends import conversation
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
@@ -28,6 +29,7 @@ _WHOLE = {
     Kind.MESSAGE: (Op.DICT, Op.CALL),
     Kind.BODY: (Op.DICT, Op.SET_ITEM),
     Kind.ENTRY: (Op.DICT,),
+    Kind.EDIT: (Op.SET_ITEM,),
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
@@ -111,6 +113,8 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
             body = Record(with_graph_state({"messages": conversation(body.get("messages"), site)}, site))
     elif anchor.kind == Kind.BODY:
         body = site.frame.value(site.index)
+    elif anchor.kind == Kind.EDIT:
+        body = _of_edit(site)
     elif anchor.kind == Kind.ENTRY:
         whole = site.frame.value(site.index)
         prompt = whole.get(_name_before(site, anchor)) if isinstance(whole, Record) else None
@@ -121,7 +125,7 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = _of_argument(site, anchor)
     if (
         isinstance(body, Record)
-        and anchor.kind not in (Kind.MESSAGE, Kind.BODY)
+        and anchor.kind not in (Kind.MESSAGE, Kind.BODY, Kind.EDIT)
         and not _is_for_a_model(body, site, anchor)
     ):
         return []
@@ -167,6 +171,8 @@ def _name_before(site: Site, anchor: Anchor) -> str:
 def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if site.node.op != Op.CALL:
         return _of_prompt(site.operand(-1), site)
+    if called_name(site) in site.evaluator.sdks.counters:
+        return None
     name = _name_before(site, anchor)
     arguments = arguments_at(site)
     value = arguments.get(None, name) if name in arguments.named else None
@@ -179,6 +185,17 @@ def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if body and asked and "messages" not in body.fields and not isinstance(asked, Instance | Function):
         return Record({**body.fields, "messages": asked})
     return body
+
+
+def _of_edit(store: Site) -> Record | None:
+    """The new text, ahead of the list that the message is taken from."""
+    if store.node.data[0]:  # it only writes an edited message back
+        return None
+    message = store.operand_site(0)
+    loop = store.frame.at(message.node.scope) if message.node.scope != NO_NODE else None
+    holder = message if message.node.op == Op.INDEX else loop if loop and loop.node.args[0] != NO_NODE else None
+    turns = Items(tuple(filter(is_spliced, items_of(holder.operand(0), holder) if holder else ())))
+    return Record({"system": store.operand(2), "messages": turns, "tools": Items(())})
 
 
 def _of_message(site: Site) -> Record | None:

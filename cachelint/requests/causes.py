@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import starmap
 
 from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
-from cachelint.evaluate.sequences import LENGTH
+from cachelint.evaluate.sequences import LENGTH, leaves
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
-from cachelint.model.values import Choice, Const, Origin, Record, Tag, Value
+from cachelint.model.values import Choice, Const, Group, Items, Origin, Record, Tag, Value
 from cachelint.requests.conversions import made_anew
 from cachelint.requests.layout import Draft
 from cachelint.requests.timing import Timing
@@ -21,6 +23,7 @@ _SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN)
 _LAST_MESSAGE = "-1"
 _ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text)")
 _MESSAGES = re.compile(r"messages|history")
+_ONE_OF_A_FEW = re.compile(r"""^[\w.\["']*(?<![a-z])(?:type|kind|category)["'\]]*$""")  # as a field of a row
 _A_LOOK = 150  # steps
 _MADE = {
     Change.CLOCK: "the clock is read here",
@@ -55,10 +58,23 @@ def _takes_turns(choice: Choice) -> bool:
     return test is not None and " % " in test.text
 
 
+def _opens_alike(choice: Choice) -> bool:
+    """Whether the sides are lists that open with the same system messages, and so differ only in their turns."""
+
+    def openings(side: Value) -> set[object]:
+        firsts = (next(leaves(one.items), one) for one in options_of(side) if isinstance(one, Items | Group))
+        return {one for first in firsts for one in options_of(first) if "role" in getattr(one, "fields", ())}
+
+    first, *others = map(openings, choice.options)
+    return bool(first) and all(other == first for other in others)
+
+
 class Judge:
     def __init__(self, drafts: list[Draft], timing: Timing) -> None:
         self.drafts = drafts
         self.timing = timing
+        self._opens_alike = cache(_opens_alike)
+        self.one_offs: list[Place] = []
         self._selected: dict[Choice, list[Cause]] = {}
         for draft in drafts:
             if draft.section == Section.MESSAGES and draft.value and draft.message < drafts[-1].message:
@@ -70,6 +86,7 @@ class Judge:
         self._history = {origin.place for at in turns for within in drafts[at].runs for origin in within.origins}
         listed = [origin for at in turns if (value := drafts[at].value) for origin in timing.traced(value, _A_LOOK)]
         self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
+        self._stores = {origin.place for origin in listed if origin.change == Change.STATE}  # that it is loaded from
         later = [at for at in turns if any(not draft.history for draft in drafts[turns[0] : at])]
         timing.inner_loops = {
             origin.moment.site
@@ -101,7 +118,8 @@ class Judge:
             causes = tuple(cause for cause in causes if cause.change != Change.STATE)
         cadence = Cadence.CONSTANT
         for cause in causes:
-            if not cause.selects or self.first_turn is not None:
+            # A file that only its user edits is the same from one call to the next.
+            if cause.change != Change.REREAD and (not cause.selects or self.first_turn is not None):
                 cadence = max(cadence, cause.cadence)
         if draft.history:
             cadence = Cadence.CONVERSATION
@@ -129,6 +147,7 @@ class Judge:
         for origin in dict.fromkeys([*(windows if draft is first else ()), *draft.edits]):
             assert origin.change is not None
             if not self.timing.is_every_turn(origin):
+                self.one_offs.append(origin.place)
                 continue
             trace = (Step(origin.place, _MADE[origin.change]),)
             yield Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
@@ -152,8 +171,9 @@ class Judge:
         if causes and self._is_at_a_threshold(draft):
             return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
         if is_prefix and self.first_turn is not None and draft.within.choices:
+            choices = (choice for choice in draft.within.choices if not self._opens_alike(choice))
             told = {cause.trace[0].place for cause in causes}
-            causes += [cause for cause in self.selections(draft.within.choices) if cause.trace[0].place not in told]
+            causes += [cause for cause in self.selections(choices) if cause.trace[0].place not in told]
         return causes
 
     def _of_origins(self, own: tuple[Origin, ...], draft: Draft, is_newest: bool) -> list[Cause]:
@@ -161,7 +181,9 @@ class Judge:
             is_tool = draft.section == Section.TOOLS
             own = () if has_tag(own, Tag.TURN) else tuple(o for o in own if not (is_tool and o.tag == Tag.USER))
         elif self.first_turn is not None:
-            own = tuple(origin for origin in own if origin.tag != Tag.REPLY)
+            own = tuple(origin for origin in own if origin.tag != Tag.REPLY and origin.place not in self._stores)
+        if draft.value and _ONE_OF_A_FEW.search(draft.value.label):
+            own = tuple(origin for origin in own if origin.change != Change.DATA)
         if any(origin.change == Change.STATE for origin in draft.within.origins):
             # What was added to a growing text stays as it was then.
             own = tuple(origin for origin in own if origin.change not in (*VOLATILE, Change.DATA))

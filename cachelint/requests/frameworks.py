@@ -12,6 +12,7 @@ from cachelint.evaluate.objects import Arguments, Class, External, Opaque, optio
 from cachelint.evaluate.sequences import items_of, leaves
 from cachelint.knowledge.frameworks import Framework, frameworks, is_listed, object_named, reads_of
 from cachelint.knowledge.library import Entry
+from cachelint.knowledge.sdks import body_keys
 from cachelint.model.values import Items, Record, Unknown, Value, force
 from cachelint.project.index import Index
 from cachelint.project.outline import Outline
@@ -90,7 +91,7 @@ def _run_of_unknown(site: Site, receiver: Value, method: str) -> list[Submission
         pattern, run = framework.data.get("unknown-models"), framework.run_of(method, "model")
         is_named = pattern and re.search(pattern, site.operand_site(0).operand_site(0).text, re.I)
         is_telling = method in framework.data.get("telling-methods", ())
-        first = arguments_at(site).get(0) if pattern and run else None
+        first = arguments_at(site).get(0, *body_keys("messages")) if pattern and run else None
         is_list = first is not None and not isinstance(first, Record)
         if run and is_list and ((is_named and (is_telling or _takes_no_own(site))) or _holds_messages(first)):
             return _submissions(

@@ -95,6 +95,12 @@ def _is_a_tools_update(outline: Outline, offset: int, site: Site) -> bool:
     return any(start < offset < end and update.search(outline.code, start, offset) for start, end in bodies)
 
 
+def _entry_text(update: Site, key: str) -> str:
+    """The expression under a key, or the one that its variable was set to."""
+    pairs = zip(update.node.args[::2], update.node.args[1::2], strict=True)
+    return next((update.frame.at(value).text for name, value in pairs if update.frame.nodes[name].data == key), "")
+
+
 def _written(key: str, site: Site) -> Origin | None:
     for outline, found in islice(_entries(key, site), 3 * MAX_WRITES):
         place = outline.place(found.start(), found.start(1) - 1)
@@ -104,7 +110,7 @@ def _written(key: str, site: Site) -> Origin | None:
         if update is None or not _UPDATE.search(update.frame.code.snippet.text[: update.node.start]):
             continue
         assumption = f"`{frame_name(update.frame)}` runs between one request and the next"
-        if re.match(rf"""\s*state[^\n+]*{re.escape(key)}[^\n+]*\+ 1\b""", found[1]):
+        if re.match(rf"""\s*state[^\n+]*{re.escape(key)}[^\n+]*\+ 1\b""", _entry_text(update, key)):
             return Origin(Change.COUNTER, place, key, None, Cadence.CALL, assumption=assumption)
         entry = as_mapping(update.frame.value(update.index)).get(key)
         for origin in origins_of(entry) if entry else ():

@@ -134,15 +134,17 @@ class Layout:
         if within.run is None or (within.times != Count.MANY and not changes & {Change.STATE, Change.WINDOW}):
             return False
         members = [force(leaf) for leaf in leaves(within.run.items)][:12]
-        roles = {role_of(option) for member in members for option in getattr(member, "options", (member,))}
-        labels = " ".join(getattr(member, "label", "") for member in members)
+        options = [option for member in members for option in getattr(member, "options", (member,))]
+        roles = set(map(role_of, options))
+        labels = " ".join(getattr(option, "label", "") for option in options)
         if roles <= set(body_keys("system-roles")) or _EXAMPLES.search(labels):
             return False
         if Change.STATE in changes or roles & set(body_keys("reply-roles")):
             return True
         follows_system = self._section == Section.SYSTEM and self._message >= 0
         is_named = bool(_HISTORY.search(labels)) or (follows_system and "mess" in labels)
-        return None in roles and (self.handles_turns or is_named or (Change.WINDOW in changes and self._message >= 0))
+        is_window = Change.WINDOW in changes and (self._message >= 0 or "user" in roles)
+        return None in roles and (self.handles_turns or is_named or is_window)
 
     def _history(self, within: Within, message: Value | None) -> None:
         self._section = Section.MESSAGES

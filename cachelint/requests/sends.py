@@ -9,7 +9,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping, merged
 from cachelint.evaluate.merging import parts_of
 from cachelint.evaluate.objects import Arguments, Bound, Class, External, Function, Rendered, options_of
-from cachelint.evaluate.origins import rewritten
+from cachelint.evaluate.origins import capped, rewritten
 from cachelint.evaluate.sequences import items_of, leaves
 from cachelint.knowledge.library import Entry
 from cachelint.knowledge.sdks import body_keys
@@ -116,7 +116,10 @@ def _body(send: Entry, callee: Value, arguments: Arguments, site: Site) -> Recor
         # A wrapper that keeps the turns is handed only the newest.
         fields["messages"] = Items((*conversation(None, site).items, fields.get("messages", NONE)))
     elif send.get("converses"):
-        fields["messages"] = conversation(fields.pop("messages", None) or fields.pop("history", None), site)
+        opening = fields.pop("messages", None) or fields.pop("history", None)
+        if opening is None:  # a new chat, which keeps what it is made with
+            fields = {key: capped(value, Cadence.CONVERSATION) for key, value in fields.items()}
+        fields["messages"] = conversation(opening, site)
     body = Record(fields, site.place, given.places, given.rest)
     return merged(body, decoded(body.get(send["body"]) or Unknown())) if "body" in send else body
 

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
-from cachelint.evaluate.objects import Function
+from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
@@ -17,7 +17,9 @@ from cachelint.syntax.graph import Op
 
 _TOOL = re.compile(r"tool", re.I)
 _ONE_OFF = re.compile(
-    r"^_*(?:a|async_)?(?:init|setup|set_?up|connect|start|load|ensure|register|reset|clear|configure|open)", re.I
+    r"^_*(?:a|async_)?"
+    r"(?:init|set_?up|connect|start|load|ensure|register|reset|clear|configure|(?:re)?open|resume|restore)",
+    re.I,
 )
 _TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _TURNS = re.compile(
@@ -66,14 +68,20 @@ class Timing:
     def is_every_turn(self, origin: Origin) -> bool:
         """False for what only a method does that no turn calls, such as one that a user's command runs."""
         frames = list(origin.moment.outwards()) if isinstance(origin.moment, Frame) else []
-        if (
-            not frames
-            or not self.is_sent
-            or any(frame.site in self._levels or frame.span < Cadence.CALL for frame in frames)
-        ):
+        if self._is_ahead_of_the_turns(origin):
+            return False
+        outermost = frames[-1].function if frames else None
+        if outermost is None or any(frame.site in self._levels or frame.span < Cadence.CALL for frame in frames):
             return True
-        outermost = frames[-1].function
-        return outermost is None or self.runs_between_sends(outermost) or bool(_ADDS.match(outermost.name))
+        if not self.is_sent:
+            return not _ONE_OFF.match(outermost.name)
+        return self.runs_between_sends(outermost) or bool(_ADDS.match(outermost.name))
+
+    def _is_ahead_of_the_turns(self, origin: Origin) -> bool:
+        """Whether it is made before a loop that waits for the user on each pass."""
+        met = self._where_it_meets(origin)
+        below = [loop for loop in self.loops if met and self._levels[loop.site] < self._levels[met.site]]
+        return any(loop.evaluator.library.asks.search(loop.at(loop.scope).text) for loop in below)
 
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""
@@ -116,9 +124,10 @@ class Timing:
 
     @cached_property
     def _called_names(self) -> set[str]:
-        """What the code of one turn calls, and what the methods that it calls call. Loops show their own writes."""
+        """What the code of one turn calls, and what the methods that it calls call."""
         frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
         names = {name for frame in frames if frame.function for name in frame.function.called_names}
+        names |= {name for loop in self.loops[:1] for name in called_in(loop.at(loop.scope).text)}
         owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)
         methods = [
             m for owner in owners if owner for m in methods_of(owner) if m.name in names and not _ONE_OFF.match(m.name)

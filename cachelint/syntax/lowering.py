@@ -7,6 +7,7 @@ from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, root_name, shallow_copy
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
+from cachelint.syntax.idioms import as_branch, as_for_loop, is_first_time
 from cachelint.syntax.lower_expressions import ExpressionLowering
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
@@ -116,6 +117,8 @@ class Lowering(ExpressionLowering):
         return node
 
     def statement(self, tree: Tree) -> None:
+        if tree.kind in (Kind.WHILE, Kind.CALL):
+            tree = as_for_loop(tree) if tree.kind == Kind.WHILE else as_branch(tree)
         kind, kids = tree.kind, tree.kids
         if kind == Kind.BLOCK:
             for kid in kids:
@@ -248,7 +251,7 @@ class Lowering(ExpressionLowering):
 
     def _if(self, tree: Tree) -> None:
         condition, then, otherwise = tree.kids
-        guard, unset = self.guard, self.unset
+        guard, unset, runs_once = self.guard, self.unset, self.runs_once
         test = self.test(condition)
         before = self.variables
         edges, guards, whole = [], [], True
@@ -257,8 +260,9 @@ class Lowering(ExpressionLowering):
             self.variables, self.alive = dict(before), True
             if side is then:
                 self.unset = unset + ["".join(found) for found in _UNSET.findall(self._written(condition))]
+                self.runs_once |= is_first_time(self._written(condition), self.text)
             self.statement(side)
-            self.unset = unset
+            self.unset, self.runs_once = unset, runs_once
             whole &= self.alive and self.guard == entered
             if self.alive:
                 edges.append(Edge(test, self.variables))

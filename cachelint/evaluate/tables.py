@@ -1,0 +1,31 @@
+"""Rows that are read from a SQL table which the same class or module also writes."""
+
+import re
+
+from cachelint.evaluate.constants import usual_text
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import methods_of
+from cachelint.evaluate.objects import Arguments
+from cachelint.evaluate.queries import RUNNERS
+from cachelint.model.cadence import Change
+from cachelint.model.values import Origin, Tag
+
+MAX_WRITERS = 3
+_SELECT = re.compile(r"\s*select\b.*?\bfrom\s+(\w+)", re.I | re.S)
+
+
+def table_writes(method: str, arguments: Arguments, call: Site) -> tuple[Origin, ...]:
+    """A cause for each function that changes the table. It counts only if that function runs between sends."""
+    reader = call.frame.function
+    query = _SELECT.match(usual_text(arguments.get(0)) or "") if method in RUNNERS else None
+    if reader is None or query is None:
+        return ()
+    write = re.compile(rf"\b(?:update|into|delete\s+from)\s+{query[1]}\b", re.I)
+    found = []
+    for sibling in methods_of(reader.owner) if reader.owner else reader.scope.functions:
+        outline, statement = sibling.scope.outline, sibling.statement
+        if at := write.search(outline.text, statement.start, statement.end):
+            assumption = f"`{sibling.name}` changes the rows of `{query[1]}` that are read"
+            place = outline.place(*at.span())
+            found.append(Origin(Change.STATE, place, query[1], sibling, assumption=assumption, tag=Tag.STORED))
+    return tuple(found[:MAX_WRITERS])

@@ -1,0 +1,45 @@
+"""Ways of writing a statement that are recognised before it is lowered."""
+
+import re
+
+from cachelint.model.tree import NOTHING, Kind, Tree
+from cachelint.syntax.aliases import called_name
+
+_AT_ZERO = re.compile(r"(self\.\w+) == 0")
+
+
+def as_for_loop(loop: Tree) -> Tree:
+    """`while items: item = items.pop(0)` walks the list. A set's `pop()` does too."""
+    test, body, otherwise = loop.kids
+    first = _first_statement(body)
+    taken = first.kids[0] if first.kind == Kind.ASSIGN and len(first.kids) == 2 else NOTHING
+    if test.kind != Kind.NAME or taken.kind != Kind.CALL or called_name(taken) not in ("pop", "popleft"):
+        return loop
+    method = taken.kids[0]
+    if method.kind != Kind.ATTR or (method.kids[0].kind, method.kids[0].data) != (Kind.NAME, test.data):
+        return loop
+    if any(index.data != 0 for index in taken.kids[1:]) or len(body.kids[0].kids) != 1:
+        return loop
+    rest = body._replace(kids=body.kids[1:])
+    return loop._replace(kind=Kind.FOR, kids=(first.kids[1], method.kids[0], rest, otherwise))
+
+
+def _first_statement(block: Tree) -> Tree:
+    line = block.kids[0] if block.kind == Kind.BLOCK and block.kids else NOTHING
+    return line.kids[0] if line.kind == Kind.BLOCK and line.kids else NOTHING
+
+
+def as_branch(call: Tree) -> Tree:
+    """`(one if test else other).append(item)` is an `if` with that call on each side."""
+    method = call.kids[0]
+    if method.kind != Kind.ATTR or method.kids[0].kind != Kind.TERNARY:
+        return call
+    test, *sides = method.kids[0].kids
+    calls = (call._replace(kids=(method._replace(kids=(side,)), *call.kids[1:])) for side in sides)
+    return Tree(Kind.IF, test.start, test.end, (test, *calls))
+
+
+def is_first_time(test: str, function: str) -> bool:
+    """Whether a test holds only until the function has counted its first run, as `self.steps == 0` does."""
+    found = _AT_ZERO.fullmatch(test)
+    return found is not None and f"{found[1]} += 1" in function

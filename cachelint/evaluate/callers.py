@@ -98,6 +98,7 @@ class Callers:
             return []
         elif not owner:
             names += self._other_names(rf"{function.name} as (\w+)", function.name)
+            names += self._other_names(rf"self\.(\w+) = {function.name}\n", f"= {function.name}")
         found = []
         for name in names:
             follows = r"\(" if function.name == "__init__" else r"\s*[(,)]"

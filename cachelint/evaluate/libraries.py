@@ -248,6 +248,11 @@ def _substitute(arguments: Arguments, site: Site) -> Value | None:
     return text
 
 
+def _cleaned(arguments: Arguments, _: Site) -> Value | None:
+    """`pattern.sub` with a fixed replacement only tidies its text."""
+    return arguments.get(1, "string") if literal(arguments.get(0, "repl")) is not None else None
+
+
 def _environment(arguments: Arguments, site: Site) -> Value:
     return Opaque((), site, arguments.get(1, "default"))
 
@@ -314,4 +319,5 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "same-time": lambda arguments, site: derived(site, *arguments.values()),
     "same-day": lambda arguments, site: slowed(derived(site, *arguments.values())),
     "substitute": _substitute,
+    "same-text": _cleaned,
 }

@@ -33,7 +33,7 @@ class Anchor(NamedTuple):
 # A pattern that opens with a word is searched for many times faster, and is compiled only if a file holds the word.
 _Spellings = dict[str, str]
 _SYSTEM_MESSAGE = {
-    "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*\.SYSTEM\b)""",
+    "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*(?:\.system|(?<![A-Z])SYSTEM(?:_ROLE)?)\b)""",
     "SystemMessage(": r"SystemMessage\(",
     "SystemPromptPart(": r"SystemPromptPart\(",
 }

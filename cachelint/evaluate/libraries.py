@@ -36,11 +36,12 @@ from cachelint.evaluate.windows import LARGE_CAP
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
-from cachelint.syntax.graph import NO_NODE
+from cachelint.syntax.graph import NO_NODE, Op
 
 Behaviour = Callable[[Arguments, Site], Value | None]
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _PLACEHOLDER_PATTERN = re.compile(r"(?:\\[{$\[]|[{<%@]){1,3}(?:\\s\*)?\(\\w\+\)(?:\\s\*)?(?:\\[}\]]|[}>%@]){0,3}")
+_NO_ID = re.compile(r"""not \w+(?:\.get\(["']|\[["']|\.)\w*id(?:["'][)\]])?""")
 _SEEDED = re.compile(r"\bseed\(\s*[^\s)]")
 
 
@@ -64,7 +65,7 @@ def call_external(callee: External, arguments: Arguments, site: Site) -> Value:
         return rows
     if writes := table_writes(method, arguments, site):
         return Unknown(writes, site.label, site.place)
-    tag = Tag.RETRIEVED if library.retrieval.match(method) else ""
+    tag = Tag.RETRIEVED if library.retrieval.match(method) and not name.startswith(("re.", "regex.")) else ""
     passed_on = guessed(site, [callee, *arguments.values()], tag)
     if name.startswith(("hashlib.", "base64.", "datetime.", "time.", "math.", "zlib.")):
         passed_on = lambda: origins_of(callee, *arguments.values())  # noqa: E731
@@ -88,6 +89,8 @@ def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) 
         value: Value = derived(site, given)
     elif "random_state" in arguments.named or (source.get("seedable") and is_seeded(callee, site)):
         return derived(site, *arguments.values())
+    elif origin.change == Change.RANDOM and _fills_a_missing_id(site):
+        return Unknown(label=site.label, place=site.place)
     elif origin.change == Change.COMPLETION_ORDER and first:
         return Items((Group(items_of(first, site), Count.ONCE, (origin._replace(cadence=None),)),))
     elif origin.change == Change.LISTING_ORDER:
@@ -99,6 +102,15 @@ def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) 
     else:
         value = Opaque((origin,), site, first if origin.change == Change.RANDOM else None)
     return formatted(value, usual_text(first)) if "format" in source else value
+
+
+def _fills_a_missing_id(call: Site) -> bool:
+    """A loop that repairs the odd element without an id leaves the usual ones as they are."""
+    guard = call.node.data[1] if call.node.op == Op.CALL and call.frame.parent else NO_NODE
+    if guard == NO_NODE:
+        return False
+    test = call.frame.at(guard)
+    return _NO_ID.fullmatch((test.operand_site(1) if test.node.op == Op.AND else test).text) is not None
 
 
 def _drawn(pool: Items, origin: Origin, name: str, site: Site) -> Value:

@@ -36,6 +36,7 @@ from cachelint.syntax.graph import NO_NODE, LoopData, Op
 MAX_UNROLLED = 40
 MAX_PASSES = 120
 _REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
+_WALKS_BY_INDEX = re.compile(r"\w+ < len\([\w.]+\)")
 MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 T = TypeVar("T")
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
@@ -188,7 +189,8 @@ class Unrolling:
 
 def _iterated(loop: Site) -> Run:
     if loop.node.args[0] == NO_NODE:
-        return (Group((Unknown(),), Count.FEW),)
+        test = loop.frame.at(LoopData(*loop.node.data).test).text
+        return (Group((Unknown(),), Count.MANY if _WALKS_BY_INDEX.fullmatch(test) else Count.FEW),)
     items = items_of(loop.operand(0), loop.operand_site(0))
     if len(items) == 1 and type(items[0]) is Group and (limit := _checked_length(loop)):
         return (Group(items[0].items, Count.FEW, items[0].origins, items[0].step, limit),)

@@ -93,8 +93,7 @@ def trimming_origin(site: Site, guard: int) -> Origin | None:
     subject = re.split(r"\.pop|\[", site.text.removeprefix("del "))[0]
     for comparison in thresholds(site.frame, guard):
         cap, is_count = number(comparison.operand(1)), comparison.text.startswith(f"len({subject})")
-        is_loop_test = comparison.frame.parent is not None and comparison.node.start < _body_start(comparison.frame)
-        if (cap is None or cap > 2) and (is_count or is_loop_test):
+        if (cap is None or cap > 2) and (is_count or _is_loop_test(comparison)):
             caps.append((comparison, cap, LARGE_CAP if is_count else LARGE_BUDGET))
     # A second bound is a high-water mark, above which the list is cut far back.
     if len(caps) != 1 or _is_occasional(site):
@@ -106,9 +105,10 @@ def trimming_origin(site: Site, guard: int) -> Origin | None:
     return site.origin(Change.WINDOW)._replace(assumption=assumption)
 
 
-def _body_start(loop: Frame) -> int:
-    test = loop.nodes[loop.scope].data[2]
-    return 0 if test == NO_NODE else loop.nodes[test].end
+def _is_loop_test(comparison: Site) -> bool:
+    loop = comparison.frame
+    test = loop.nodes[loop.scope].data[2] if loop.parent else NO_NODE
+    return test != NO_NODE and comparison.node.start < loop.nodes[test].end
 
 
 def rewrite_origin(site: Site, guard: int) -> Origin | None:
@@ -118,6 +118,8 @@ def rewrite_origin(site: Site, guard: int) -> Origin | None:
         return None
     by_age = site.frame.aged
     for comparison in thresholds(site.frame, guard):
+        if _is_loop_test(comparison):
+            continue
         if comparison.frame.repeats and _compares_position(comparison):
             by_age = True
         elif not comparison.frame.parent and (number(comparison.operand(1)) or LARGE_CAP) > ROOM_FOR_FIVE_TURNS * 2:

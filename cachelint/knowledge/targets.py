@@ -61,6 +61,13 @@ def resolve_target(
     return with_overrides(target, overrides) if target.assumed else target
 
 
+def is_foreign(model_id: str, api: str) -> bool:
+    """Whether a model's own provider does not take requests in this format."""
+    foreign = tuple(load("providers.json")["apis"].get(api, {}).get("foreign", ()))
+    entry = find_entry(model_id) if foreign else None
+    return entry is not None and entry["provider"].startswith(foreign)
+
+
 def with_overrides(target: Target, overrides: Overrides) -> Target:
     """The target with what the user's tables say of its model."""
     override = find_override(target.model.id, overrides)

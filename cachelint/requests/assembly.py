@@ -9,7 +9,7 @@ from cachelint.evaluate.mappings import as_mapping, merged
 from cachelint.evaluate.objects import Opaque
 from cachelint.knowledge.models import Overrides
 from cachelint.knowledge.sdks import body_keys
-from cachelint.knowledge.targets import NO_OVERRIDES, Target, resolve_target
+from cachelint.knowledge.targets import NO_OVERRIDES, Target, is_foreign, resolve_target
 from cachelint.model.findings import Resolved
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Fault, Request, Section, Storage
@@ -57,7 +57,7 @@ def assemble(
         if (inner := body.get(key)) is not None:
             body = merged(as_mapping(inner), body)
     model = next((found for key in body_keys("model") if (found := body.get(key))), None)
-    names = [name for name in usual(model) if isinstance(name, str) and name][:MAX_MODELS]
+    names = _model_names(model, submission.api)
     candidates: list[str | None] = [*names] if names else [default_model]
     resolved = [
         (name, resolve_target(name, submission.api, submission.base_url, host=submission.host, overrides=overrides))
@@ -99,6 +99,12 @@ def assemble(
     return Assembled(
         doubted, [origin for origin in symbols if origin.change is None], is_open or not picker.is_complete
     )
+
+
+def _model_names(model: Value | None, api: str) -> list[str]:
+    """A default that several adapters share may be another provider's model, which this one is never given."""
+    names = [name for name in usual(model) if isinstance(name, str) and name]
+    return [name for name in names if literal(model) or not is_foreign(name, api)][:MAX_MODELS]
 
 
 def _as_its_markers_suggest(request: Request, overrides: Overrides) -> Request:

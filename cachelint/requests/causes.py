@@ -9,6 +9,7 @@ from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
+from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
@@ -18,6 +19,7 @@ from cachelint.requests.layout import Draft
 from cachelint.requests.timing import Timing
 from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Within
+from cachelint.syntax.graph import Op
 
 _SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN)
 _LAST_MESSAGE = "-1"
@@ -98,7 +100,8 @@ class Judge:
         spoken = [draft for draft in drafts if draft.section == Section.MESSAGES and not draft.history]
         is_after_history = bool(spoken) and (not turns or spoken[-1].message > drafts[turns[0]].message)
         self.newest = spoken[-1].message if is_after_history else None
-        asked = [draft.value for draft in spoken if draft.message == self.newest and draft.value]
+        last = (draft for draft in spoken if draft.message == self.newest)
+        asked = [draft.value for draft in last if draft.value and draft.role not in body_keys("system-roles")]
         self._last_asked = asked[-1] if asked else None
         self._said = [origin for value in asked for origin in timing.traced(value, 4 * _A_LOOK)]
         self._question = [origin for origin in self._said if origin.change is None and origin.moment]
@@ -253,6 +256,9 @@ class Judge:
             yield from self._selected[choice]
 
     def _selecting(self, choice: Choice) -> Iterator[Cause]:
+        test = branch_test(choice.key)
+        if test and test.node.op == Op.PARAMETER and _ASKED.search(test.node.data):
+            return  # it only asks whether a question was given
         for origin in choice.origins if choice.place else ():
             if (
                 self._is_own(origin)

@@ -17,7 +17,7 @@ from cachelint.evaluate.strings import substituted
 from cachelint.knowledge.targets import resolve_target
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
-from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Record, Unknown, Value, force
+from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Origin, Record, Tag, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.assembly import Submission
 from cachelint.requests.definitions import definition_of
@@ -161,7 +161,9 @@ class Body:
         """The value as the agent keeps it. What the framework runs before each request stays as fast as it is."""
         longest = lifetime or self._lifetime
 
-        def cap(origin: Origin) -> Origin:
+        def cap(origin: Origin) -> Origin | None:
+            if not self.is_run and origin.tag == Tag.PASS and origin.change == Change.DATA:
+                return None  # a loop that only builds agents makes several, each with a prefix of its own
             if origin.moment is None or (lifetime is None and self._is_from_callback(origin)):
                 return origin
             return origin._replace(cadence=longest if origin.cadence is None else min(origin.cadence, longest))

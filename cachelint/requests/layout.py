@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
-from cachelint.evaluate.objects import Class, Function, Rendered
+from cachelint.evaluate.objects import Class, Function, Rendered, options_of
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.schemas import given_description, schema_of
 from cachelint.evaluate.sequences import leaves, unordered
@@ -118,7 +118,7 @@ class Layout:
         for message, within in self.walker.each(whole, outer):
             if within.has(Tag.REVISIT):
                 self._attach(*self._markers_in(message, within))
-            elif within.run and self._is_history(within):
+            elif within.run and not self._opens_the_list(message) and self._is_history(within):
                 self._history(within, message)
             else:
                 # Bare strings and parts in a row make one message.
@@ -127,14 +127,20 @@ class Layout:
                 self._message += not (was_loose and is_loose)
                 is_system = role_of(message) in body_keys("system-roles")
                 self.effort.renew(1 if is_system else SHARE_OF_A_TURN, is_system)
+                if is_system and within.run and not self._message:  # the growth of the run is no change of it
+                    within = within._replace(origins=tuple(o for o in within.origins if o.change != Change.STATE))
                 self._read_message(message, within)
+
+    def _opens_the_list(self, message: Value) -> bool:
+        """A system message that a loop rewrites, or that a conversion carries along, stands in the run of turns."""
+        return self._message < 0 and role_of(message) in body_keys("system-roles")
 
     def _is_history(self, within: Within) -> bool:
         changes = {origin.change for origin in within.origins}
         if within.run is None or (within.times != Count.MANY and not changes & {Change.STATE, Change.WINDOW}):
             return False
         members = [force(leaf) for leaf in leaves(within.run.items)][:12]
-        options = [option for member in members for option in getattr(member, "options", (member,))]
+        options = [option for member in members for option in options_of(member)]
         roles = set(map(role_of, options))
         labels = " ".join(getattr(option, "label", "") for option in options)
         if roles <= set(body_keys("system-roles")) or _EXAMPLES.search(labels):

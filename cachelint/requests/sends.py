@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from cachelint.evaluate.calls import arguments_at, callees, unwrapped
 from cachelint.evaluate.constants import is_none, literal, usual_text
@@ -14,6 +15,7 @@ from cachelint.evaluate.sequences import items_of, leaves
 from cachelint.knowledge.library import Entry
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Place
 from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
 from cachelint.requests.assembly import Submission
 from cachelint.requests.recorded import submission_of
@@ -78,9 +80,12 @@ def _submissions(send: Entry, callee: Value, arguments: Arguments, site: Site) -
     host, base_url = destination(callee, body, send, site)
     submission = Submission(body, send.get("api", "unknown"), site.place, host, base_url)
     if "batch" in send:
-        for row in list(leaves(items_of(body.get(send["batch"]["rows"]) or Unknown(), site)))[-1:]:
+        rows = items_of(body.get(send["batch"]["rows"]) or Unknown(), site)
+        for row in list(leaves(rows))[-1:]:
             params = as_mapping(as_mapping(force(row)).get(send["batch"]["body"]) or Unknown())
-            yield submission._replace(body=as_mapping(rewritten(params, _per_row)), batch=True)
+            # A row is made by the outermost loop. The loops inside it only list its parts, such as its tools.
+            loops = [one.place for run in rows for one in getattr(run, "origins", ()) if one.tag == Tag.LOOP]
+            yield submission._replace(body=as_mapping(rewritten(params, partial(_per_row, loops))), batch=True)
     elif send.get("api") == "gemini.cache":
         yield with_storage(submission, site)
     else:
@@ -94,8 +99,8 @@ def _with_headers(body: Record, headers: Value | None) -> Record:
     return Record({**body.fields, "extra_headers": headers}, body.place, body.places, body.rest, body.origins)
 
 
-def _per_row(origin: Origin) -> Origin:
-    is_row = origin.tag == Tag.PASS and origin.change is None
+def _per_row(loops: list[Place], origin: Origin) -> Origin:
+    is_row = origin.tag == Tag.PASS and origin.change is None and (origin.place in loops or not loops)
     return Origin(Change.DATA, origin.place, "a row of the batch", cadence=Cadence.CALL) if is_row else origin
 
 

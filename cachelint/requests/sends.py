@@ -23,6 +23,7 @@ from cachelint.requests.schedules import called_name
 from cachelint.requests.storage import with_storage
 from cachelint.syntax.graph import Op
 
+_ASSIGNED_TO = re.compile(r"(\w+) = $")
 _INSPECTORS = ("signature", "partial", "wraps", "getattr", "setattr", "callable", "patch", "object", "isinstance")
 
 
@@ -193,7 +194,8 @@ def http_submissions(site: Site) -> list[Submission]:
     if payload is None or (isinstance(wrapper, Function) and wrapper.scope.outline.path == site.place.path):
         return []  # a wrapper in the same file has an anchor of its own
     body, url = decoded(payload), url_text(address)
-    submission = submission_of(body, url, site.place)
+    place = _up_to_its_send(site)
+    submission = submission_of(body, url, place)
     # Chat platforms have a /messages too, so that ending alone shows nothing.
     endpoints = {ending: api for ending, api in site.evaluator.sdks.http["endpoints"].items() if ending != "/messages"}
     api = next((api for ending, api in endpoints.items() if (url or "").rstrip("/").endswith(ending)), None)
@@ -207,6 +209,15 @@ def http_submissions(site: Site) -> list[Submission]:
         whole = _with_headers(submission.body, arguments.named.get("headers"))
         return [submission._replace(body=whole, host=None if submission.base_url else "gateway")]
     if api and body.rest:
-        return [Submission(body, api, site.place, "gateway")]
+        return [Submission(body, api, place, "gateway")]
     # A body that is not known yet has no API; the callers may show it to be a request.
-    return [Submission(body, "", site.place)] if body.rest and not submission else []
+    return [Submission(body, "", place)] if body.rest and not submission else []
+
+
+def _up_to_its_send(made: Site) -> Place:
+    """A request object may be made in one statement and sent later in the function. Its place then takes in both."""
+    code = made.frame.code
+    target = _ASSIGNED_TO.search(code.snippet.text, max(made.node.start - 80, 0), made.node.start)
+    senders = "|".join(made.evaluator.sdks.http["senders"])
+    sent = target and re.compile(rf"\b(?:{senders})\(\s*{target[1]}\b").search(code.snippet.text, made.node.end)
+    return code.place(made.node.start, sent.end()) if sent else made.place

@@ -272,3 +272,18 @@ def test_a_module_named_in_capitals_is_code_all_the_same(project):
     assert "OLD.PY" in project.run("--no-cache", status=1).stdout
     project.write({"OLD.PY": "limit = 1  # cachelint: ignore[CL101] no longer needed\n"})
     assert "unused suppression" in project.run("--no-cache", status=0).stdout
+
+
+def test_a_request_object_is_listed_from_its_making_to_its_send(project):
+    source = """\
+import json
+from urllib.request import Request, urlopen
+
+def ask(question):
+    body = {"model": "gpt-5.4", "messages": [{"role": "user", "content": question}]}
+    prepared = Request("https://api.openai.com/v1/chat/completions", data=json.dumps(body).encode())
+    prepared.add_header("Content-Type", "application/json")
+    return urlopen(prepared)
+"""
+    project.write({"app.py": source})
+    assert [(one["line"], one["end_line"]) for one in project.report()["requests"]] == [(6, 8)]

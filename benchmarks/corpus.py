@@ -20,8 +20,8 @@ Json = dict[str, Any]
 class Application(NamedTuple):
     name: str
     version: str
-    round: int
-    stack: list[str]
+    round: int = 0
+    stack: Sequence[str] = ()
 
 
 class LintError(Exception):
@@ -70,3 +70,12 @@ def lint(folder: Path, cache_dir: Path | None = None) -> Json:
         raise LintError(done.stderr.strip() or f"exit status {done.returncode}")
     report: Json = json.loads(done.stdout)
     return report
+
+
+def failing(report: Json) -> list[Json]:
+    return [finding for finding in report["findings"] if finding["severity"] != "note"]
+
+
+def score(title: str, outcomes: list[bool]) -> None:
+    if outcomes:
+        print(f"{title}: {sum(outcomes)} of {len(outcomes)} found ({sum(outcomes) / len(outcomes):.0%})")

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-from corpus import HERE, Application, Json, LintError, applications, fetch, is_chosen, lint
+from corpus import HERE, Application, Json, LintError, applications, failing, fetch, is_chosen, lint, score
 
 
 class Edit(NamedTuple):
@@ -84,10 +84,6 @@ def write(file: Path, lines: list[Line]) -> None:
     file.write_text(text, encoding="utf-8")
 
 
-def failing(report: Json) -> list[Json]:
-    return [finding for finding in report["findings"] if finding["severity"] != "note"]
-
-
 def reports(finding: Json, plant: Plant, lines: list[Line], before: set[tuple[str, str, int]]) -> bool:
     path, line = finding["path"], finding["line"]
     origin = lines[line - 1].origin if path == plant.file else line
@@ -113,11 +109,6 @@ def trials(application: Application, chosen: list[Plant], keep: Path | None) -> 
                 shutil.copytree(copy, keep / plant.name.replace("/", "-"), dirs_exist_ok=True)
             yield plant, any(reports(finding, plant, lines, before) for finding in failing(lint(copy, cache)))
             file.write_bytes(untouched)
-
-
-def score(title: str, outcomes: list[bool]) -> None:
-    if outcomes:
-        print(f"{title}: {sum(outcomes)} of {len(outcomes)} found ({sum(outcomes) / len(outcomes):.0%})")
 
 
 def main() -> None:

@@ -80,13 +80,20 @@ def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
     if ends_at_markers and not pieces[at].newest and (marked or not provider.needs_markers):
         steady = [piece for piece in pieces[start:at] if piece.text and piece.cadence == Cadence.CONSTANT]
         before = known_tokens(request, steady) if provider.known or is_prefix(pieces[at]) else 0
-    has_shared_part = start > 0 if ends_at_markers else _is_long(request, pieces[:at])
+    has_shared_part = start > 0 if ends_at_markers else _ends_a_long_prefix(request, at)
     return Spoiled(after + before, history, has_shared_part and not history and after + before < SHORT)
 
 
-def _is_long(request: Request, pieces: tuple[Piece, ...]) -> bool:
-    has_unknown = any(piece.text is None and not piece.causes for piece in pieces)
-    return has_unknown or known_tokens(request, pieces) >= NEAR * request.target.model.minimum
+def _ends_a_long_prefix(request: Request, at: int) -> bool:
+    """Whether a provider that needs no breakpoint is sure to reuse all that there is to share."""
+    ahead, behind = request.pieces[:at], request.pieces[at + 1 :]
+    if request.is_model_a_default or any(is_prefix(piece) and _is_unread(piece) for piece in behind):
+        return False
+    return any(map(_is_unread, ahead)) or known_tokens(request, ahead) >= NEAR * request.target.model.minimum
+
+
+def _is_unread(piece: Piece) -> bool:
+    return piece.text is None and not piece.causes
 
 
 def is_caching(request: Request) -> bool:

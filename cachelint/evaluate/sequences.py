@@ -8,7 +8,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names
 from cachelint.evaluate.mappings import entries, has_marker
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
-from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque
+from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
 from cachelint.evaluate.windows import distance_from_end, trimming_origin, turns_counted_back, window_origin
 from cachelint.knowledge.library import marker_fields
@@ -317,7 +317,15 @@ def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:
     if keep and len(items) >= keep and not any(map(is_spliced, items[-keep:])):
         return items[-keep:]
     first = next((at for at, item in enumerate(items) if is_spliced(item)), 0)
-    return (last_few(items[first:], keep, window_origin(site, lower, keep, guard)),)
+    window = window_origin(site, lower, keep, guard)
+    if keep is None and window is None and _is_near_the_start(lower):
+        return items[first:]
+    return (last_few(items[first:], keep, window),)
+
+
+def _is_near_the_start(index: Value) -> bool:
+    """Whether on some branch it only skips the opening messages."""
+    return any(integer(option) in (0, 1, 2) for option in options_of(index))
 
 
 def last_few(items: Run, keep: int | None, window: Origin | None) -> Group:

@@ -174,7 +174,8 @@ def thresholds(frame: Frame, guard: int) -> Iterator[Site]:
             current, calls = current.caller, calls + 1
 
 
-def _comparisons(frame: Frame, guard: int) -> Iterator[Site]:
+def tests_in(frame: Frame, guard: int) -> Iterator[Site]:
+    """The plain tests that a guard is made of."""
     pending, seen = [guard], {NO_NODE}
     while pending:
         index = pending.pop()
@@ -183,10 +184,16 @@ def _comparisons(frame: Frame, guard: int) -> Iterator[Site]:
             node = frame.nodes[index]
             if node.op in (Op.AND, Op.OR, Op.NOT, Op.BRANCH):
                 pending += node.args
-            elif node.op == Op.COMPARE and node.data in _ORDERINGS:
+            else:
                 yield frame.owner(node.scope).at(index)
-            elif node.op == Op.CALL and node.data[2] == "test":
-                yield from _in_predicate(frame.owner(node.scope).at(index))
+
+
+def _comparisons(frame: Frame, guard: int) -> Iterator[Site]:
+    for test in tests_in(frame, guard):
+        if test.node.op == Op.COMPARE and test.node.data in _ORDERINGS:
+            yield test
+        elif test.node.op == Op.CALL and test.node.data[2] == "test":
+            yield from _in_predicate(test)
 
 
 def _in_predicate(call: Site) -> Iterator[Site]:

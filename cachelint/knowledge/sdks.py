@@ -18,6 +18,7 @@ class Sdks:
         self.sends: list[Entry] = data["sends"]
         self.http: Entry = data["http"]
         self.prompt_names: list[str] = data["prompt-names"]
+        self.system_adders: list[str] = data["system-adders"]
         self.counters: list[str] = data["token-counters"]
         self.client_types = tuple(package + "." for package in data["client-types"])
         self._by_name = under("calls", data["sends"])

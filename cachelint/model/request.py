@@ -98,6 +98,7 @@ class Request:
     target: Target
     pieces: tuple[Piece, ...]
     model_id: str | None = None  # as the code spells it
+    is_model_a_default: bool = False  # through a gateway, so that a setting can pick any other provider
     function: str = ""  # the qualified name of the enclosing function
     sent: bool = True  # False where a prompt is built but its send was not reached: markers are unknown
     resolved: Resolved = Resolved.FULL

@@ -23,6 +23,8 @@ class Kind(IntEnum):
     CONSTANT = 7  # a constant that is named for a system prompt is built
     ENTRY = 8  # a dict is given a system prompt that is built in place
     EDIT = 9  # a message that is seen to be the system's is given new text
+    SCHEMA = 10  # a list in a tool's schema is made of something else
+    AGEING = 11  # a stub is made to stand for what a message held
 
 
 class Anchor(NamedTuple):
@@ -34,13 +36,18 @@ class Anchor(NamedTuple):
 _Spellings = dict[str, str]
 _SYSTEM_MESSAGE = {
     "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*(?:\.system|(?<![A-Z])SYSTEM(?:_ROLE)?)\b)""",
-    "SystemMessage(": r"SystemMessage\(",
-    "SystemPromptPart(": r"SystemPromptPart\(",
+    "System": r"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt)\w*\((?=\s*content=))",
 }
 _SYSTEM_EDIT = {
     quoted: rf"""== {quoted}[^\n]*:\n(?:[^\n]*\n){{0,3}}?[ \t]*[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
     for quoted in ('"system"', "'system'")
 }
+_SCHEMA_LIST = {
+    key + quote: rf"""{key}{quote}(?=\]? ?[:=] (?:list\(|\[\*))""" for key in ("required", "enum") for quote in "\"'"
+}
+_OF_A_TOOL = re.compile(r"input_?[Ss]chema|parameters")
+_STUB_WORDS = "cleared|removed|omitted|pruned|elided|masked|expired"
+_STUB = {quote + "[": rf"{quote}\[(?=[^{quote}\n]{{0,50}}?(?i:{_STUB_WORDS}))" for quote in "\"'"}
 _CONSTANT = {word: word + r"\w*(?=(?:: str)? = (?:\(\s*)?f[\"'])" for word in ("SYSTEM", "system")}
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
 _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
@@ -80,6 +87,7 @@ class AnchorFinder:
         self._named = {name: rf"""{name}(?<!\w_instructions)(?=(?:["']\])? ?\+?=(?!=))""" for name in sdks.prompt_names}
         self._named["system_instructions"] = r"system_instructions(?= ?\+?=(?!=))"
         self._named["system"] = r"""system(?==|["']\] \+?=)"""
+        self._named |= {name + "(": rf"{name}(?<=\.{name})(?=\()" for name in sdks.system_adders}
         self._keyed = {
             name: rf"""{name}(?<=["']{name})(?=["']: (?:\(\s*)?f["'])""" for name in (*sdks.prompt_names, "system")
         }
@@ -137,6 +145,13 @@ class AnchorFinder:
                 statement = outline.at(found.start())
                 if statement and (walks_a_set or _UNORDERED.search(outline.code, statement.start, statement.end)):
                     yield Anchor(Kind.ARGUMENT, found.end() - 1)
+        if "set" in text and "ool" in text:
+            lists = [found for pattern in _patterns_for(text, _SCHEMA_LIST) for found in pattern.finditer(text)]
+            lists = lists if lists and _OF_A_TOOL.search(text) else []
+            yield from (Anchor(Kind.SCHEMA, found.end()) for found in lists if _is_live(outline, found))
+        if "messages" in text or "history" in text:
+            stubs = (found for pattern in _patterns_for(text, _STUB) for found in pattern.finditer(text))
+            yield from (Anchor(Kind.AGEING, found.end()) for found in stubs)
         if "prompt_cache_key" in text:
             yield from (
                 Anchor(Kind.BODY, found.end()) for found in _CACHE_KEY.finditer(text) if _is_live(outline, found)

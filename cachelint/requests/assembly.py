@@ -157,6 +157,7 @@ def _request(
         target=target,
         pieces=pieces,
         model_id=name,
+        is_model_a_default=target.gateway and literal(model) is None,
         function=function.scope.outline.qualified_name(function.statement) if function else "",
         sent=submission.sent,
         resolved=Resolved.NONE if not has_text and lost else Resolved.PARTIAL if lost else Resolved.FULL,

@@ -14,6 +14,7 @@ from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.spots import Definition, Spot
 from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
+from cachelint.requests.ageing import ageing_submissions, may_age_messages
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
 from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
@@ -30,6 +31,8 @@ _WHOLE = {
     Kind.BODY: (Op.DICT, Op.SET_ITEM),
     Kind.ENTRY: (Op.DICT,),
     Kind.EDIT: (Op.SET_ITEM,),
+    Kind.SCHEMA: (Op.DICT, Op.SET_ITEM),
+    Kind.AGEING: (Op.CONST, Op.TEXT),
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
@@ -53,6 +56,8 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
     if function and (anchor.end < outline.header_end(statement)) != (anchor.kind == Kind.BUILDER):
         return None
     if anchor.kind == Kind.ARGUMENT and _is_passed_along(outline, anchor.end, function):
+        return None
+    if anchor.kind == Kind.AGEING and not (function and may_age_messages(function)):
         return None
     if anchor.kind == Kind.CONSTANT:
         return None if function else _constant(definition, anchor, callers)
@@ -107,6 +112,8 @@ def _is_unused(function: Function, callers: Callers, kind: Kind) -> bool:
 
 def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
     body: Value | None
+    if anchor.kind == Kind.AGEING:
+        return ageing_submissions(site)
     if anchor.kind == Kind.MESSAGE:
         body = _of_message(site)
         if body and is_in_a_middleware(site):
@@ -115,6 +122,8 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = site.frame.value(site.index)
     elif anchor.kind == Kind.EDIT:
         body = _of_edit(site)
+    elif anchor.kind == Kind.SCHEMA:
+        body = _of_schema(site, _name_before(site, anchor))
     elif anchor.kind == Kind.ENTRY:
         whole = site.frame.value(site.index)
         prompt = whole.get(_name_before(site, anchor)) if isinstance(whole, Record) else None
@@ -125,7 +134,7 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = _of_argument(site, anchor)
     if (
         isinstance(body, Record)
-        and anchor.kind not in (Kind.MESSAGE, Kind.BODY, Kind.EDIT)
+        and anchor.kind not in (Kind.MESSAGE, Kind.BODY, Kind.EDIT, Kind.SCHEMA)
         and not _is_for_a_model(body, site, anchor)
     ):
         return []
@@ -135,6 +144,8 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
 def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
     """Plenty of things have instructions or a system. Under those names only prose for a model counts as a prompt."""
     if _UNMISTAKABLE.search(site.frame.code.outline.text, max(anchor.end - 40, 0), anchor.end):
+        return True
+    if _name_before(site, anchor) in site.evaluator.sdks.system_adders:
         return True
     parts = Walker(Picker()).each(body.fields.get("system"), Within(), Text)
     prose = "".join(str(part.value) for part, _ in parts if type(part) is Const)
@@ -175,6 +186,8 @@ def _of_argument(site: Site, anchor: Anchor) -> Record | None:
         return None
     name = _name_before(site, anchor)
     arguments = arguments_at(site)
+    if name in site.evaluator.sdks.system_adders and (added := arguments.get(0)):
+        return Record({"system": added, "messages": conversation(None, site)})
     value = arguments.get(None, name) if name in arguments.named else None
     if value is None or name == "tools":
         return Record({"tools": value}) if value else None
@@ -185,6 +198,12 @@ def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if body and asked and "messages" not in body.fields and not isinstance(asked, Instance | Function):
         return Record({**body.fields, "messages": asked})
     return body
+
+
+def _of_schema(site: Site, key: str) -> Record | None:
+    whole = site.frame.value(site.index) if site.node.op == Op.DICT else Record({key: site.operand(2)})
+    listed = whole.get(key) if isinstance(whole, Record) else None
+    return Record({"tools": Items((Record({key: listed}, site.place),))}) if listed else None
 
 
 def _of_edit(store: Site) -> Record | None:

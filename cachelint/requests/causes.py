@@ -23,7 +23,7 @@ from cachelint.syntax.graph import Op
 
 _SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN)
 _LAST_MESSAGE = "-1"
-_ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text)")
+_ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text|content|prompt)")
 _MESSAGES = re.compile(r"messages|history")
 _ONE_OF_A_FEW = re.compile(r"""^[\w.\["']*(?<![a-z])(?:type|kind|category)["'\]]*$""")  # as a field of a row
 _A_LOOK = 150  # steps

@@ -137,12 +137,12 @@ class Timing:
 
     @cached_property
     def handles_turns(self) -> bool:
-        """Whether the class or function that sends deals in a model's turns and in tool results."""
+        """Whether the class or function that sends, or a caller, deals in a model's turns and in tool results."""
         function = self.frames[0].function if self.frames else None
         if function is None:
             return False
         homes = [(cls.outline, cls.statement) for cls in lineage(function.owner)] if function.owner else []
-        homes = homes or [(function.scope.outline, function.statement)]
+        homes += [(frame.function.scope.outline, frame.function.statement) for frame in self.frames if frame.function]
         return any(_deals_in_turns(outline.text[statement.start : statement.end]) for outline, statement in homes)
 
     @cached_property

@@ -1,0 +1,65 @@
+"""A weak anchor: old tool results or images are swapped for a stub, far from any send that can be followed."""
+
+import re
+
+from cachelint.evaluate.constants import number
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.objects import Function
+from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, tests_in
+from cachelint.model.cadence import Change
+from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Unknown
+from cachelint.requests.assembly import Submission
+from cachelint.syntax.graph import NO_NODE, Op
+
+_HISTORY = re.compile(r"messages|history|msgs")
+_BY_AGE = re.compile(r"(?i)keep|recent|cutoff|(?<![a-z])age\b|max_images|\[\d?: ?-")
+_SIZE = re.compile(r"(?i)token|chars|budget|total|threshold|limit|usage|ratio|percent")
+_NEED = re.compile(r"(?i)should|need|compact|compress|prune|overflow|exceed|limit|threshold|full|error")
+_ASKS_A_MODEL = re.compile(r"(?i)(?:llm|chat|stream|complet|generat|request)\w*\(|agent\.(?:run|iter)\w*\(")
+
+
+def may_age_messages(function: Function) -> bool:
+    return "for " in function.source and all(sign.search(function.source) for sign in (_HISTORY, _BY_AGE))
+
+
+def ageing_submissions(stub: Site) -> list[Submission]:
+    """A conversation that is rewritten, once a caller is seen to do so ahead of a request with no test for the need."""
+    frames = list(stub.frame.outwards())
+    calls = [frame.caller.at(frame.call) for frame in frames if frame.caller]
+    if stub.node.scope == NO_NODE or _weighs_the_history(stub.frame) or not all(map(_is_unconditional, calls)):
+        return []
+    turn = next(filter(_precedes_a_request, calls), None)
+    if turn is None:
+        top = Origin(None, stub.place, stub.label, frames[-1])
+        return [Submission(Record({}, rest=(Unknown((top,)),)), "", stub.place, sent=False)]
+    note = f"the list that `{turn.label}` edits is sent on each turn"
+    rewrite = Origin(Change.REWRITE, stub.place, stub.label, assumption=note)
+    message = Record(
+        {"role": Const("tool"), "content": Unknown(label="older messages")}, stub.place, origins=(rewrite,)
+    )
+    body = Record({"messages": Items((Group((message,), Count.MANY),))})
+    return [Submission(body, "unknown", turn.place, sent=False)]
+
+
+def _weighs_the_history(frame: Frame) -> bool:
+    """Whether the function looks at a size in all, and so may act seldom."""
+    orderings = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.COMPARE and node.data[0] in "<>")
+    return any(_SIZE.search(one.text) for one in orderings)
+
+
+def _is_unconditional(call: Site) -> bool:
+    return call.node.op == Op.CALL and not any(map(_tests_the_need, tests_in(call.frame, call.node.data[1])))
+
+
+def _tests_the_need(test: Site) -> bool:
+    if test.node.op != Op.COMPARE or test.node.data[0] not in "<>":
+        return _NEED.search(test.text) is not None
+    is_of_a_size = test.text.startswith("len(") or _SIZE.search(test.text) is not None
+    return is_of_a_size and not 0 < (number(test.operand(1)) or 0) <= 2 * ROOM_FOR_FIVE_TURNS
+
+
+def _precedes_a_request(call: Site) -> bool:
+    function = call.frame.function
+    code = call.frame.code
+    after = code.snippet.source_offset(call.node.end)
+    return function is not None and bool(_ASKS_A_MODEL.search(code.outline.code, after, function.statement.end))

@@ -45,9 +45,14 @@ def check(request: Request) -> Iterator[Defect]:
         (),
         advice,
         Repair(Remedy.MARK),
-        model_assumption(request),
+        model_assumption(request) or _choice_assumption(request),
         edit if is_direct else None,
     )
+
+
+def _choice_assumption(request: Request) -> tuple[str, ...]:
+    is_one_of_several = request.has_other_providers and request.target.provider.needs_markers
+    return (f"of the models that the code can pick, {request.target.model.id} is in use",) if is_one_of_several else ()
 
 
 def _has_new_tail(request: Request) -> bool:

@@ -42,7 +42,7 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
 
     told: set[tuple[object, ...]] = set()
     kept: list[Finding] = []
-    first_of_marker: dict[Place, int] = {}
+    first_of_cause: dict[object, int] = {}
     for finding in sorted(findings, key=rank):
         family = "cause" if finding.code[2] in "13" else finding.code
         keys: set[tuple[object, ...]] = {(family, finding.place), (finding.code, finding.place[:2])}
@@ -52,15 +52,24 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
             keys.add((finding.code, source_of(finding), finding.send))
         if finding.code == "CL201":
             keys.add((finding.code, finding.send))
-        if finding.code == "CL204" and finding.edit is None:  # or else each send has a fix of its own
-            if (first := first_of_marker.get(finding.trace[0].place)) is not None:
+        if shared := _shared_cause(finding):
+            if (first := first_of_cause.get(shared)) is not None:
                 kept[first] = _also_sent(kept[first], finding.send)
                 continue
-            first_of_marker |= {} if keys & told else {finding.trace[0].place: len(kept)}
+            first_of_cause |= {} if keys & told else {shared: len(kept)}
         if not keys & told:
             kept.append(finding)
         told |= keys
     return sorted(kept, key=lambda one: (-one.waste.usd_per_1k_calls, -one.severity, one.place, one.code))
+
+
+def _shared_cause(finding: Finding) -> object:
+    """What several sends that lack a breakpoint have in common: a marker, or the function that holds them."""
+    if finding.edit:  # each send has a fix of its own
+        return None
+    if finding.code == "CL203" and finding.scope:
+        return finding.place.path, finding.scope, finding.message
+    return finding.trace[0].place if finding.code == "CL204" else None
 
 
 def _also_sent(finding: Finding, send: Place) -> Finding:

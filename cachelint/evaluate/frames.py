@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from cachelint.evaluate.objects import Arguments, Function
 
 MAX_LABEL = 60
-_SYSTEM_TEST = re.compile(r"""(?:[=!]= |in [({\[])(?:["']system["']|[\w.]+\.SYSTEM\b)""")
+SYSTEM_TEST = re.compile(
+    r"""(?:[=!]= |is |in [({\[])(?:["']system["']|[\w.]+\.(?:SYSTEM|system)\b)|isinstance\(\w+, [\w.]*SystemMessage"""
+)
 EXHAUSTED = Unknown(label="the analysis reached its limit", lost=True)
 
 
@@ -61,7 +63,7 @@ class Code:
 
     @cached_property
     def sorts_by_role(self) -> bool:
-        return _SYSTEM_TEST.search(self.snippet.text) is not None
+        return SYSTEM_TEST.search(self.snippet.text) is not None
 
     @property
     def outline(self) -> Outline:

@@ -19,7 +19,7 @@ from cachelint.evaluate.hierarchy import (
     outside_bases,
     subclasses,
 )
-from cachelint.evaluate.mappings import TEXT_KEYS, field
+from cachelint.evaluate.mappings import TEXT_KEYS, as_spoken_by, field
 from cachelint.evaluate.merging import each_option, is_string, join
 from cachelint.evaluate.objects import (
     MISSING,
@@ -219,6 +219,8 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
     cls = owner.cls
     own = body.lookup(name) if cls and (body := body_of(cls)).has(name) else None
     if not isinstance(own, Function) and (found := owner.lookup(name)) is not None:
+        if name == "content" and site.frame.code.sorts_by_role and literal(role := owner.lookup("role")):
+            found = as_spoken_by(role, found, site)
         return _with_its_marker(owner, name, found, site) if name in TEXT_KEYS else found
     if cls:
         if name == "__class__":

@@ -6,9 +6,9 @@ from functools import partial
 from typing import TypeVar
 
 from cachelint.evaluate.constants import integer, literal, truth
-from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.frames import SYSTEM_TEST, Frame, Site
 from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, is_spliced, join, prime, widen
-from cachelint.evaluate.objects import Instance, Opaque
+from cachelint.evaluate.objects import Instance, Opaque, options_of
 from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import has_tag, origins_of, with_origin
 from cachelint.evaluate.sequences import any_item, items_of, leaves
@@ -30,6 +30,7 @@ from cachelint.model.values import (
     Value,
     force,
 )
+from cachelint.project.searches import occurs
 from cachelint.project.sources import is_module
 from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
@@ -37,6 +38,7 @@ MAX_UNROLLED = 40
 MAX_PASSES = 120
 _REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
 _WALKS_BY_INDEX = re.compile(r"\w+ < len\([\w.]+\)")
+_OVER_EXAMPLES = re.compile(r"for \w*(?:example|shot|demo)\w* in ")
 MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 T = TypeVar("T")
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
@@ -70,7 +72,11 @@ class Unrolling:
         self.items = _iterated(site)
         self._has_system = bool(self.items) and literal(_role_of(self.items[0])) == "system"
         over = () if site.node.args[0] == NO_NODE else (site.operand_site(0).step("one is added for each of these"),)
-        self._made_here = (Origin(None, site.place, _iterated_call(site), tag=Tag.LOOP, via=over),)
+        self._made_here: tuple[Origin, ...] = (Origin(None, site.place, _iterated_call(site), tag=Tag.LOOP, via=over),)
+        self._sorts = site.frame.code.sorts_by_role and occurs(SYSTEM_TEST, site.text)
+        self._made_here += (Origin(None, site.place, "", tag=Tag.SORTED),) if self._sorts else ()
+        if _OVER_EXAMPLES.match(site.frame.code.snippet.text, site.node.start):
+            self._made_here += (Origin(None, site.place, "", tag=Tag.EXAMPLES),)
         self.end = self._run(self.items, self.start, (), False)
 
     def start(self, carried: int) -> Value:
@@ -88,8 +94,9 @@ class Unrolling:
                 state = self._through_pass(item, state, (*path, at), repeated, aged)
         return state
 
-    @staticmethod
-    def _differ_in_role(choice: Choice) -> bool:
+    def _differ_in_role(self, choice: Choice) -> bool:
+        if self._sorts and any(isinstance(option, Instance) and option.exact for option in options_of(choice)):
+            return True
         return any("role" in getattr(option, "fields", ()) for option in choice.options)
 
     def _through_pass(self, item: Value, before: State, path: tuple[int, ...], repeated: bool, aged: bool) -> State:
@@ -117,7 +124,9 @@ class Unrolling:
         self, choice: Choice, before: State, path: tuple[int, ...], repeated: bool, aged: bool
     ) -> State:
         ends = [self._run((option,), before, (*path, at), repeated, aged) for at, option in enumerate(choice.options)]
-        return _once_each(lambda carried: join([end(carried) for end in ends], fork_of(choice)))
+        # What kind of turn comes next does not decide the system prompt that is picked out.
+        fork = Fork(choice.key, (), choice.place) if self._sorts and len(path) > 1 else fork_of(choice)
+        return _once_each(lambda carried: join([end(carried) for end in ends], fork))
 
     def _through_group(self, group: Group, before: State, path: tuple[int, ...], repeated: bool, aged: bool) -> State:
         aged |= has_tag(group.origins, Tag.OLD)
@@ -180,7 +189,7 @@ class Unrolling:
                 return None if new is old or stopped else new
             if type(item) is Group:
                 count = Count.FEW if item.count == Count.MANY and self.data.breaks else item.count
-                return Group(run(item.items, path), count, self._made_here, None, item.limit)
+                return Group(run(item.items, path), count, self._made_here[:1], None, item.limit)
             options = item.options if type(item) is Choice else ()
             return Group(tuple(found for at, o in enumerate(options) for found in run((o,), (*path, at))))
 

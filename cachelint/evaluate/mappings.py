@@ -42,12 +42,8 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
         return _from_rest(record, key, site, default) if found is None and record.rest else default
     if type(found) is Choice and ABSENT in options_of(found):
         return _or_default(found, default)
-    if (
-        key == "content"
-        and site.frame.code.sorts_by_role
-        and literal(record.get("role") or _SYSTEM) not in _SYSTEM_ROLES
-    ):
-        found = _of_a_turn(found, site)
+    if key == "content" and site.frame.code.sorts_by_role:
+        found = as_spoken_by(record.get("role"), found, site)
     if (key in TEXT_KEYS or key == "description") and all(map(_may_be_text, options_of(found))):
         for name in marker_fields():
             if name in record.fields and record.get(name) is not ABSENT and (place := record.places.get(name)):
@@ -58,6 +54,11 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
 
 def _may_be_text(value: Value) -> bool:
     return is_string(value) or type(value) is Unknown
+
+
+def as_spoken_by(role: Value | None, content: Value, site: Site) -> Value:
+    """A message's content, where code sorts messages by their roles."""
+    return content if literal(role or _SYSTEM) in _SYSTEM_ROLES else _of_a_turn(content, site)
 
 
 def _of_a_turn(content: Value, site: Site) -> Value:

@@ -1,7 +1,7 @@
 """Joins the values of two branches, and widens a value over the passes of a loop."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from functools import partial, reduce
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -229,8 +229,8 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
     if is_same(before, after) or before is MISSING:
         return after
     if isinstance(after, Choice) and isinstance(before, Items | Text | Record):
-        grown = [option for option in options_of(after) if type(option) is type(before) and option is not before]
-        after = join(grown) if grown else after
+        grown: list[Value] = [one for one in options_of(after) if type(one) is type(before) and one is not before]
+        after = _as_one(grown, before) if grown else after
         if grown and isinstance(after, Choice) and growth.times == Count.ONCE:
             return each_option(after, lambda option: widen(before, option, growth))
     if isinstance(before, Instance) and isinstance(after, Instance) and before.same is after.same:
@@ -246,6 +246,14 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
         if sum(_common(old, after.parts)) == len(old):
             return Text(_widen_run(old, after.parts, growth))
     return after if growth.times == Count.ONCE else _toggled(before, after, growth)
+
+
+def _as_one(grown: list[Value], before: Value) -> Value:
+    """Lists that only add to an earlier one become one list, which `join` does for no more than two."""
+    start = before.items if isinstance(before, Items) else None
+    if start and all(isinstance(one, Items) and one.items[: len(start)] == start for one in grown):
+        return reduce(lambda one, other: join([one, other]), grown)
+    return join(grown)
 
 
 def _widen_attribute(before: Instance, after: Instance, growth: Growth, name: str) -> Value | None:

@@ -1,5 +1,6 @@
 """Collects and rewrites the origins inside values."""
 
+import re
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
@@ -26,7 +27,8 @@ MAX_VISITS = 400
 ORDERS = (Change.SET_ORDER, Change.COMPLETION_ORDER, Change.LISTING_ORDER)
 VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
-_STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP)
+_LOOK_UP = re.compile(r"[\w.]*\._?(?:get|load|find|fetch|read|lookup)_\w+\(")  # a fresh id is only its key
+_STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.SORTED, Tag.EXAMPLES)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
 _SLOTS = {kind: [slot for base in kind.__mro__[:-1] for slot in vars(base)["__slots__"]] for kind in _PLAIN_UNKNOWNS}
 _tag_of = attrgetter("tag")
@@ -84,6 +86,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
         note = f"the result of `{site.label}` depends on its arguments"
         step = site.step("it passes through this call")
         own = origins_of(inputs[0]) if tag else ()
+        is_look_up = _LOOK_UP.match(site.label) is not None
         return tuple(
             origin._replace(
                 assumption=origin.assumption or note,
@@ -93,6 +96,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
             for origin in origins_of(*(inputs if tag else map(_scalars, inputs)))
             if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)
             and not (tag and origin.tag == Tag.TURN)
+            and not (is_look_up and origin.change == Change.RANDOM)
             and not (origin.change in (*VOLATILE, *ORDERS) and (tag or len(origin.via) > 1))
         )
 

@@ -99,6 +99,7 @@ class Request:
     pieces: tuple[Piece, ...]
     model_id: str | None = None  # as the code spells it
     is_model_a_default: bool = False  # through a gateway, so that a setting can pick any other provider
+    has_other_providers: bool = False  # the same send can go to one that needs no markers
     function: str = ""  # the qualified name of the enclosing function
     sent: bool = True  # False where a prompt is built but its send was not reached: markers are unknown
     resolved: Resolved = Resolved.FULL

@@ -27,6 +27,8 @@ class Tag:
     REVISIT = "revisit"  # elements that stand elsewhere in the list too, here in edited form
     MARKED = "marked"  # text that was read out of a block with a marker
     LOOP = "loop"  # the loop whose passes made a group
+    SORTED = "sorted"  # made by a loop that picks the system messages out of a list
+    EXAMPLES = "examples"  # made by a loop over examples, whose questions and answers are no conversation
     TURN = "turn"  # the text of a turn, where code sorts messages by role: it cannot be the system prompt
     USER = "user"  # comes with a web request, and so is the same through a conversation unless it is the question
     SHUFFLE = "shuffle"  # only the order is random, so sorting cures it

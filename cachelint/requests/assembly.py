@@ -12,7 +12,7 @@ from cachelint.knowledge.sdks import body_keys
 from cachelint.knowledge.targets import NO_OVERRIDES, Target, is_foreign, resolve_target
 from cachelint.model.findings import Resolved
 from cachelint.model.places import Place, Step
-from cachelint.model.request import Cause, Fault, Request, Section, Storage
+from cachelint.model.request import Cause, Fault, Marker, Piece, Request, Section, Storage
 from cachelint.model.values import Choice, Const, Origin, Record, Tag, Unknown, Value
 from cachelint.requests.causes import Judge
 from cachelint.requests.layout import Draft, Layout
@@ -90,7 +90,7 @@ def assemble(
             request = _as_its_markers_suggest(request, overrides)
         requests += [request, *(replace(request, model_id=name, target=target) for name, target in others)]
     # A marker that another branch delivers is left out on purpose here.
-    delivered = {marker.place for one in requests for marker in one.markers}
+    delivered = {marker.place for one in requests for marker in map(_sure_marker, one.pieces) if marker}
     requests = [
         replace(one, dropped=()) if one.dropped and one.dropped[0].place in delivered else one for one in requests
     ]
@@ -226,6 +226,11 @@ def _cache_key(body: Record, judge: Judge, submission: Submission) -> list[Cause
     return causes
 
 
+def _sure_marker(part: Draft | Piece) -> Marker | None:
+    """One that some earlier turn may happen to carry makes up for nothing."""
+    return part.marker if part.marker and (part.marker.certain or part.marker.quota or not part.history) else None
+
+
 def _dropped(drafts: list[Draft]) -> tuple[Step, ...]:
     """Text that was taken out of a marked block, with no marker behind it now."""
     for at, draft in enumerate(drafts):
@@ -233,7 +238,7 @@ def _dropped(drafts: list[Draft]) -> tuple[Step, ...]:
             continue
         taken = next(origin for origin in draft.within.origins if origin.tag == Tag.MARKED)
         is_kept = any(one.marker and one.marker.place == taken.place for one in drafts[:at])
-        if not is_kept and not any(later.marker for later in drafts[at:]):
+        if not is_kept and not any(map(_sure_marker, drafts[at:])):
             return (Step(taken.place, "the block is marked here"), *taken.via)
     return ()
 

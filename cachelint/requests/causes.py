@@ -14,18 +14,22 @@ from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Record, Tag, Value
+from cachelint.project.searches import occurs
 from cachelint.requests.conversions import made_anew
 from cachelint.requests.layout import Draft
+from cachelint.requests.roles import may_be_a_turn, role_tests
 from cachelint.requests.timing import Timing
 from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
 
-_SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN)
+_SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN, Tag.SORTED, Tag.EXAMPLES)
 _LAST_MESSAGE = "-1"
 _ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text|content|prompt)")
 _MESSAGES = re.compile(r"messages|history")
 _ONE_OF_A_FEW = re.compile(r"""^[\w.\["']*(?<![a-z])(?:type|kind|category)["'\]]*$""")  # as a field of a row
+_A_LIMIT = re.compile(r"(?:max|min)_\w+$")
+_TESTS_A_ROLE = re.compile(r"""role["'\])]* [=!]= """)
 _A_LOOK = 150  # steps
 _MADE = {
     Change.CLOCK: "the clock is read here",
@@ -171,13 +175,21 @@ class Judge:
         if draft.value:
             own += self.timing.traced(draft.value, 20 * _A_LOOK if is_prefix else 2 * _A_LOOK)
         causes = self._of_origins(own, draft, is_newest) if own else []
-        if causes and self._is_at_a_threshold(draft):
+        if (is_prefix and may_be_a_turn(draft.within)) or (causes and self._is_at_a_threshold(draft)):
             return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
-        if is_prefix and self.first_turn is not None and draft.within.choices:
-            choices = (choice for choice in draft.within.choices if not self._opens_alike(choice))
+        if is_prefix and self.first_turn is not None and draft.within.choices and not any(role_tests(draft.within)):
+            choices = (choice for choice in draft.within.choices if not self._is_of_the_turns(choice))
             told = {cause.trace[0].place for cause in causes}
             causes += [cause for cause in self.selections(choices) if cause.trace[0].place not in told]
         return causes
+
+    def _is_of_the_turns(self, choice: Choice) -> bool:
+        """Whether a choice is between lists that differ only in their turns, or is made while turns are converted."""
+        test = branch_test(choice.key)
+        loop = test.frame.at(test.node.scope) if test and test.frame.parent else None
+        if loop and not self.timing.is_around_the_send(loop.frame) and occurs(_TESTS_A_ROLE, loop.text):
+            return True
+        return self._opens_alike(choice)
 
     def _of_origins(self, own: tuple[Origin, ...], draft: Draft, is_newest: bool) -> list[Cause]:
         if draft.section != Section.MESSAGES:
@@ -198,13 +210,17 @@ class Judge:
 
     def _is_at_a_threshold(self, draft: Draft) -> bool:
         """Text that is there only once the history has some length, such as a summary of its start."""
+        if self.timing.builds_a_compaction:
+            return True
         choices = draft.within.choices if self._history else ()
         return any(self._is_own(origin) for choice in choices for origin in choice.origins)
 
     def causes(self, origins: Iterable[Origin], within: Within, is_newest: bool = False) -> Iterator[Cause]:
         for origin in origins:
             if origin.tag in _SILENT_TAGS or (
-                origin.assumption and origin.change == Change.STATE and self._is_own(origin)
+                origin.assumption
+                and origin.change == Change.STATE
+                and (self._is_own(origin) or _MESSAGES.search(origin.label))
             ):
                 continue
             change, assumption = (origin.change, None) if origin.change else self._as_data(origin, is_newest)
@@ -233,7 +249,7 @@ class Judge:
         """A symbol is request data if the newest message or the history shows it to be."""
         if origin.tag == Tag.REPLY:
             return (Change.STATE if self.first_turn is not None else Change.DATA), None
-        if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION):
+        if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION) or _A_LIMIT.match(origin.label):
             return None, None
         is_searched = origin.tag == Tag.RETRIEVED
         is_asked = any(origin.path[: len(path)] == path for path in self._asked_paths.get(origin.place, ()))

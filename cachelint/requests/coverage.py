@@ -10,6 +10,10 @@ from cachelint.model.places import Place
 from cachelint.model.request import Piece, Request, Section
 from cachelint.requests.assembly import Assembled
 
+# What follows a marker's name in the code.
+_SETS = r"""["']\s*(?::|\]\s*=(?!=)|,\s*\{)|=(?!None)|_injection_points|["']\n"""
+_FORWARDS = r"""["'](?:,\n| in )|(?<=, ["']{name})["']\)"""
+
 
 class Coverage:
     def __init__(self, evaluator: Evaluator) -> None:
@@ -46,14 +50,14 @@ class Coverage:
 
     @cached_property
     def _spelled(self) -> list[Place]:
-        """The definitions that set a marker."""
+        """The definitions that set a marker, or pass on a caller's."""
         return self.evaluator.index.once(Coverage, self._find_spelled)
 
     def _find_spelled(self) -> list[Place]:
         index = self.evaluator.index
         found = []
         for name in marker_fields():
-            setting = re.compile(rf"""{name}(?:["']\s*(?::|\]\s*=(?!=)|,\s*\{{)|=(?!None)|_injection_points|["']\n)""")
+            setting = re.compile(f"{name}(?:{_SETS}|{_FORWARDS.format(name=name)})")
             for path in index.files_with(name):
                 outline = index.outline(path)
                 for match in setting.finditer(outline.text):

@@ -117,6 +117,9 @@ class Layout:
         is_loose = False
         for message, within in self.walker.each(whole, outer):
             if within.has(Tag.REVISIT):
+                is_growing = within.run and any(origin.change == Change.STATE for origin in within.run.origins)
+                if is_growing and not any(draft.history for draft in self.drafts):
+                    self._open_history(within, None)  # the run has other turns, which this variant does not show
                 self._attach(*self._markers_in(message, within))
             elif within.run and not self._opens_the_list(message) and self._is_history(within):
                 self._history(within, message)
@@ -143,7 +146,7 @@ class Layout:
         options = [option for member in members for option in options_of(member)]
         roles = set(map(role_of, options))
         labels = " ".join(getattr(option, "label", "") for option in options)
-        if roles <= set(body_keys("system-roles")) or _EXAMPLES.search(labels):
+        if roles <= set(body_keys("system-roles")) or _EXAMPLES.search(labels) or within.has(Tag.EXAMPLES):
             return False
         if Change.STATE in changes or roles & set(body_keys("reply-roles")):
             return True
@@ -152,12 +155,15 @@ class Layout:
         is_window = Change.WINDOW in changes and (self._message >= 0 or "user" in roles)
         return None in roles and (self.handles_turns or is_named or is_window)
 
-    def _history(self, within: Within, message: Value | None) -> None:
+    def _open_history(self, within: Within, message: Value | None) -> None:
         self._section = Section.MESSAGES
         if not (self.drafts and self.drafts[-1].history):
             self._block += 1
             self._message += 1
             self._add(None, within, message if isinstance(message, Unknown) else None).history = True
+
+    def _history(self, within: Within, message: Value | None) -> None:
+        self._open_history(within, message)
         self.drafts[-1].runs.append(within)
         self.drafts[-1].kinds.append(message)
         self.is_open |= not isinstance(message, Record) or bool(message.rest)

@@ -9,6 +9,7 @@ from cachelint.model.request import Fault, Marker
 from cachelint.model.values import Const, Count, Group, Origin, Record, Tag, Unknown
 from cachelint.requests.exclusion import Tests
 from cachelint.requests.quotas import Quota, quota_of
+from cachelint.requests.roles import is_for_the_system_only
 from cachelint.requests.walking import Walker, Within, is_doubtful
 
 _TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
@@ -111,6 +112,7 @@ class MarkerReader:
         is_guarded = is_doubtful(within)
         quota = quota_of(within) if is_possible and is_guarded else Quota()
         certain = is_possible and (not is_guarded or quota.most == math.inf)
+        certain &= not (within.endless and is_for_the_system_only(within))
         certain &= not (within.has(Tag.REVISIT) and not within.times and place in self._seen)
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)

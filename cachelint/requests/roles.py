@@ -1,7 +1,14 @@
 """Who speaks in a message, in any of the forms in which SDKs and frameworks take one."""
 
+from collections.abc import Iterator
+
 from cachelint.evaluate.constants import literal
-from cachelint.model.values import Const, Items, Record, Text, Value, force
+from cachelint.evaluate.frames import SYSTEM_TEST, Site
+from cachelint.model.values import Const, Items, Record, Tag, Text, Value, force
+from cachelint.project.searches import occurs
+from cachelint.requests.variants import branch_test
+from cachelint.requests.walking import Within
+from cachelint.syntax.graph import Op
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant"}
 
@@ -20,3 +27,24 @@ def role_of(message: Value) -> str | None:
     else:
         role = "user" if isinstance(message, Const | Text) else None
     return _ROLES.get(role, role) if role else None
+
+
+def role_tests(within: Within) -> Iterator[tuple[Site, bool]]:
+    """The open tests for the system role on the way to an element, and whether each held."""
+    for key, side in within.way:
+        test = branch_test(key)
+        if test and test.frame.code.sorts_by_role and occurs(SYSTEM_TEST, test.text):
+            yield test, side == 0
+
+
+def may_be_a_turn(within: Within) -> bool:
+    """Whether a text was taken for the system prompt only because its message's role is not known."""
+    if within.has(Tag.SORTED) and within.has(Tag.POSITION):
+        return True
+    return within.run is not None and any(role_tests(within))
+
+
+def is_for_the_system_only(within: Within) -> bool:
+    """Whether a loop over all messages has come here for system messages alone, of which there are few."""
+    tests = ((test.node, holds) for test, holds in role_tests(within))
+    return any(node.op == Op.COMPARE and node.data == ("==" if holds else "!=") for node, holds in tests)

@@ -12,6 +12,7 @@ from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
+from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
 from cachelint.syntax.graph import Op
 
@@ -27,6 +28,8 @@ _TURNS = re.compile(
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
+_NOT_READY = re.compile(r"if not [\w.]*(?:connected|initiali[sz]ed|loaded|ready|started):\s+(?:await )?$")
+_REPLACES_A_HISTORY = re.compile(r"compact|compress|condens")
 _ADDS = re.compile(r"_*(?:add|append|push|record|remember|save|store|update|put|trim)")
 
 
@@ -58,6 +61,7 @@ class Timing:
                 cadence, doubt = self._from_level(self._levels[frame.site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
+            cap = min(cap, Cadence.CONVERSATION) if _runs_until_ready(frame) else cap
             if frame.function and origin.cadence is None and _compacts(frame.function.name):
                 return Cadence.UNKNOWN, assumption
             moment = frame
@@ -87,6 +91,9 @@ class Timing:
         """Whether a value was made by this very code, but on its way to an earlier send."""
         met = self._where_it_meets(origin)
         return met is not None and met is not self.frames[self._levels[met.site]]
+
+    def is_around_the_send(self, frame: Frame) -> bool:
+        return frame.site in self._levels
 
     def is_from_this_turn(self, origin: Origin) -> bool:
         return self._where_it_meets(origin) in self.frames
@@ -144,6 +151,12 @@ class Timing:
         homes = [(cls.outline, cls.statement) for cls in lineage(function.owner)] if function.owner else []
         homes += [(frame.function.scope.outline, frame.function.statement) for frame in self.frames if frame.function]
         return any(_deals_in_turns(outline.text[statement.start : statement.end]) for outline, statement in homes)
+
+    @cached_property
+    def builds_a_compaction(self) -> bool:
+        """Whether a prompt whose send was not reached is what a history is replaced with, now and then."""
+        function = self.frames[0].function if self.frames and not self.is_sent else None
+        return function is not None and _REPLACES_A_HISTORY.search(function.name) is not None
 
     @cached_property
     def is_wrapped_by_a_marker(self) -> bool:
@@ -213,6 +226,14 @@ def _deals_in_turns(text: str) -> bool:
 @cache
 def _compacts(name: str) -> bool:
     return _COMPACTS.search(name) is not None
+
+
+def _runs_until_ready(frame: Frame) -> bool:
+    """Whether a call is made only while a flag such as `self.is_connected` is not yet set."""
+    if frame.caller is None:
+        return False
+    start = frame.caller.nodes[frame.call].start
+    return occurs(_NOT_READY, frame.caller.code.snippet.text[max(start - 120, 0) : start])
 
 
 def _serves_a_tool(function: Function) -> bool:

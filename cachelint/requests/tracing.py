@@ -43,6 +43,7 @@ class Tracer:
     def trace(self, route: Route, read: Callable[[Site], list[Submission]], routes: int) -> list[Request]:
         """`routes` bounds how many are looked at."""
         requests = self._explore(route, read, routes, 0)[0] or []
+        requests = _with_choice_of_provider(requests)
         # A marker that also ends prompts of unknown size is not useless for being too early in one of them.
         is_generic = any(piece.text is None for one in requests for piece in _marked_part(one))
         return [replace(one, may_have_more=True) if is_generic and one.route else one for one in requests]
@@ -146,6 +147,11 @@ class Tracer:
 
     def _with_doubts(self, assembled: Assembled) -> list[Request]:
         return [self.coverage.doubted(request, assembled) for request in assembled.requests]
+
+
+def _with_choice_of_provider(requests: list[Request]) -> list[Request]:
+    elsewhere = {one.place for one in requests if one.target.provider.known and not one.target.provider.needs_markers}
+    return [replace(one, has_other_providers=True) if one.place in elsewhere else one for one in requests]
 
 
 def _is_called_from_outside(function: Function) -> bool:

@@ -75,11 +75,12 @@ class Picker:
     def is_complete(self) -> bool:
         return not self._waiting
 
-    def pick(self, choice: Choice, way: Decisions) -> tuple[Value, Decisions]:
-        """The side to take, and the decisions that lead to it."""
+    def pick(self, choice: Choice, way: Decisions, over_turns: bool) -> tuple[Value, Decisions]:
+        """The side to take, and the decisions that lead to it. Over many turns a test goes both ways."""
         key = choice if choice.key is None else choice.key
         sides = [index for index, option in enumerate(choice.options) if not is_empty(option)] or [0]
         taken = min(self._decided.setdefault(key, sides[0]), len(choice.options) - 1)
+        taken = sides[0] if over_turns and taken not in sides else taken
         self._seen.add((choice, taken))
         for index in sides:
             if index != taken:

@@ -76,7 +76,7 @@ class Walker:
             origins, trail, choices, way, run, times, limit, endless = within
             while type(value) is Choice:
                 choices += (value,)
-                value, way = self.picker.pick(value, way)
+                value, way = self.picker.pick(value, way, value.is_spliced and _grows(run))
                 value = force(value)
             within = Within(origins, trail, choices, way, run, times, limit, endless)
         if type(value) is Const:
@@ -108,6 +108,10 @@ class Walker:
                 pending += [(item, around) for item in reversed(value.items)]
             elif value is not None:
                 yield value, around
+
+
+def _grows(run: Group | None) -> bool:
+    return run is not None and run.count == Count.MANY and any(one.change == Change.STATE for one in run.origins)
 
 
 def _is_pair(value: Items) -> bool:

@@ -11,8 +11,9 @@ from cachelint.syntax.idioms import as_branch, as_for_loop, is_first_time
 from cachelint.syntax.lower_expressions import ExpressionLowering
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
-_RETRY = re.compile(r"attempt|retr[yi]|tries|backoff", re.I)
-_COMMAND = re.compile(r"""(?:==|startswith\(|\bin)\s*[(\[{]*\s*["'](?:/[a-z]*|[:!][a-z]+) ?["']""")
+_RETRY = re.compile(r"attempt|retr[yi]|tries|backoff|fallback|failover", re.I)
+_STAND_INS = re.compile(r"(?:providers|endpoints|backends)$")
+_COMMAND = re.compile(r"""(?:==|startswith\(|\bin)\s*[(\[{]*\s*["'](?:/[a-z]*|[:!][a-z]+)(?: [a-z]*)*["']""")
 _UNSET = re.compile(
     r"""not\s+([\w.]+)$|([\w.]+)\s+(?:is|==)\s+None|not\s+in\s+([\w.]+)$"""
     r"""|(?:not\s+hasattr|getattr)\(\w+,\s*["'](\w+)"""
@@ -370,6 +371,8 @@ class Lowering(ExpressionLowering):
     def _is_retry(self, loop: OpenLoop, header: list[Tree]) -> bool:
         if any(_RETRY.search(self._written(part)) for part in header):
             return True
+        if loop.returns and any(_STAND_INS.search(self._written(part)) for part in header):
+            return True  # the first that answers ends it
         going_on = [edge.guard for edge, goes_on in loop.edges if goes_on]
         return len(going_on) < len(loop.edges) and all(map(self._is_rare, going_on))
 

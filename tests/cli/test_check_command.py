@@ -287,3 +287,18 @@ def ask(question):
 """
     project.write({"app.py": source})
     assert [(one["line"], one["end_line"]) for one in project.report()["requests"]] == [(6, 8)]
+
+
+def test_two_sends_of_one_function_that_lack_a_breakpoint_make_one_finding(project):
+    source = """\
+import boto3
+
+def answer(history, tools, streams):
+    request = {"modelId": "anthropic.claude-sonnet-4-6", "messages": history, "toolConfig": tools}
+    if streams:
+        return boto3.client("bedrock-runtime").converse_stream(**request)
+    return boto3.client("bedrock-runtime").converse(**request)
+"""
+    project.write({"app.py": source})
+    (finding,) = project.report()["findings"]
+    assert (finding["code"], [step["line"] for step in finding["trace"]]) == ("CL203", [6, 7])

@@ -143,9 +143,17 @@ def _runs_unasked(site: Site, guard: int) -> bool:
     if len(named) != 1 or not named[0].caller or not named[0].caller.parent:
         return False
     call = named[0].caller.at(named[0].call)
-    loops = [frame for frame in site.frame.outwards() if frame.parent is named[0]]
-    own_guard = loops[0].nodes[loops[0].scope].args[2] if loops else guard
+    inner = next((frame for frame in site.frame.outwards() if (frame.parent or frame.caller) is named[0]), None)
+    own_guard = _guard_of(inner) if inner else guard
     return call.node.op == Op.CALL and not _asks(call.frame, call.node.data[1]) and not _asks(named[0], own_guard)
+
+
+def _guard_of(frame: Frame) -> int:
+    """What must hold, in the code around it, for a loop's pass or a call to run."""
+    if frame.parent:
+        return frame.nodes[frame.scope].args[2]
+    call = frame.caller.nodes[frame.call] if frame.caller else None
+    return int(call.data[1]) if call and call.op == Op.CALL else NO_NODE
 
 
 def _asks(frame: Frame, guard: int, holds: bool = True) -> bool:
@@ -165,13 +173,8 @@ def thresholds(frame: Frame, guard: int) -> Iterator[Site]:
     while current and calls < 3:
         yield from _comparisons(current, guard)
         if current.parent:
-            loop = current.nodes[current.scope]
-            yield from _comparisons(current, loop.data[2])
-            current, guard = current.parent, loop.args[2]
-        else:
-            is_call = current.caller is not None and current.caller.nodes[current.call].op == Op.CALL
-            guard = current.caller.nodes[current.call].data[1] if current.caller and is_call else NO_NODE
-            current, calls = current.caller, calls + 1
+            yield from _comparisons(current, current.nodes[current.scope].data[2])
+        current, guard, calls = current.parent or current.caller, _guard_of(current), calls + (not current.parent)
 
 
 def tests_in(frame: Frame, guard: int) -> Iterator[Site]:

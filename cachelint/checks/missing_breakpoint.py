@@ -46,7 +46,7 @@ def check(request: Request) -> Iterator[Defect]:
         advice,
         Repair(Remedy.MARK),
         model_assumption(request) or _choice_assumption(request),
-        edit if is_direct else None,
+        edit if is_direct and (request.is_spelled_out or not is_conversation) else None,
     )
 
 

@@ -22,8 +22,8 @@ def check(request: Request) -> Iterator[Defect]:
         message = "no breakpoint follows the conversation, so all of it is billed in full on every turn"
         advice = request.how_to_mark or "On each call, also mark the last block of a copy of the newest message."
         has_room = provider.max_markers is None or len(request.markers) < provider.max_markers
-        is_direct = request.api == "anthropic.messages" and not provider.best_effort and has_room
-        edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation") if is_direct else None
+        is_direct = request.api == "anthropic.messages" and request.is_spelled_out and not provider.best_effort
+        edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation") if is_direct and has_room else None
         repair = Repair(Remedy.MARK)
         yield Defect(
             Severity.WARNING,

@@ -30,7 +30,7 @@ from cachelint.evaluate.objects import (
     Super,
     options_of,
 )
-from cachelint.evaluate.origins import capped, guessed, origins_of
+from cachelint.evaluate.origins import capped, guessed, origins_of, rewritten
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.schemas import schema_of
@@ -49,6 +49,7 @@ MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
+_MAKES_TEXT = re.compile(r"prompt|instruct|format|render|templat|fill|build|compos|wrap|text|block|section|stamp")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
 
@@ -243,7 +244,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
         return call(call(decorator, Arguments([function]), site, function), arguments, site, key)
     frame = enter(site, function, arguments, key, assumption)
     if frame is None:
-        return Unknown(guessed(site, arguments.values()), site.label, site.place, lost=True)
+        return _out_of_reach(function, arguments, site)
     result = frame.value(frame.graph.exits[RESULT]) if RESULT in frame.graph.exits else MISSING
     if result is MISSING:
         result = Unknown(label=site.label, place=site.place, lost=True)
@@ -252,6 +253,14 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
         evaluator.settings_read[setting] = result
     result = as_remembered(result, frame)
     return _as_decorated(result, function, frame) if function.decorators else result
+
+
+def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
+    """Most functions only log a time or an id that they are given. One that is named for a text may print it."""
+    result = Unknown(guessed(site, arguments.values()), site.label, site.place, lost=True)
+    if _MAKES_TEXT.search(function.name):
+        return result
+    return rewritten(result, lambda origin: None if origin.change in (Change.CLOCK, Change.RANDOM) else origin)
 
 
 def _as_decorated(result: Value, function: Function, frame: Frame) -> Value:

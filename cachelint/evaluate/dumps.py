@@ -12,10 +12,13 @@ from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
 from cachelint.model.places import Step
 from cachelint.model.values import Choice, Group, Items, Lazy, Origin, Record, Tag, Text, Unknown, Value, force
+from cachelint.syntax.graph import NO_NODE
 
 MAX_DEPTH = 6
 _QUERY = re.compile(r"\.(?:execute|fetch|fetchall|hgetall|query|find)\(")
 _ORDERED = re.compile(r"order.by|sort", re.I)
+_OF_A_BLOCK = re.compile(r"dumps\((?:item|block|part)[,)]")
+_FOR_TEXT = re.compile(r"""["']text["']""")
 _METHOD_CALL = re.compile(r"(?:await )?[\w.]+\.(\w+)\(")
 
 
@@ -25,7 +28,7 @@ def dumped(name: str, arguments: Arguments, site: Site) -> Value:
 
     def text() -> Value:
         steady = _with_sorted_keys(source, 0, _may_sort_sets(arguments))
-        if not name or _sorts_keys(arguments, site):
+        if not name or _sorts_keys(arguments, site) or _is_a_last_resort(site):
             return Text(structure_text(steady, site))
         origin = _key_order(source, site, 0)
         origins = (origin._replace(edit=Edit(EditKind.SORT_KEYS, site.place, name)),) if origin else ()
@@ -33,6 +36,12 @@ def dumped(name: str, arguments: Arguments, site: Site) -> Value:
 
     made = Lazy(text)
     return Rendered(source, made, lambda: origins_of(made), site)
+
+
+def _is_a_last_resort(dump: Site) -> bool:
+    """Code that flattens any message dumps the blocks that are no text, and a system prompt has none."""
+    is_in_a_loop = dump.node.scope != NO_NODE and _OF_A_BLOCK.search(dump.text) is not None
+    return is_in_a_loop and _FOR_TEXT.search(dump.frame.at(dump.node.scope).text) is not None
 
 
 def _sorts_keys(arguments: Arguments, site: Site) -> bool:

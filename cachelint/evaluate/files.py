@@ -3,6 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import takewhile
 
 from cachelint.documents.data import read_data
@@ -17,6 +18,7 @@ from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Unknown, Value, force
+from cachelint.project.index import Index
 from cachelint.project.outline import Lines
 
 MAX_LISTED = 24
@@ -182,9 +184,14 @@ def _is_written(path: FilePath, spelling: str, site: Site) -> bool:
 
 def _is_written_by_a_tool(file_name: str, site: Site) -> bool:
     """Whether a tool, in any module, names the file and writes one."""
-    bodies = tool_bodies(site.evaluator.index) if "." in file_name[1:] else ()
-    named = re.compile(rf"[\"'/]{re.escape(file_name)}[\"']")
-    return any(named.search(outline.text, *span) and _WRITES.search(outline.text, *span) for outline, *span in bodies)
+    index = site.evaluator.index
+    writers = index.once(_WRITES, partial(_tools_that_write, index)) if "." in file_name[1:] else ""
+    return file_name in writers and re.search(rf"[\"'/]{re.escape(file_name)}[\"']", writers) is not None
+
+
+def _tools_that_write(index: Index) -> str:
+    bodies = (outline.text[start:end] for outline, start, end in tool_bodies(index))
+    return "\n".join(filter(_WRITES.search, bodies))
 
 
 def _is_whole_file(path: str, text: str, site: Site) -> bool:

@@ -294,7 +294,9 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
 
 
 def _replaces_its_list(cut: Site) -> bool:
-    return cut.is_assigned_to(cut.text.partition("[")[0])
+    """Code that lifts out the system message does so too, but to a list that is made anew for each request."""
+    lifts_the_system = cut.text.endswith("[1:]") and cut.frame.code.sorts_by_role and not cut.text.startswith("self.")
+    return cut.is_assigned_to(cut.text.partition("[")[0]) and not lifts_the_system
 
 
 def _first(items: Run, count: int) -> Run:

@@ -174,7 +174,8 @@ def thresholds(frame: Frame, guard: int) -> Iterator[Site]:
         yield from _comparisons(current, guard)
         if current.parent:
             yield from _comparisons(current, current.nodes[current.scope].data[2])
-        current, guard, calls = current.parent or current.caller, _guard_of(current), calls + (not current.parent)
+        guard, calls = _guard_of(current), calls + (not current.parent)
+        current = current.parent or current.caller
 
 
 def tests_in(frame: Frame, guard: int) -> Iterator[Site]:

@@ -73,7 +73,7 @@ def assemble(
     symbols: list[Origin] = [] if names else list(getattr(model, "origins", ()))
     is_open = bool(body.rest)
     for _ in picker.variants():
-        handles_turns = timing.handles_turns or any(key in body.fields for key in body_keys("tools"))
+        handles_turns = timing.handles_turns or _offers_tools(body)
         layout = Layout(
             picker,
             timing.send.evaluator.effort if timing.send else Effort(),
@@ -99,6 +99,13 @@ def assemble(
     return Assembled(
         doubted, [origin for origin in symbols if origin.change is None], is_open or not picker.is_complete
     )
+
+
+def _offers_tools(body: Record) -> bool:
+    """A tool that the model is made to call only gives the answer a shape."""
+    choice = body.get("tool_choice")
+    is_forced = isinstance(choice, Record) and not choice.fields.keys().isdisjoint(("name", "function"))
+    return any(key in body.fields for key in body_keys("tools")) and not is_forced
 
 
 def _model_names(model: Value | None, api: str) -> list[str]:
@@ -172,6 +179,7 @@ def _request(
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
         tools_place=body.places.get("tools"),
+        is_spelled_out="messages" in body.places and submission.place.holds(body.places["messages"]),
         batch=submission.batch,
         repeats=submission.repeats or submission.batch or is_conversation or bool(timing.loops),
         gap_seconds=gap and gap[0],

@@ -159,7 +159,7 @@ def _of_prompt(prompt: Value, site: Site) -> Record | None:
         # A framework runs it before each request of a conversation.
         text = site.evaluator.call(callback, Arguments(starred=[Const(None)]), site)
         return Record({"system": text, "messages": conversation(None, site)})
-    if isinstance(prompt, Items) and prompt.kind == "tuple":
+    if (isinstance(prompt, Items) and prompt.kind == "tuple") or "path" in getattr(prompt, "fields", ()):
         return None
     if isinstance(prompt, Record) and "role" in prompt.fields:
         return Record({"messages": Items((prompt,))})

@@ -27,9 +27,13 @@ _SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN, Tag.SORTED
 _LAST_MESSAGE = "-1"
 _ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text|content|prompt)")
 _MESSAGES = re.compile(r"messages|history")
-_ONE_OF_A_FEW = re.compile(r"""^[\w.\["']*(?<![a-z])(?:type|kind|category)["'\]]*$""")  # as a field of a row
+_ONE_OF_A_FEW = re.compile(  # as a field of a row
+    r"""^[\w.\["'(]*(?<![a-z])(?:type|kind|category|language|locale|mode|agent)(?:["'\]]*|["'], "\w+"\))$"""
+)
 _A_LIMIT = re.compile(r"(?:max|min)_\w+$")
 _TESTS_A_ROLE = re.compile(r"""role["'\])]* [=!]= """)
+_LIFE_CYCLE = re.compile(r"(?:closed|stopped|cancell?ed|disposed|running|connected|initiali[sz]ed)$")
+_ASKS_FOR_A_SETTING = re.compile(r"""[\w.]+\( ?(?:label=)?["'][^"']*system (?:prompt|message|instruction)""", re.I)
 _A_LOOK = 150  # steps
 _MADE = {
     Change.CLOCK: "the clock is read here",
@@ -227,11 +231,15 @@ class Judge:
             # A loop around the send has a counter of its own. Any other only numbers the parts of one prompt.
             if change is None or (change == Change.COUNTER and origin.tag == Tag.POSITION):
                 continue
+            if change == Change.DATA and _ASKS_FOR_A_SETTING.match(origin.label):
+                continue
             cadence, doubt = self.timing.cadence(origin)
             if origin.tag == Tag.USER and self.first_turn is not None and not is_newest:
                 cadence = min(cadence, Cadence.CONVERSATION)
             if (change in (Change.STATE, Change.REREAD) or origin.tag == Tag.REPLY) and cadence != Cadence.CALL:
                 continue
+            if assumption and origin.tag == Tag.NONE and cadence < Cadence.CALL:
+                continue  # what is only guessed to be data, and lasts a conversation, is as a rule a setting
             if cadence.changes or change == Change.KEY_ORDER:
                 yield self._cause(origin, change, cadence, assumption or doubt, within)
 
@@ -280,6 +288,7 @@ class Judge:
                 self._is_own(origin)
                 or origin.assumption
                 or LENGTH in origin.path
+                or _LIFE_CYCLE.search(origin.label)
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)
             ):
                 continue

@@ -27,6 +27,7 @@ _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
+_FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
 _NOT_READY = re.compile(r"if not [\w.]*(?:connected|initiali[sz]ed|loaded|ready|started):\s+(?:await )?$")
 _REPLACES_A_HISTORY = re.compile(r"compact|compress|condens")
@@ -54,6 +55,8 @@ class Timing:
             return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
         if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
             return Cadence.UNKNOWN, assumption
+        if origin.change == Change.COUNTER and origin.label.startswith("enumerate(") and not self.is_sent:
+            return Cadence.UNKNOWN, assumption  # it numbers different prompts
         if origin.tag == Tag.PASS and origin.change == Change.DATA and not self.is_sent:
             cap = min(cap, Cadence.CONVERSATION)  # the loop may only be building one prompt
         for frame in moment.outwards():
@@ -220,7 +223,7 @@ class Timing:
 
 @cache
 def _deals_in_turns(text: str) -> bool:
-    return _TURNS.search(_ROLE_CHECK.sub("", text)) is not None
+    return _TURNS.search(_FORCED_TOOL.sub("", _ROLE_CHECK.sub("", text))) is not None
 
 
 @cache

@@ -291,13 +291,13 @@ def ask(question):
 
 def test_two_sends_of_one_function_that_lack_a_breakpoint_make_one_finding(project):
     source = """\
-import boto3
+import anthropic
 
 def answer(history, tools, streams):
-    request = {"modelId": "anthropic.claude-sonnet-4-6", "messages": history, "toolConfig": tools}
+    request = {"model": "claude-sonnet-4-6", "messages": history, "tools": tools}
     if streams:
-        return boto3.client("bedrock-runtime").converse_stream(**request)
-    return boto3.client("bedrock-runtime").converse(**request)
+        return anthropic.Anthropic().messages.stream(**request)
+    return anthropic.Anthropic().messages.create(**request)
 """
     project.write({"app.py": source})
     (finding,) = project.report()["findings"]

@@ -54,7 +54,7 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
             keys.add((finding.code, finding.send))
         if shared := _shared_cause(finding):
             if (first := first_of_cause.get(shared)) is not None:
-                kept[first] = _also_sent(kept[first], finding.send)
+                kept[first] = _with_twin(kept[first], finding)
                 continue
             first_of_cause |= {} if keys & told else {shared: len(kept)}
         if not keys & told:
@@ -64,17 +64,20 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _shared_cause(finding: Finding) -> object:
-    """What several sends that lack a breakpoint have in common: a marker, or the function that holds them."""
+    """What several cuts, or sends that lack a breakpoint, have in common: a marker, or the function around them."""
     if finding.edit:  # each send has a fix of its own
         return None
+    if finding.code == "CL302" and finding.scope:
+        return finding.place.path, finding.scope
     if finding.code == "CL203" and finding.scope:
         return finding.place.path, finding.scope, finding.message
     return finding.trace[0].place if finding.code == "CL204" else None
 
 
-def _also_sent(finding: Finding, send: Place) -> Finding:
-    is_named = any(step.place == send for step in finding.trace)
-    return finding if is_named else finding._replace(trace=(*finding.trace, Step(send, "it is also sent here")))
+def _with_twin(finding: Finding, twin: Finding) -> Finding:
+    note = "the history is also changed here" if twin.code == "CL302" else "it is also sent here"
+    is_named = any(step.place == twin.place for step in finding.trace)
+    return finding if is_named else finding._replace(trace=(*finding.trace, Step(twin.place, note)))
 
 
 def stands_alone(path: str, loaded: set[str]) -> bool:

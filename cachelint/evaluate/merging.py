@@ -316,8 +316,14 @@ def settle(
 ) -> Value:
     """Like `widen`, with a second step for lists, to see what a turn does to what the turn before it added."""
     once = step(start)
+    if _has_grown(start) and type(once) is type(start) and not _has_grown(once):
+        return start  # a step that starts afresh does not undo the growth that comes after it
     primed = prime(start, once, growth)
     return (last or finish)(start, once, primed, step(primed), growth) if isinstance(primed, Items) else primed
+
+
+def _has_grown(value: Value) -> bool:
+    return any(map(is_spliced, value.items if isinstance(value, Items) else getattr(value, "rest", ())))
 
 
 def prime(start: Value, once: Value, growth: Growth) -> Value:

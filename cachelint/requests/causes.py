@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import starmap
+from itertools import starmap, takewhile
 
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import options_of
@@ -18,7 +18,7 @@ from cachelint.project.searches import occurs
 from cachelint.requests.conversions import made_anew
 from cachelint.requests.layout import Draft
 from cachelint.requests.roles import may_be_a_turn, role_tests
-from cachelint.requests.timing import Timing
+from cachelint.requests.timing import Timing, waits_for_the_user
 from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
@@ -79,6 +79,20 @@ def _opens_alike(choice: Choice) -> bool:
     return bool(first) and all(other == first for other in others)
 
 
+def _tool_loops(turns: list[Draft]) -> set[int]:
+    """The loops that add to a conversation behind a question, or behind earlier turns that came from outside."""
+    opening = len(list(takewhile(lambda draft: draft.history, turns)))
+    passes = [pass_ for draft in turns[opening:] for run in draft.runs for pass_ in _passes_behind(run)]
+    first = turns[0].runs
+    if first and not _passes_behind(first[0]):
+        passes += [pass_ for run in first[1:] for pass_ in _passes_behind(run) if not waits_for_the_user(pass_)]
+    return {pass_.site for pass_ in passes}
+
+
+def _passes_behind(run: Within) -> list[Frame]:
+    return [one.moment for one in run.origins if one.tag == Tag.PASS and isinstance(one.moment, Frame)]
+
+
 class Judge:
     def __init__(self, drafts: list[Draft], timing: Timing) -> None:
         self.drafts = drafts
@@ -97,14 +111,7 @@ class Judge:
         listed = [origin for at in turns if (value := drafts[at].value) for origin in timing.traced(value, _A_LOOK)]
         self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
         self._stores = {origin.place for origin in listed if origin.change == Change.STATE}  # that it is loaded from
-        later = [at for at in turns if any(not draft.history for draft in drafts[turns[0] : at])]
-        timing.inner_loops = {
-            origin.moment.site
-            for at in later
-            for within in drafts[at].runs
-            for origin in within.origins
-            if origin.tag == Tag.PASS and isinstance(origin.moment, Frame)
-        }
+        timing.inner_loops = _tool_loops(drafts[turns[0] :]) if turns else set()
         spoken = [draft for draft in drafts if draft.section == Section.MESSAGES and not draft.history]
         is_after_history = bool(spoken) and (not turns or spoken[-1].message > drafts[turns[0]].message)
         self.newest = spoken[-1].message if is_after_history else None

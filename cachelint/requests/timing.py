@@ -30,7 +30,7 @@ _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses 
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
 _NOT_READY = re.compile(r"if not [\w.]*(?:connected|initiali[sz]ed|loaded|ready|started):\s+(?:await )?$")
-_REPLACES_A_HISTORY = re.compile(r"compact|compress|condens")
+_REPLACES_A_HISTORY = re.compile(r"compact|compress|condens|summar")
 _ADDS = re.compile(r"_*(?:add|append|push|record|remember|save|store|update|put|trim)")
 
 
@@ -88,7 +88,7 @@ class Timing:
         """Whether it is made before a loop that waits for the user on each pass."""
         met = self._where_it_meets(origin)
         below = [loop for loop in self.loops if met and self._levels[loop.site] < self._levels[met.site]]
-        return any(loop.evaluator.library.asks.search(loop.at(loop.scope).text) for loop in below)
+        return any(map(waits_for_the_user, below))
 
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""
@@ -229,6 +229,10 @@ def _deals_in_turns(text: str) -> bool:
 @cache
 def _compacts(name: str) -> bool:
     return _COMPACTS.search(name) is not None
+
+
+def waits_for_the_user(loop: Frame) -> bool:
+    return occurs(loop.evaluator.library.asks, loop.at(loop.scope).text)
 
 
 def _runs_until_ready(frame: Frame) -> bool:

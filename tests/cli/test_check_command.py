@@ -302,3 +302,20 @@ def answer(history, tools, streams):
     project.write({"app.py": source})
     (finding,) = project.report()["findings"]
     assert (finding["code"], [step["line"] for step in finding["trace"]]) == ("CL203", [6, 7])
+
+
+def test_two_cuts_in_one_function_make_one_finding(project):
+    source = """\
+from openai import OpenAI
+
+def recent(history, is_brief):
+    if is_brief:
+        return history[-6:]
+    return history[-20:]
+
+def answer(history, tools, is_brief):
+    return OpenAI().chat.completions.create(model="gpt-5.4", tools=tools, messages=recent(history, is_brief))
+"""
+    project.write({"app.py": source})
+    (finding,) = project.report()["findings"]
+    assert (finding["code"], {step["line"] for step in finding["trace"]}) == ("CL302", {5, 6, 9})

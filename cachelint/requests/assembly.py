@@ -32,6 +32,7 @@ class Submission(NamedTuple):
     host: str | None = None
     base_url: str | None = None
     sent: bool = True
+    is_spelled_out: bool = False
     batch: bool = False
     repeats: bool = False
     trims_markers: bool = False  # a framework keeps their number within the limit
@@ -179,7 +180,7 @@ def _request(
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
         tools_place=body.places.get("tools"),
-        is_spelled_out="messages" in body.places and submission.place.holds(body.places["messages"]),
+        is_spelled_out=submission.is_spelled_out,
         batch=submission.batch,
         repeats=submission.repeats or submission.batch or is_conversation or bool(timing.loops),
         gap_seconds=gap and gap[0],

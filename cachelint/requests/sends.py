@@ -90,7 +90,8 @@ def _submissions(send: Entry, callee: Value, arguments: Arguments, site: Site) -
     elif send.get("api") == "gemini.cache":
         yield with_storage(submission, site)
     else:
-        yield submission._replace(markers_unknown=send.get("adds-markers", False))
+        is_spelled_out = "messages" in site.node.data[0]
+        yield submission._replace(markers_unknown=send.get("adds-markers", False), is_spelled_out=is_spelled_out)
 
 
 def _with_headers(body: Record, headers: Value | None) -> Record:

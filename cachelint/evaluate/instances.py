@@ -37,10 +37,11 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import capped, derived, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
+from cachelint.evaluate.sequences import leaves, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
+from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
 
 MAX_OVERRIDES = 3
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
@@ -296,6 +297,14 @@ def fields_of(instance: Instance, site: Site) -> Record:
     names = field_names(instance.cls) if instance.cls else []
 
     def read(name: str) -> Value:
-        return Lazy(lambda: attribute(instance, name, site))
+        return Lazy(lambda: _as_data(attribute(instance, name, site), site))
 
     return Record({name: read(name) for name in names}, site.place)
+
+
+def _as_data(value: Value, site: Site) -> Value:
+    """The models inside a model are dumped with it."""
+    if isinstance(value, Items) and any(isinstance(force(leaf), Instance) for leaf in leaves(value.items)):
+        return Items(map_items(value.items, lambda item: _as_data(force(item), site)), value.kind, value.place)
+    is_data = isinstance(value, Instance) and value.exact and value.cls is not None and _shows_its_fields(value.cls)
+    return fields_of(value, site) if is_data and isinstance(value, Instance) else value

@@ -58,7 +58,7 @@ _TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
 _SET_ATTRIBUTE = re.compile(r"(self\.\w+)(?:: [^=\n]+)? = set\(")
 _ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)(?:: [\w.]+)? = ")
-_ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]*partial\(\s*)?[\w.()]*$")
+_ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]+ or |[\w.]*partial\(\s*)?[\w.()]*$")
 
 
 class AnchorFinder:

@@ -210,7 +210,10 @@ class Judge:
             own = tuple(origin for origin in own if origin.tag != Tag.REPLY and origin.place not in self._stores)
         if draft.value and _ONE_OF_A_FEW.search(draft.value.label):
             own = tuple(origin for origin in own if origin.change != Change.DATA)
-        if any(origin.change == Change.STATE for origin in draft.within.origins):
+        growth = [origin for origin in draft.within.origins if origin.change == Change.STATE]
+        if growth and draft.within.has(Tag.POSITION):  # in a flattened text, it may be another part that grows
+            growth = [origin for origin in growth if self.timing.cadence(origin)[0] == Cadence.CALL]
+        if growth:
             # What was added to a growing text stays as it was then.
             own = tuple(origin for origin in own if origin.change not in (*VOLATILE, Change.DATA))
         return list(self.causes(own, draft.within, is_newest))

@@ -8,8 +8,10 @@ from cachelint.cost.tokens import known_tokens
 from cachelint.model.cadence import Cadence
 from cachelint.model.findings import Edit, EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
-from cachelint.model.request import Request
+from cachelint.model.request import Request, Section
 from cachelint.project.sources import is_python
+
+FEW_MESSAGES = 10
 
 
 def check(request: Request) -> Iterator[Defect]:
@@ -24,7 +26,7 @@ def check(request: Request) -> Iterator[Defect]:
     is_long = tokens >= request.target.model.minimum
     is_conversation = any(piece.history for piece in reusable)
     is_one_off = not request.repeats and not request.function and is_python(request.place.path)
-    if is_one_off or not (is_long or is_conversation):
+    if is_one_off or not (is_long or (is_conversation and not _slides_at_once(request))):
         return
     what = "a growing conversation" if is_conversation else f"a fixed prefix of about {tokens:,} tokens"
     if provider.needs_markers or request.explicit_mode:
@@ -48,6 +50,13 @@ def check(request: Request) -> Iterator[Defect]:
         model_assumption(request) or _choice_assumption(request),
         edit if is_direct and (request.is_spelled_out or not is_conversation) else None,
     )
+
+
+def _slides_at_once(request: Request) -> bool:
+    """Whether so few messages are kept, with no tool loop behind them, that a marker would be written and not read."""
+    has_tools = any(piece.section == Section.TOOLS for piece in request.pieces)
+    windows = [cause.keeps for piece in request.pieces for cause in piece.causes if cause.keeps]
+    return not has_tools and any(keeps <= FEW_MESSAGES for keeps in windows)
 
 
 def _choice_assumption(request: Request) -> tuple[str, ...]:

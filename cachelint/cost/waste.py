@@ -41,6 +41,8 @@ class _Saving(NamedTuple):
 
 def price(request: Request, repair: Repair, all_repairs: Sequence[Repair], traffic: Traffic) -> Waste:
     """Where two findings spoil the same text each gets the full price, and `totals` counts it once."""
+    if request.target.unbilled and not request.target.model.negotiated:
+        return _unbilled(request, traffic)
     ledger = Ledger()
     repairs = [repair, *(other for other in all_repairs if other != repair)]
     _note_model(request, traffic, ledger)
@@ -64,6 +66,18 @@ def price(request: Request, repair: Repair, all_repairs: Sequence[Repair], traff
         working=_working(own.bill) if usd else _why_nothing(layout, rhythm),
         inputs=tuple(ledger.inputs.values()),
         request_usd_per_1k_calls=max(usd, whole.usd_per_1k_calls),
+    )
+
+
+def _unbilled(request: Request, traffic: Traffic) -> Waste:
+    return Waste(
+        tokens=0,
+        model=request.model_id or "a local model",
+        usd_per_1k_calls=0.0,
+        usd_per_month=None if traffic.calls_per_day is None else 0.0,
+        working="nothing: this host does not charge by the token, so a miss costs only time",
+        inputs=(),
+        request_usd_per_1k_calls=0.0,
     )
 
 

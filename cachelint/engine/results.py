@@ -1,12 +1,13 @@
 """What one file's anchors gave, and how those results are merged into one Analysis."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from cachelint.knowledge.catalog import PRECEDENCE
 from cachelint.model.findings import Analysis, Finding, Listing, Severity
 from cachelint.model.places import Place, Problem, Step
+from cachelint.model.request import Piece, Request, Section
 from cachelint.project.sources import is_module
 
 
@@ -18,12 +19,42 @@ class UnitResult(NamedTuple):
     problems: tuple[Problem, ...] = ()
     judged: tuple[Place, ...] = ()  # the causes that were seen on their way to a send
     loaded: tuple[str, ...] = ()  # the files that the code reads
+    message_texts: tuple[tuple[Place, Place], ...] = ()  # sources, and their texts that a send has in a message
 
 
 def source_of(finding: Finding) -> Place:
     """Where a finding's cause is made. Rules on markers and lifetimes have only their own place."""
     is_traced = finding.code[2] in "13" and finding.trace and finding.code not in ("CL103", "CL104", "CL105")
     return finding.trace[0].place if is_traced else finding.place
+
+
+def judged_by(request: Request) -> Iterator[Place]:
+    """The causes of which a sent request says all that a prompt with no known send could."""
+    causes = [cause for piece in request.pieces if not _is_one_message(piece) for cause in piece.causes]
+    yield from (place for cause in causes for place in (cause.place, cause.trace[0].place))
+    yield from (cause.place for cause in request.cache_key)
+    yield from request.one_offs
+    yield from [request.cache_key_place] if request.cache_key_place and request.repeats else []
+
+
+def message_texts(request: Request) -> Iterator[tuple[Place, Place]]:
+    """Where a message's changing texts are built. Their sources may still reach a system prompt by another way."""
+    causes = (cause for piece in request.pieces if _is_one_message(piece) for cause in piece.causes)
+    return ((cause.trace[0].place, step.place) for cause in causes for step in cause.trace if step.builds_text)
+
+
+def _is_one_message(piece: Piece) -> bool:
+    return piece.section == Section.MESSAGES and not piece.history
+
+
+def _unjudged(results: Sequence[UnitResult]) -> Iterator[Finding]:
+    judged = {place for result in results for place in result.judged}
+    in_messages = {pair for result in results for pair in result.message_texts}
+    for finding in (one for result in results for one in result.weak_findings):
+        whole_text = [(source_of(finding), step.place) for step in finding.trace if step.builds_text][-1:]
+        is_judged = source_of(finding) in judged or (finding.code == "CL106" and finding.place in judged)
+        if not is_judged and in_messages.isdisjoint(whole_text):
+            yield finding
 
 
 def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
@@ -88,10 +119,7 @@ def stands_alone(path: str, loaded: set[str]) -> bool:
 def combined(results: Sequence[UnitResult], problems: Iterable[Problem]) -> Analysis:
     loaded = {path for result in results for path in result.loaded}
     results = [result for result in results if stands_alone(result.path, loaded)]
-    judged = {place for result in results for place in result.judged}
-    findings = [finding for result in results for finding in result.findings]
-    weak = [one for result in results for one in result.weak_findings if source_of(one) not in judged]
-    findings += [one for one in weak if one.code != "CL106" or one.place not in judged]
+    findings = [*(finding for result in results for finding in result.findings), *_unjudged(results)]
     # An agent is listed where it is built, by each file that runs it. The best resolved listing is kept.
     listed = (listing for result in results for listing in result.listings)
     ranked = sorted(listed, key=lambda one: (one.place, one.resolved != "full", one.resolved == "none", not one.model))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cachelint.engine.judging import findings_of
 from cachelint.engine.memory import Unit
-from cachelint.engine.results import UnitResult, merged_findings
+from cachelint.engine.results import UnitResult, judged_by, merged_findings, message_texts
 from cachelint.engine.scanning import is_unbalanced
 from cachelint.evaluate.evaluator import Evaluator, Knowledge
 from cachelint.knowledge.library import Library
@@ -75,6 +75,7 @@ class Worker:
         findings: dict[bool, list[Finding]] = {True: [], False: []}
         listings: dict[Place, Listing] = {}
         judged: set[Place] = set()
+        texts: set[tuple[Place, Place]] = set()
         checked: dict[Request, Request] = {}
         for requests in self.requests(path, evaluator):
             for request in requests:
@@ -86,10 +87,8 @@ class Worker:
                     evaluator.problems.add(internal_problem(request.place, error))
                 if request.sent:
                     listings[request.place] = _better(listings.get(request.place), request)
-                    causes = [*(cause for piece in request.pieces for cause in piece.causes), *request.cache_key]
-                    judged.update(place for cause in causes for place in (cause.place, cause.trace[0].place))
-                    judged.update(request.one_offs)
-                    judged.update([request.cache_key_place] if request.cache_key_place and request.repeats else [])
+                    judged.update(judged_by(request))
+                    texts.update(message_texts(request))
         strong, weak = (tuple(map(self._with_scope, merged_findings(findings[sent]))) for sent in (True, False))
         return UnitResult(
             path,
@@ -99,6 +98,7 @@ class Worker:
             tuple(sorted(evaluator.problems, key=str)),
             tuple(sorted(judged)),
             tuple(sorted(evaluator.loaded)),
+            tuple(sorted(texts)),
         )
 
     def _with_scope(self, finding: Finding) -> Finding:

@@ -16,7 +16,7 @@ from cachelint.evaluate.origins import controlling, derived, origins_of
 from cachelint.evaluate.scopes import PROJECT_ROOT
 from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.places import BadFile, Problem
+from cachelint.model.places import BadFile, Place, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Unknown, Value, force
 from cachelint.project.index import Index
 from cachelint.project.outline import Lines
@@ -144,14 +144,16 @@ def content_of(path: str, site: Site) -> Const:
 
 def read(path: FilePath, site: Site, spelling: str) -> Value:
     """A file's text. Read on each turn it is a cause, and a graver one if the program also writes the file."""
-    is_written = _is_written(path, spelling, site)
-    change = site.origin(Change.STATE if is_written else Change.REREAD)
+    write = _write_of(path, spelling, site)
+    change = site.origin(Change.REREAD)
+    if write:
+        change = change._replace(change=Change.STATE, place=write, via=(site.step("the file is read here"),))
     found = locate(path.text, site)
     if found is None:
 
         def trace() -> tuple[Origin, ...]:
             chosen_by = tuple(origin for origin in path.origins if origin.change in (None, Change.DATA))
-            is_one_of_a_few = chosen_by and not is_written and _has_a_few_candidates(path.text, site)
+            is_one_of_a_few = chosen_by and not write and _has_a_few_candidates(path.text, site)
             return (change, *(controlling(chosen_by) if is_one_of_a_few else chosen_by))
 
         return Opaque(trace, site, None, "text")
@@ -170,28 +172,38 @@ def _has_a_few_candidates(text: Value, site: Site) -> bool:
     return 1 < len(fitting) <= MAX_LISTED
 
 
-def _is_written(path: FilePath, spelling: str, site: Site) -> bool:
+def _write_of(path: FilePath, spelling: str, site: Site) -> Place | None:
     file_name = posixpath.basename(_known_ending(path.text))
     names = [rf"\b{re.escape(spelling)}"] if len(spelling) > 1 and not spelling.islower() else []
     names += [rf"\.{re.escape(spelling)}"] if spelling and f".{spelling}" in site.text else []
     names += [rf"{re.escape(file_name)}[\"']\)?"] if "." in file_name else []
     if not names:
-        return False
+        return None
     name = f"(?:{'|'.join(names)})"
     writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
-    return re.search(writing, site.frame.code.lines.text) is not None or _is_written_by_a_tool(file_name, site)
+    lines = site.frame.code.lines
+    found = re.search(writing, lines.text)
+    return lines.place(*found.span()) if found else _write_by_a_tool(file_name, site)
 
 
-def _is_written_by_a_tool(file_name: str, site: Site) -> bool:
-    """Whether a tool, in any module, names the file and writes one."""
+def _write_by_a_tool(file_name: str, site: Site) -> Place | None:
+    """Where a tool, in any module, that names the file writes one."""
     index = site.evaluator.index
-    writers = index.once(_WRITES, partial(_tools_that_write, index)) if "." in file_name[1:] else ""
-    return file_name in writers and re.search(rf"[\"'/]{re.escape(file_name)}[\"']", writers) is not None
+    writers = index.once(_WRITES, partial(_tools_that_write, index)) if "." in file_name[1:] else []
+    named = (place for text, place in writers if file_name in text and re.search(_quoted(file_name), text))
+    return next(named, None)
 
 
-def _tools_that_write(index: Index) -> str:
-    bodies = (outline.text[start:end] for outline, start, end in tool_bodies(index))
-    return "\n".join(filter(_WRITES.search, bodies))
+def _quoted(file_name: str) -> str:
+    return rf"[\"'/]{re.escape(file_name)}[\"']"
+
+
+def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
+    return [
+        (outline.text[start:end], outline.place(*found.span()))
+        for outline, start, end in tool_bodies(index)
+        if (found := _WRITES.search(outline.text, start, end))
+    ]
 
 
 def _is_whole_file(path: str, text: str, site: Site) -> bool:

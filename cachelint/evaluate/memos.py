@@ -14,12 +14,12 @@ _EARLY_RETURN = re.compile(r"\n +if [^\n]*:\n +return ((?:self\.|cls\.)?\w+)(?:\
 
 def as_remembered(result: Value, frame: Frame) -> Value:
     """What such a function makes changes no more often than the object that keeps it."""
-    is_kept = frame.function is not None and _keeps_its_result(frame.function.source)
+    is_kept = frame.function is not None and keeps_its_result(frame.function.source)
     return capped(result, Cadence.CONVERSATION, made_in=frame) if is_kept else result
 
 
 @cache
-def _keeps_its_result(code: str) -> bool:
+def keeps_its_result(code: str) -> bool:
     early = _EARLY_RETURN.search(code)
     if early is None:
         return False

@@ -83,6 +83,8 @@ def _in_set_order(value: Items, site: Site) -> Run:
 
 
 def _is_integer(member: Value) -> bool:
+    if isinstance(member, Position):
+        return True
     if type(member) in (Unknown, Opaque) and isinstance(member, Unknown):
         return any(origin.label.startswith("range(") for origin in member.origins[:1])
     return integer(member) is not None

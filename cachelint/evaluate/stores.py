@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cachelint.evaluate.evaluator import Evaluator
     from cachelint.evaluate.scopes import Scope
 
+_TAKEN_BACK = re.compile(r"finally:\s+self\.(\w+)\.(?:discard|remove)\(")
 _GLOBAL = re.compile(r"global ([\w, ]*)")
 
 
@@ -56,6 +57,8 @@ def _after_method(
 
     if value is None:
         return run(None)
+    if name in _TAKEN_BACK.findall(writer.source):
+        return value
     if isinstance(value, Function | Class | Bound | External) and not writes(writer, f"self.{name} ="):
         return value
     growth = _growth(writer, "self." + name)

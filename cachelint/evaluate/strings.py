@@ -15,14 +15,13 @@ from cachelint.evaluate.merging import Run, fork_of, is_spliced, is_string, part
 from cachelint.evaluate.objects import MISSING, Arguments, Instance, Rendered
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of, leaves, map_items
-from cachelint.model.places import Place, Step
+from cachelint.model.places import ENTERS_TEXT, FILLS_TEXT, JOINS_TEXT, Place, Step
 from cachelint.model.values import ABSENT, Choice, Const, Group, Items, Record, Text, Unknown, Value, force
 
 MAX_TEXT = 4_000_000
 MAX_SECTIONS = 8
 _PERCENT = re.compile(r"%(?:\((\w+)\))?[-#0 +]*\d*(?:\.\d+)?([a-zA-Z%])")
 _DOLLAR = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
-_ENTERS = "it enters the text here"
 
 
 def text_of(value: Value, site: Site) -> Value:
@@ -73,9 +72,9 @@ def embedded(value: Value, site: Site, place: Place | None = None, spec: str = "
     text = text_of(formatted(value, spec) if "%" in spec else value, site)
     if type(text) is Const:
         return parts_of(text)
-    inner = (Step(place, _ENTERS),) if place and place[:2] != site.place[:2] else ()
-    group = Group(parts_of(text), step=inner[0] if inner else site.step(_ENTERS))
-    return (Group((group,), step=site.step("the text is filled in here")) if inner else group,)
+    inner = (Step(place, ENTERS_TEXT),) if place and place[:2] != site.place[:2] else ()
+    group = Group(parts_of(text), step=inner[0] if inner else site.step(ENTERS_TEXT))
+    return (Group((group,), step=site.step(FILLS_TEXT)) if inner else group,)
 
 
 def text_from(parts: Run, site: Site) -> Value:
@@ -105,7 +104,7 @@ def joined(separator: Value, iterable: Value, site: Site, iterated_at: Site) -> 
         parts = [part for item in items for part in (*gap, *_element_text(item, site))]
         return text_from(tuple(parts[len(gap) :]), site) if parts else Const("")
     run = map_items(items, lambda item: Group((*_element_text(item, site), *gap)))
-    return Text((Group(run, step=site.step("it is joined into the text here")),))
+    return Text((Group(run, step=site.step(JOINS_TEXT)),))
 
 
 def _element_text(item: Value, site: Site) -> Run:

@@ -31,6 +31,7 @@ class Target(NamedTuple):
     provider: Provider
     assumed: bool  # the model was not recognised, and `model` stands in for it
     gateway: bool  # something on the way may accept forms that the provider does not
+    unbilled: bool = False  # the host does not charge by the token
 
 
 def price_date() -> str:
@@ -102,7 +103,10 @@ def _resolve(model_id: str | None, api: str, base_url: str | None, hint: str | N
     provider_id = entry["provider"]
     if "runs" in host and "provider" not in override:
         provider_id = host["runs"].get(provider_id, "other")
-    return Target(model_from(entry), _as_reached(provider_named(provider_id), wire, gateway), assumed, gateway)
+    provider = _as_reached(provider_named(provider_id), wire, gateway)
+    # Beside a model that only its maker runs, a local URL is just a default.
+    is_unbilled = host.get("unbilled", False) and (assumed or "runs" in host) and not provider.needs_markers
+    return Target(model_from(entry), provider, assumed, gateway, is_unbilled)
 
 
 def _hosts_on_the_way(model_id: str, base_url: str | None, hint: str | None, wire: Entry) -> list[Entry]:
@@ -113,7 +117,8 @@ def _hosts_on_the_way(model_id: str, base_url: str | None, hint: str | None, wir
     if base_url:
         address = base_url.lower().rpartition("://")[2].partition("/")[0]
         by_url = next((host for host in hosts.values() if any(url in address for url in host.get("urls", ()))), None)
-        found = [*found, by_url] if by_url else [hosts["gateway"], *found]
+        says_whose_model = by_url is not None and not by_url.get("unbilled")
+        found.insert(len(found) if says_whose_model else 0, by_url or hosts["gateway"])
     prefix = re.split("[/:]", model_id, maxsplit=1)[0]
     found += [host for host in hosts.values() if prefix != model_id and prefix in host.get("prefixes", ())]
     if re.match(r"([a-z-]+\.)?(anthropic|amazon)\.", model_id):

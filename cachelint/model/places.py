@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+ENTERS_TEXT = "it enters the text here"
+FILLS_TEXT = "the text is filled in here"
+JOINS_TEXT = "it is joined into the text here"
+
 
 class Place(NamedTuple):
     """A span of a file. Lines and columns count code points from 1; the end column is exclusive.
@@ -25,6 +29,10 @@ class Step(NamedTuple):
 
     place: Place
     note: str
+
+    @property
+    def builds_text(self) -> bool:
+        return self.note in (ENTERS_TEXT, FILLS_TEXT, JOINS_TEXT)
 
 
 class Problem(NamedTuple):

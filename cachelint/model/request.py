@@ -29,6 +29,7 @@ class Cause(NamedTuple):
     edit: Edit | None = None
     grows: bool = False  # the text only gains at its end, so what it held before could be reused
     selects: bool = False  # it only picks one of a few fixed values
+    keeps: int | None = None  # of a window: how many messages
 
 
 class Marker(NamedTuple):

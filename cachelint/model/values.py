@@ -52,6 +52,7 @@ class Origin(NamedTuple):
     assumption: str | None = None
     edit: Edit | None = None
     tag: str = Tag.NONE
+    keeps: int | None = None  # of a window: how many messages
 
 
 class Value:

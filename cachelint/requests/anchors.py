@@ -37,6 +37,7 @@ _Spellings = dict[str, str]
 _SYSTEM_MESSAGE = {
     "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*(?:\.system|(?<![A-Z])SYSTEM(?:_ROLE)?)\b)""",
     "System": r"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt)\w*\((?=\s*content=))",
+    "Message(": r"""Message\((?=\s*(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }
 _SYSTEM_EDIT = {
     quoted: rf"""== {quoted}[^\n]*:\n(?:[^\n]*\n){{0,3}}?[ \t]*[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""

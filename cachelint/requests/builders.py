@@ -41,6 +41,7 @@ _UNMISTAKABLE = re.compile(r"(?:(?:sys\w*_prompt|system_instruction)\w*|tools)$"
 _ADDRESSES_A_MODEL = re.compile(
     r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
 )
+_TELLS_THE_USER = re.compile(r"emit|notif|publish|broadcast|send_json|display|render_message")
 _WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
 _ONLY_HANDLES = re.compile(r"_*(?:strip|extract|remove|split|set|has|is|validate|parse|count|print|show|log|save)_")
 _PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
@@ -219,7 +220,7 @@ def _of_edit(store: Site) -> Record | None:
 
 def _of_message(site: Site) -> Record | None:
     message = _as_message(site.frame.value(site.index), site)
-    if not isinstance(message, Record):
+    if not isinstance(message, Record) or _is_an_event(site):
         return None
     holders = _lists_holding(site.frame.graph, site.index)
     if any(
@@ -237,6 +238,13 @@ def _of_message(site: Site) -> Record | None:
             if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
                 return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})
     return Record({"messages": Items((message,))})
+
+
+def _is_an_event(message: Site) -> bool:
+    """Whether a message is made only to be shown to the user."""
+    frame = message.frame
+    takers = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL and message.index in node.args)
+    return any(_TELLS_THE_USER.search(called_name(call)) for call in takers)
 
 
 def _unread_rest(holder: Site) -> tuple[Value, ...]:

@@ -9,6 +9,7 @@ from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
+from cachelint.evaluate.windows import is_a_backstop
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
@@ -164,11 +165,12 @@ class Judge:
         windows = [origin for origin in first.runs[0].origins if origin.change == Change.WINDOW] if first.runs else []
         for origin in dict.fromkeys([*(windows if draft is first else ()), *draft.edits]):
             assert origin.change is not None
-            if not self.timing.is_every_turn(origin):
+            if not self.timing.is_every_turn(origin) or is_a_backstop(origin, self.timing.frames):
                 self.one_offs.append(origin.place)
                 continue
             trace = (Step(origin.place, _MADE[origin.change]),)
-            yield Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
+            cause = Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
+            yield cause._replace(keeps=origin.keeps)
         if draft is first and self.timing.is_sent:
             yield from self._of_conversion(draft)
 

@@ -208,7 +208,9 @@ def http_submissions(site: Site) -> list[Submission]:
     }
     if submission and (api or has_shape):
         whole = _with_headers(submission.body, arguments.named.get("headers"))
-        return [submission._replace(body=whole, host=None if submission.base_url else "gateway")]
+        hosts = site.evaluator.sdks.http["hosts"]
+        host = next((host for ending, host in hosts.items() if (url or "").endswith(ending)), None)
+        return [submission._replace(body=whole, host=host or (None if submission.base_url else "gateway"))]
     if api and body.rest:
         return [Submission(body, api, place, "gateway")]
     # A body that is not known yet has no API; the callers may show it to be a request.

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
+from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.evaluate.writers import CONSTRUCTORS
@@ -22,6 +23,7 @@ _ONE_OFF = re.compile(
     r"(?:init|set_?up|connect|start|load|ensure|register|reset|clear|configure|(?:re)?open|resume|restore)",
     re.I,
 )
+_USERS_COMMAND = re.compile(r"slash|(?:handle|dispatch)_(?:command|cmd)")
 _TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
@@ -50,7 +52,7 @@ class Timing:
         moment, assumption = origin.moment, origin.assumption
         if isinstance(moment, Function):
             is_between = self.runs_between_sends(moment) and (self.is_sent or moment is not self.frames[0].function)
-            return (cap if is_between else Cadence.UNKNOWN), assumption
+            return (cap if is_between and not keeps_its_result(moment.source) else Cadence.UNKNOWN), assumption
         if not isinstance(moment, Frame):
             return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
         if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
@@ -138,6 +140,7 @@ class Timing:
         frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
         names = {name for frame in frames if frame.function for name in frame.function.called_names}
         names |= {name for loop in self.loops[:1] for name in called_in(loop.at(loop.scope).text)}
+        names = {name for name in names if not _USERS_COMMAND.search(name)}
         owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)
         methods = [
             m for owner in owners if owner for m in methods_of(owner) if m.name in names and not _ONE_OFF.match(m.name)

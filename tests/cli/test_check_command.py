@@ -319,3 +319,21 @@ def answer(history, tools, is_brief):
     project.write({"app.py": source})
     (finding,) = project.report()["findings"]
     assert (finding["code"], {step["line"] for step in finding["trace"]}) == ("CL302", {5, 6, 9})
+
+
+@pytest.mark.parametrize(
+    "send",
+    [
+        'ollama.chat(model="qwen3", messages=messages)',
+        'requests.post(host + "/api/chat", json={"model": "qwen3", "messages": messages})',
+        'OpenAI(base_url="http://localhost:11434/v1").chat.completions.create(model="qwen3", messages=messages)',
+    ],
+    ids=["sdk", "endpoint", "port"],
+)
+def test_a_miss_on_ollama_costs_no_money(project, send):
+    imports = "import time\nimport ollama, requests\nfrom openai import OpenAI\n"
+    prompt = f'messages = [{{"role": "system", "content": f"{{time.time()}} {"Be brief. " * 900}"}}]'
+    project.write({"app.py": f"{imports}def ask(host):\n    {prompt}\n    return {send}\n"})
+    (finding,) = project.report()["findings"]
+    assert (finding["code"], finding["waste"]["usd_per_1k_calls"]) == ("CL101", 0)
+    assert "does not charge by the token" in finding["waste"]["working"]

@@ -113,7 +113,7 @@ class Request:
     may_have_more: bool = False  # part of the structure is unknown, such as a `**` mapping that may hold tools
     how_to_mark: str = ""  # where a framework has its own switch for caching
     tools_place: Place | None = None  # the expression that the send is given as its tools
-    is_spelled_out: bool = False  # the send itself has the keyword for the messages, so that a fix can add others
+    is_spelled_out: bool = False  # the send names the messages and has no unknown `**`, so a fix can add a keyword
     batch: bool = False
     repeats: bool = False  # the send is seen to be in a loop, a batch or a conversation
     gap_seconds: float | None = None  # the least time between calls, where the code shows it

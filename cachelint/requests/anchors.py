@@ -37,7 +37,8 @@ _Spellings = dict[str, str]
 _SYSTEM_MESSAGE = {
     "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*(?:\.system|(?<![A-Z])SYSTEM(?:_ROLE)?)\b)""",
     "System": r"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt)\w*\((?=\s*content=))",
-    "Message(": r"""Message\((?=\s*(?:["']system["']|[\w.]+\.SYSTEM),)""",
+    # One that is yielded is a notice for the log.
+    "Message(": r"""Message\((?<!yield Message\()(?=\s*(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }
 _SYSTEM_EDIT = {
     quoted: rf"""== {quoted}[^\n]*:\n(?:[^\n]*\n){{0,3}}?[ \t]*[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""

@@ -90,7 +90,7 @@ def _submissions(send: Entry, callee: Value, arguments: Arguments, site: Site) -
     elif send.get("api") == "gemini.cache":
         yield with_storage(submission, site)
     else:
-        is_spelled_out = "messages" in site.node.data[0]
+        is_spelled_out = "messages" in site.node.data[0] and not arguments.may_hold_more
         yield submission._replace(markers_unknown=send.get("adds-markers", False), is_spelled_out=is_spelled_out)
 
 

@@ -102,3 +102,11 @@ def test_a_finding_with_no_fitting_edit_stays(project):
     before = project.read("agent.py")
     assert "Fixed 0 findings." in project.run("--fix", "--unsafe-fixes", status=1).stdout
     assert project.read("agent.py") == before
+
+
+def test_no_keyword_is_added_beside_unknown_ones(project):
+    source = CONVERSATION.replace("messages=history", "messages=history, **settings.OPTIONS")
+    project.write({"app.py": "import settings\n" + source})
+    (finding,) = project.report()["findings"]
+    assert finding["code"] == "CL203"
+    assert not finding.get("fix")

@@ -15,7 +15,9 @@ def check(request: Request) -> Iterator[Defect]:
         spoiled = spoiled_by(request, at, cause)
         if cause.selects or spoiled.is_sheltered or not (is_prefix(piece) or spoiled.matters(request)):
             continue
-        message = f"`{cause.label}` changes {part_name(piece)} {how_often(cause.cadence)}"
+        is_rhythm_unknown = cause.cadence == Cadence.CALL and not request.sent
+        when = "each time it is built" if is_rhythm_unknown else how_often(cause.cadence)
+        message = f"`{cause.label}` changes {part_name(piece)} {when}"
         severity = error_if(cause.cadence == Cadence.CALL and is_caching(request) and spoiled.is_sure(request))
         if cause.cadence == Cadence.SLOW:
             severity, message = (

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, unwrapped
+from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, is_spelled_as_a_send, unwrapped
 from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
@@ -230,9 +230,8 @@ class Callers:
                 and not getattr(one, "cls", None)
                 for one in receivers
             )
-            is_telling = method.name not in BUILT_IN_NAMES and (
-                arguments.named or arguments.spread or len(method.name) > 6
-            )
+            is_telling = method.name not in BUILT_IN_NAMES and not is_spelled_as_a_send(call)
+            is_telling &= bool(arguments.named or arguments.spread or len(method.name) > 6)
             is_declared = any(one.cls and is_protocol(one.cls) for one in inexact)
             if not ((is_declared or ((is_open or len(receivers) > 3) and is_telling)) and fits(method, arguments)):
                 return None

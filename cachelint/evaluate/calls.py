@@ -137,6 +137,13 @@ def _enum_method(name: str, site: Site) -> Function | None:
     return next((method for method in methods if method.owner and inherits(method.owner, "Enum")), None)
 
 
+def is_spelled_as_a_send(site: Site) -> bool:
+    """A call that ends as an SDK's does, in its resource and its method, is not to a namesake in the project."""
+    spelling = site.operand_site(0).text
+    send = site.evaluator.sdks.send_ending(spelling)
+    return send is not None and any("." in ending and spelling.endswith(ending) for ending in send["endings"])
+
+
 def method_on(receiver: Value, name: str, site: Site) -> Value:
     """The method that `receiver.name(...)` calls, matched by its name alone if the receiver's type is unknown."""
     found = attribute(receiver, name, site.operand_site(0))
@@ -148,7 +155,7 @@ def method_on(receiver: Value, name: str, site: Site) -> Value:
     if evaluator.library.retrieval.match(name) or name in evaluator.library.source_methods:
         return found
     namesakes = evaluator.methods_named(name)
-    if not namesakes or len(namesakes) > MAX_NAMESAKES:
+    if not namesakes or len(namesakes) > MAX_NAMESAKES or is_spelled_as_a_send(site):
         return found
     methods = []
     for function in evaluator.functions_at(namesakes):

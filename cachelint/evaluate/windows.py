@@ -17,7 +17,7 @@ LARGE_CAP = 200
 LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
 ROOM_FOR_FIVE_TURNS = 10
 _OCCASIONAL = re.compile(
-    r"compact|summar|compress|consolidat|condens|archiv|overflow|recover|emergency|hard_|force", re.I
+    r"compact|summar|compress|consolidat|condens|archiv|overflow|recover|emergency|hard_|force|fork", re.I
 )
 _COMPACTS_NEXT = re.compile(r"(?:compact|compress|condens|consolidat|summari[sz]e)\w*\(")
 _A_SHORT_BLOCK = 400  # characters

@@ -15,6 +15,7 @@ _HISTORY = re.compile(r"messages|history|msgs")
 _BY_AGE = re.compile(r"(?i)keep|recent|cutoff|(?<![a-z])age\b|max_images|\[\d?: ?-")
 _SIZE = re.compile(r"(?i)token|chars|budget|total|threshold|limit|usage|ratio|percent")
 _NEED = re.compile(r"(?i)should|need|compact|compress|prune|overflow|exceed|limit|threshold|full|error")
+_ON_DEMAND = re.compile(r"force|manual")
 _ASKS_A_MODEL = re.compile(r"(?i)(?:llm|chat|stream|complet|generat|request)\w*\(|agent\.(?:run|iter)\w*\(")
 
 
@@ -62,4 +63,6 @@ def _precedes_a_request(call: Site) -> bool:
     function = call.frame.function
     code = call.frame.code
     after = code.snippet.source_offset(call.node.end)
-    return function is not None and bool(_ASKS_A_MODEL.search(code.outline.code, after, function.statement.end))
+    if function is None or _ON_DEMAND.search(function.name):
+        return False
+    return bool(_ASKS_A_MODEL.search(code.outline.code, after, function.statement.end))

@@ -125,10 +125,15 @@ class AnchorFinder:
         text = outline.text
         has_payload = "json=" in text or "data=" in text or "content=" in text or "urlopen" in text
         senders = _patterns_for(text, self._http) if has_payload else []
-        if senders and (any(ending in text for ending in self._endpoints) or _has_body(text)):
-            for pattern in senders:
-                yield from (Anchor(Kind.HTTP, found.end()) for found in in_code(outline, pattern))
-        elif not senders and any(ending in text for ending in self._endpoints) and _has_body(text):
+        has_endpoint = any(ending in text for ending in self._endpoints)
+        may_post = senders and (has_endpoint or _has_body(text))
+        posts = [found.end() for pattern in senders for found in in_code(outline, pattern)] if may_post else []
+        yield from (Anchor(Kind.HTTP, end) for end in posts)
+        if (
+            has_endpoint
+            and all(text.endswith("def ", 0, text.rfind(" ", 0, end) + 1) for end in posts)
+            and _has_body(text)
+        ):
             yield from (Anchor(Kind.HTTP, found.end(1)) for found in in_code(outline, _GIVEN_A_BODY))
         if "ystem" in text or "SYSTEM" in text or "developer" in text or "instructions" in text:
             for kind, spellings in (

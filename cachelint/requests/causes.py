@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import starmap, takewhile
 
-from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
@@ -32,6 +32,8 @@ _ONE_OF_A_FEW = re.compile(  # as a field of a row
     r"""^[\w.\["'(]*(?<![a-z])(?:type|kind|category|language|locale|mode|agent)(?:["'\]]*|["'], "\w+"\))$"""
 )
 _A_LIMIT = re.compile(r"(?:max|min)_\w+$")
+_HANDLES_TOOL_CALLS = re.compile(r"tool_(?:use|calls)")
+_GROWS_ITS_OWN = re.compile(r"messages(?:\.append|\.extend| \+=| = [\w.]+\(\s*messages)")
 _TESTS_A_ROLE = re.compile(r"""role["'\])]* [=!]= """)
 _LIFE_CYCLE = re.compile(r"(?:closed|stopped|cancell?ed|disposed|running|connected|initiali[sz]ed)$")
 _ASKS_FOR_A_SETTING = re.compile(r"""[\w.]+\( ?(?:label=)?["'][^"']*system (?:prompt|message|instruction)""", re.I)
@@ -69,6 +71,12 @@ def _takes_turns(choice: Choice) -> bool:
     return test is not None and " % " in test.text
 
 
+def _name_tested(test: Site) -> str:
+    """The variable that a test only finds empty or not."""
+    name = test.node.data if test.node.op == Op.PARAMETER else test.text.removeprefix("not ")
+    return name if name.isidentifier() else ""
+
+
 def _opens_alike(choice: Choice) -> bool:
     """Whether the sides are lists that open with the same system messages, and so differ only in their turns."""
 
@@ -80,14 +88,22 @@ def _opens_alike(choice: Choice) -> bool:
     return bool(first) and all(other == first for other in others)
 
 
-def _tool_loops(turns: list[Draft]) -> set[int]:
+def _tool_loops(turns: list[Draft], timing: Timing) -> set[int]:
     """The loops that add to a conversation behind a question, or behind earlier turns that came from outside."""
     opening = len(list(takewhile(lambda draft: draft.history, turns)))
     passes = [pass_ for draft in turns[opening:] for run in draft.runs for pass_ in _passes_behind(run)]
     first = turns[0].runs
     if first and not _passes_behind(first[0]):
         passes += [pass_ for run in first[1:] for pass_ in _passes_behind(run) if not waits_for_the_user(pass_)]
+    if not passes and not any(_passes_behind(run) or run.has(Tag.STORED) for run in first):
+        # The turns are loaded anew for each step, so they outlast the loop.
+        passes = [loop for loop in timing.loops[:1] if _runs_tools(loop)]
     return {pass_.site for pass_ in passes}
+
+
+def _runs_tools(loop: Frame) -> bool:
+    text = loop.at(loop.scope).text
+    return occurs(_HANDLES_TOOL_CALLS, text) and not occurs(_GROWS_ITS_OWN, text) and not waits_for_the_user(loop)
 
 
 def _passes_behind(run: Within) -> list[Frame]:
@@ -112,7 +128,7 @@ class Judge:
         listed = [origin for at in turns if (value := drafts[at].value) for origin in timing.traced(value, _A_LOOK)]
         self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
         self._stores = {origin.place for origin in listed if origin.change == Change.STATE}  # that it is loaded from
-        timing.inner_loops = _tool_loops(drafts[turns[0] :]) if turns else set()
+        timing.inner_loops = _tool_loops(drafts[turns[0] :], timing) if turns else set()
         spoken = [draft for draft in drafts if draft.section == Section.MESSAGES and not draft.history]
         is_after_history = bool(spoken) and (not turns or spoken[-1].message > drafts[turns[0]].message)
         self.newest = spoken[-1].message if is_after_history else None
@@ -293,7 +309,7 @@ class Judge:
 
     def _selecting(self, choice: Choice) -> Iterator[Cause]:
         test = branch_test(choice.key)
-        if test and test.node.op == Op.PARAMETER and _ASKED.search(test.node.data):
+        if test and _ASKED.search(_name_tested(test)):
             return  # it only asks whether a question was given
         for origin in choice.origins if choice.place else ():
             if (

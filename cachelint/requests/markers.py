@@ -1,6 +1,7 @@
 """Reads the markers of a request, and notes those that stand where no provider's own API takes one."""
 
 import math
+import re
 
 from cachelint.evaluate.constants import literal, truth, usual_text
 from cachelint.knowledge.library import marker_fields
@@ -10,8 +11,10 @@ from cachelint.model.values import Const, Count, Group, Origin, Record, Tag, Unk
 from cachelint.requests.exclusion import Tests
 from cachelint.requests.quotas import Quota, quota_of
 from cachelint.requests.roles import is_for_the_system_only
+from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Walker, Within, is_doubtful
 
+_HAS_A_HINT = re.compile(r"""["'\w]*cache["'\w]* in \w+|\w+\.get\(["'\w]*cache["'\w]*\)""", re.I)
 _TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
 _ON_THE_BLOCK = "Put it on the last block of the message's `content` list."
 MAX_COUNTED = 5
@@ -32,6 +35,12 @@ def _repeating_step(origin: Origin) -> Step:
     if origin.tag == Tag.LOOP:
         place = place._replace(end_line=place.line, end_column=place.column + len("while"))
     return Step(place, "one more is added here each time")
+
+
+def _is_asked_for(within: Within) -> bool:
+    """Whether an element is marked only if it came with a marker, or with the project's own hint for one."""
+    tests = (branch_test(key) for key, side in within.way if side == 0)
+    return any(test and _HAS_A_HINT.fullmatch(test.text) for test in tests)
 
 
 class MarkerReader:
@@ -112,7 +121,7 @@ class MarkerReader:
         is_guarded = is_doubtful(within)
         quota = quota_of(within) if is_possible and is_guarded else Quota()
         certain = is_possible and (not is_guarded or quota.most == math.inf)
-        certain &= not (within.endless and is_for_the_system_only(within))
+        certain &= not (within.endless and (is_for_the_system_only(within) or _is_asked_for(within)))
         certain &= not (within.has(Tag.REVISIT) and not within.times and place in self._seen)
         self._seen.add(place)
         is_ttl_known = isinstance(value, Record) and not value.rest and (ttl is None or written is not None)

@@ -190,7 +190,7 @@ def http_submissions(site: Site) -> list[Submission]:
     payload = arguments.get(1 if name == "Request" else None, *names)
     wrapper = getattr(site.operand(0), "function", None)
     address = arguments.get(int(takes_method), "url")
-    if name not in site.evaluator.sdks.http["methods"]:
+    if name not in site.evaluator.sdks.http["methods"] or (payload is None and isinstance(wrapper, Function)):
         payload, address = _given_to_a_poster(site)
     if payload is None or (isinstance(wrapper, Function) and wrapper.scope.outline.path == site.place.path):
         return []  # a wrapper in the same file has an anchor of its own

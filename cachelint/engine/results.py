@@ -7,7 +7,6 @@ from typing import NamedTuple
 from cachelint.knowledge.catalog import PRECEDENCE
 from cachelint.model.findings import Analysis, Finding, Listing, Severity
 from cachelint.model.places import Place, Problem, Step
-from cachelint.model.request import Piece, Request, Section
 from cachelint.project.sources import is_module
 
 
@@ -26,25 +25,6 @@ def source_of(finding: Finding) -> Place:
     """Where a finding's cause is made. Rules on markers and lifetimes have only their own place."""
     is_traced = finding.code[2] in "13" and finding.trace and finding.code not in ("CL103", "CL104", "CL105")
     return finding.trace[0].place if is_traced else finding.place
-
-
-def judged_by(request: Request) -> Iterator[Place]:
-    """The causes of which a sent request says all that a prompt with no known send could."""
-    causes = [cause for piece in request.pieces if not _is_one_message(piece) for cause in piece.causes]
-    yield from (place for cause in causes for place in (cause.place, cause.trace[0].place))
-    yield from (cause.place for cause in request.cache_key)
-    yield from request.one_offs
-    yield from [request.cache_key_place] if request.cache_key_place and request.repeats else []
-
-
-def message_texts(request: Request) -> Iterator[tuple[Place, Place]]:
-    """Where a message's changing texts are built. Their sources may still reach a system prompt by another way."""
-    causes = (cause for piece in request.pieces if _is_one_message(piece) for cause in piece.causes)
-    return ((cause.trace[0].place, step.place) for cause in causes for step in cause.trace if step.builds_text)
-
-
-def _is_one_message(piece: Piece) -> bool:
-    return piece.section == Section.MESSAGES and not piece.history
 
 
 def _unjudged(results: Sequence[UnitResult]) -> Iterator[Finding]:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from cachelint.engine.judging import findings_of
 from cachelint.engine.memory import Unit
-from cachelint.engine.results import UnitResult, judged_by, merged_findings, message_texts
+from cachelint.engine.results import UnitResult, merged_findings
 from cachelint.engine.scanning import is_unbalanced
+from cachelint.engine.settled import judged_by, message_texts
 from cachelint.evaluate.evaluator import Evaluator, Knowledge
 from cachelint.knowledge.library import Library
 from cachelint.knowledge.sdks import Sdks

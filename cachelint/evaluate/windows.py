@@ -19,8 +19,6 @@ ROOM_FOR_FIVE_TURNS = 10
 _OCCASIONAL = re.compile(
     r"compact|summar|compress|consolidat|condens|archiv|overflow|recover|emergency|hard_|force|fork", re.I
 )
-_COMPACTS_NEXT = re.compile(r"(?:compact|compress|condens|consolidat|summari[sz]e)\w*\(")
-_A_SHORT_BLOCK = 400  # characters
 _BACKWARDS = re.compile(r"reversed\(|, -1, -1\)")
 _COMPARES = re.compile(r"return .* [<>]=? ")
 _ORDERINGS = (">", ">=", "<", "<=")
@@ -44,25 +42,6 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
             return None
     assumption = f"`{site.label}` keeps fewer than {LARGE_CAP} messages" if keep is None else None
     return site.origin(Change.WINDOW)._replace(assumption=assumption, keeps=keep)
-
-
-def is_a_backstop(window: Origin, frames: list[Frame]) -> bool:
-    """Whether the code around a send compacts the history when it has as many messages as the window keeps."""
-    if window.keeps is None or window.keeps < 2 * ROOM_FOR_FIVE_TURNS:
-        return False
-    tests = (
-        frame.at(at)
-        for frame in frames
-        if occurs(_COMPACTS_NEXT, frame.code.snippet.text)
-        for at, node in enumerate(frame.nodes)
-        if node.op == Op.COMPARE and node.data in (">", ">=") and node.scope == frame.scope
-    )
-    return any(
-        "len(" in test.operand_site(0).text
-        and _COMPACTS_NEXT.search(test.frame.code.snippet.text, test.node.end, test.node.end + _A_SHORT_BLOCK)
-        and ROOM_FOR_FIVE_TURNS < (number(test.operand(1)) or 0) <= window.keeps
-        for test in tests
-    )
 
 
 def distance_from_end(bound: Site, depth: int = 0) -> int | None:

@@ -3,23 +3,24 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import starmap, takewhile
+from itertools import starmap
 
-from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
-from cachelint.evaluate.windows import is_a_backstop
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Record, Tag, Value
 from cachelint.project.searches import occurs
+from cachelint.requests.backstops import is_a_backstop
 from cachelint.requests.conversions import made_anew
 from cachelint.requests.layout import Draft
 from cachelint.requests.roles import may_be_a_turn, role_tests
-from cachelint.requests.timing import Timing, waits_for_the_user
+from cachelint.requests.timing import Timing
+from cachelint.requests.tool_loops import tool_loops
 from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
@@ -32,8 +33,6 @@ _ONE_OF_A_FEW = re.compile(  # as a field of a row
     r"""^[\w.\["'(]*(?<![a-z])(?:type|kind|category|language|locale|mode|agent)(?:["'\]]*|["'], "\w+"\))$"""
 )
 _A_LIMIT = re.compile(r"(?:max|min)_\w+$")
-_HANDLES_TOOL_CALLS = re.compile(r"tool_(?:use|calls)")
-_GROWS_ITS_OWN = re.compile(r"messages(?:\.append|\.extend| \+=| = [\w.]+\(\s*messages)")
 _TESTS_A_ROLE = re.compile(r"""role["'\])]* [=!]= """)
 _LIFE_CYCLE = re.compile(r"(?:closed|stopped|cancell?ed|disposed|running|connected|initiali[sz]ed)$")
 _ASKS_FOR_A_SETTING = re.compile(r"""[\w.]+\( ?(?:label=)?["'][^"']*system (?:prompt|message|instruction)""", re.I)
@@ -88,28 +87,6 @@ def _opens_alike(choice: Choice) -> bool:
     return bool(first) and all(other == first for other in others)
 
 
-def _tool_loops(turns: list[Draft], timing: Timing) -> set[int]:
-    """The loops that add to a conversation behind a question, or behind earlier turns that came from outside."""
-    opening = len(list(takewhile(lambda draft: draft.history, turns)))
-    passes = [pass_ for draft in turns[opening:] for run in draft.runs for pass_ in _passes_behind(run)]
-    first = turns[0].runs
-    if first and not _passes_behind(first[0]):
-        passes += [pass_ for run in first[1:] for pass_ in _passes_behind(run) if not waits_for_the_user(pass_)]
-    if not passes and not any(_passes_behind(run) or run.has(Tag.STORED) for run in first):
-        # The turns are loaded anew for each step, so they outlast the loop.
-        passes = [loop for loop in timing.loops[:1] if _runs_tools(loop)]
-    return {pass_.site for pass_ in passes}
-
-
-def _runs_tools(loop: Frame) -> bool:
-    text = loop.at(loop.scope).text
-    return occurs(_HANDLES_TOOL_CALLS, text) and not occurs(_GROWS_ITS_OWN, text) and not waits_for_the_user(loop)
-
-
-def _passes_behind(run: Within) -> list[Frame]:
-    return [one.moment for one in run.origins if one.tag == Tag.PASS and isinstance(one.moment, Frame)]
-
-
 class Judge:
     def __init__(self, drafts: list[Draft], timing: Timing) -> None:
         self.drafts = drafts
@@ -128,7 +105,7 @@ class Judge:
         listed = [origin for at in turns if (value := drafts[at].value) for origin in timing.traced(value, _A_LOOK)]
         self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
         self._stores = {origin.place for origin in listed if origin.change == Change.STATE}  # that it is loaded from
-        timing.inner_loops = _tool_loops(drafts[turns[0] :], timing) if turns else set()
+        timing.inner_loops = tool_loops(drafts[turns[0] :], timing) if turns else set()
         spoken = [draft for draft in drafts if draft.section == Section.MESSAGES and not draft.history]
         is_after_history = bool(spoken) and (not turns or spoken[-1].message > drafts[turns[0]].message)
         self.newest = spoken[-1].message if is_after_history else None

@@ -1,0 +1,32 @@
+"""Windows that never slide, because the history is compacted before it outgrows them."""
+
+import re
+
+from cachelint.evaluate.constants import number
+from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS
+from cachelint.model.values import Origin
+from cachelint.project.searches import occurs
+from cachelint.syntax.graph import Op
+
+_COMPACTS_NEXT = re.compile(r"(?:compact|compress|condens|consolidat|summari[sz]e)\w*\(")
+_A_SHORT_BLOCK = 400  # characters
+
+
+def is_a_backstop(window: Origin, frames: list[Frame]) -> bool:
+    """Whether the code around a send compacts the history when it has as many messages as the window keeps."""
+    if window.keeps is None or window.keeps < 2 * ROOM_FOR_FIVE_TURNS:
+        return False
+    tests = (
+        frame.at(at)
+        for frame in frames
+        if occurs(_COMPACTS_NEXT, frame.code.snippet.text)
+        for at, node in enumerate(frame.nodes)
+        if node.op == Op.COMPARE and node.data in (">", ">=") and node.scope == frame.scope
+    )
+    return any(
+        "len(" in test.operand_site(0).text
+        and _COMPACTS_NEXT.search(test.frame.code.snippet.text, test.node.end, test.node.end + _A_SHORT_BLOCK)
+        and ROOM_FOR_FIVE_TURNS < (number(test.operand(1)) or 0) <= window.keeps
+        for test in tests
+    )

@@ -26,7 +26,7 @@ _ORDERINGS = (">", ">=", "<", "<=")
 
 def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) -> Origin | None:
     """The cause for keeping only the last `keep` elements, unless that happens seldom."""
-    if keep is not None and keep >= LARGE_CAP:
+    if keep is not None and not 1 < keep < LARGE_CAP:  # the last message alone is no history
         return None
     if keep is None and not (isinstance(size, Opaque) and size.shape == "negative"):
         return None

@@ -176,7 +176,7 @@ def _request(
         retention_place=body.places.get("prompt_cache_retention") or options.places.get("ttl"),
         markers_unknown=submission.markers_unknown
         or timing.is_wrapped_by_a_marker
-        or _is_for_any_model(submission, target, model),
+        or _is_for_any_model(submission, target, model, name),
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
         tools_place=body.places.get("tools"),
@@ -197,12 +197,14 @@ def _request(
     )
 
 
-def _is_for_any_model(submission: Submission, target: Target, model: Value | None) -> bool:
+def _is_for_any_model(submission: Submission, target: Target, model: Value | None, name: str | None) -> bool:
     """An adapter for any server of OpenAI's format, to which only a shared default gives a Claude model."""
-    is_generic = (
-        target.gateway and submission.host in ("gateway", None) and "openrouter" not in (submission.base_url or "")
-    )
-    return is_generic and submission.api.startswith("openai") and literal(model) is None
+    if not submission.api.startswith("openai") or literal(model) is not None:
+        return False
+    is_generic = target.gateway and "openrouter" not in (submission.base_url or "")
+    # A router names the maker ahead of the model. A bare id is for the maker's own adapter.
+    is_bare = target.provider.id == "anthropic" and name is not None and "/" not in name
+    return submission.host in ("gateway", None) and (is_generic or is_bare)
 
 
 def _beside_a_cache(body: Record) -> list[Fault]:

@@ -32,6 +32,7 @@ _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses 
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 _COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
 _NOT_READY = re.compile(r"if not [\w.]*(?:connected|initiali[sz]ed|loaded|ready|started):\s+(?:await )?$")
+_SETS_UP_ONCE = re.compile(r"(?s)if (self\.\w*(?:connected|initiali[sz]ed))\b[^\n]*:\s+return\n.*\1 = True")
 _REPLACES_A_HISTORY = re.compile(r"compact|compress|condens|summar")
 _ADDS = re.compile(r"_*(?:add|append|push|record|remember|save|store|update|put|trim)")
 
@@ -52,7 +53,7 @@ class Timing:
         moment, assumption = origin.moment, origin.assumption
         if isinstance(moment, Function):
             is_between = self.runs_between_sends(moment) and (self.is_sent or moment is not self.frames[0].function)
-            return (cap if is_between and not keeps_its_result(moment.source) else Cadence.UNKNOWN), assumption
+            return (cap if is_between and not _works_once(moment) else Cadence.UNKNOWN), assumption
         if not isinstance(moment, Frame):
             return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
         if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
@@ -238,8 +239,14 @@ def waits_for_the_user(loop: Frame) -> bool:
     return occurs(loop.evaluator.library.asks, loop.at(loop.scope).text)
 
 
+def _works_once(function: Function) -> bool:
+    return keeps_its_result(function.source) or occurs(_SETS_UP_ONCE, function.source)
+
+
 def _runs_until_ready(frame: Frame) -> bool:
-    """Whether a call is made only while a flag such as `self.is_connected` is not yet set."""
+    """Whether a call is made, or does its work, only while a flag such as `self.is_connected` is not yet set."""
+    if frame.function and frame.parent is None and occurs(_SETS_UP_ONCE, frame.function.source):
+        return True
     if frame.caller is None:
         return False
     start = frame.caller.nodes[frame.call].start

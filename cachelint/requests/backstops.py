@@ -3,14 +3,15 @@
 import re
 
 from cachelint.evaluate.constants import number
-from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS
 from cachelint.model.values import Origin
 from cachelint.project.searches import occurs
 from cachelint.syntax.graph import Op
 
-_COMPACTS_NEXT = re.compile(r"(?:compact|compress|condens|consolidat|summari[sz]e)\w*\(")
+_COMPACTS = re.compile(r"(?:compact|compress|condens|consolidat|summari[sz]e)\w*\(")
 _A_SHORT_BLOCK = 400  # characters
+_LENGTH = re.compile(r"len\([\w.]*?(\w+)\)( - )?")
 
 
 def is_a_backstop(window: Origin, frames: list[Frame]) -> bool:
@@ -20,13 +21,22 @@ def is_a_backstop(window: Origin, frames: list[Frame]) -> bool:
     tests = (
         frame.at(at)
         for frame in frames
-        if occurs(_COMPACTS_NEXT, frame.code.snippet.text)
+        if occurs(_COMPACTS, frame.code.snippet.text)
         for at, node in enumerate(frame.nodes)
         if node.op == Op.COMPARE and node.data in (">", ">=") and node.scope == frame.scope
     )
     return any(
-        "len(" in test.operand_site(0).text
-        and _COMPACTS_NEXT.search(test.frame.code.snippet.text, test.node.end, test.node.end + _A_SHORT_BLOCK)
+        _COMPACTS.search(test.frame.code.snippet.text, test.node.end, test.node.end + _A_SHORT_BLOCK)
+        and _falls_again(test.operand_site(0))
         and ROOM_FOR_FIVE_TURNS < (number(test.operand(1)) or 0) <= window.keeps
         for test in tests
     )
+
+
+def _falls_again(count: Site) -> bool:
+    """A compaction may only archive. The count must start at an offset, or be of a list that is seen to be cut."""
+    length = _LENGTH.match(count.text)
+    if length is None:
+        return False
+    cut = rf"\b{length[1]} = [\w.]*\b{length[1]}\[-"
+    return length[2] is not None or re.search(cut, count.frame.code.outline.code) is not None

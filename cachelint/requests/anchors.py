@@ -98,6 +98,7 @@ class AnchorFinder:
     def find(self, outline: Outline) -> list[Anchor]:
         found = {Anchor(Kind.SEND, end) for end in self._sends(outline)}
         found.update(Anchor(Kind.FRAMEWORK, end) for end in self._framework_anchors(outline))
+        found.update(Anchor(Kind.HTTP, end) for end in self._posts(outline))
         found.update(self._others(outline))
         return sorted(found)
 
@@ -121,20 +122,21 @@ class AnchorFinder:
             elif not outline.is_import(found.end()):
                 yield from _uses_of_alias(outline, found)
 
-    def _others(self, outline: Outline) -> Iterator[Anchor]:
+    def _posts(self, outline: Outline) -> Iterator[int]:
+        """The calls of an HTTP client or, where the file makes none, of a helper that is given the body."""
         text = outline.text
         has_payload = "json=" in text or "data=" in text or "content=" in text or "urlopen" in text
         senders = _patterns_for(text, self._http) if has_payload else []
         has_endpoint = any(ending in text for ending in self._endpoints)
         may_post = senders and (has_endpoint or _has_body(text))
-        posts = [found.end() for pattern in senders for found in in_code(outline, pattern)] if may_post else []
-        yield from (Anchor(Kind.HTTP, end) for end in posts)
-        if (
-            has_endpoint
-            and all(text.endswith("def ", 0, text.rfind(" ", 0, end) + 1) for end in posts)
-            and _has_body(text)
-        ):
-            yield from (Anchor(Kind.HTTP, found.end(1)) for found in in_code(outline, _GIVEN_A_BODY))
+        posts = [found for pattern in senders for found in in_code(outline, pattern)] if may_post else []
+        yield from (found.end() for found in posts)
+        are_definitions = all(text.endswith("def ", 0, found.start()) for found in posts)
+        if has_endpoint and are_definitions and _has_body(text):
+            yield from (found.end(1) for found in in_code(outline, _GIVEN_A_BODY))
+
+    def _others(self, outline: Outline) -> Iterator[Anchor]:
+        text = outline.text
         if "ystem" in text or "SYSTEM" in text or "developer" in text or "instructions" in text:
             for kind, spellings in (
                 (Kind.MESSAGE, _SYSTEM_MESSAGE),

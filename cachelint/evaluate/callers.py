@@ -14,10 +14,10 @@ from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import are_related, is_protocol, lineage, member, subclasses
-from cachelint.evaluate.loops import running_pass
 from cachelint.evaluate.methods import BUILT_IN_NAMES
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
 from cachelint.evaluate.origins import capped
+from cachelint.evaluate.running_loops import running_pass
 from cachelint.evaluate.spots import Definition, Route, Spot
 from cachelint.evaluate.stores import aged_closure
 from cachelint.model.cadence import Cadence, Change

@@ -306,5 +306,6 @@ def _as_data(value: Value, site: Site) -> Value:
     """The models inside a model are dumped with it."""
     if isinstance(value, Items) and any(isinstance(force(leaf), Instance) for leaf in leaves(value.items)):
         return Items(map_items(value.items, lambda item: _as_data(force(item), site)), value.kind, value.place)
-    is_data = isinstance(value, Instance) and value.exact and value.cls is not None and _shows_its_fields(value.cls)
-    return fields_of(value, site) if is_data and isinstance(value, Instance) else value
+    if isinstance(value, Instance) and value.exact and value.cls is not None and _shows_its_fields(value.cls):
+        return fields_of(value, site)
+    return value

@@ -2,36 +2,30 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import SYSTEM_TEST, Frame, Site
-from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, is_spliced, join, prime, widen
+from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, is_spliced, join, widen
 from cachelint.evaluate.objects import Instance, Opaque, options_of
-from cachelint.evaluate.opening import finish_turns
-from cachelint.evaluate.origins import has_tag, origins_of, with_origin
-from cachelint.evaluate.sequences import any_item, items_of, leaves
+from cachelint.evaluate.origins import has_tag, with_origin
+from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.windows import budget_origin
 from cachelint.evaluate.writers import may_write
-from cachelint.model.cadence import Change
 from cachelint.model.values import (
     Choice,
     Const,
     Count,
     Group,
     Items,
-    Lazy,
     Origin,
     Record,
     Tag,
-    Text,
     Unknown,
     Value,
     force,
 )
 from cachelint.project.searches import occurs
-from cachelint.project.sources import is_module
 from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
 MAX_UNROLLED = 40
@@ -39,7 +33,6 @@ MAX_PASSES = 120
 _REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
 _WALKS_BY_INDEX = re.compile(r"\w+ < len\([\w.]+\)")
 _OVER_EXAMPLES = re.compile(r"for \w*(?:example|shot|demo)\w* in ")
-MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 T = TypeVar("T")
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
 
@@ -53,7 +46,7 @@ class _Answers(dict[int, T]):
         return value
 
 
-def _once_each(compute: Callable[[int], T]) -> Callable[[int], T]:
+def once_each(compute: Callable[[int], T]) -> Callable[[int], T]:
     """Like `functools.cache`, which takes longer to set up than most passes take to run."""
     answers: _Answers[T] = _Answers()
     answers.compute = compute
@@ -107,7 +100,7 @@ class Unrolling:
         frame.aged, frame.repeats = frame.aged or aged, repeated
         may_have_stopped = self.data.breaks and not repeated and self.passes > 1
 
-        @_once_each
+        @once_each
         def after(carried: int) -> Value:
             stopped = truth(before(NO_NODE)) if may_have_stopped else False
             if stopped:
@@ -126,7 +119,7 @@ class Unrolling:
         ends = [self._run((option,), before, (*path, at), repeated, aged) for at, option in enumerate(choice.options)]
         # What kind of turn comes next does not decide the system prompt that is picked out.
         fork = Fork(choice.key, (), choice.place) if self._sorts and len(path) > 1 else fork_of(choice)
-        return _once_each(lambda carried: join([end(carried) for end in ends], fork))
+        return once_each(lambda carried: join([end(carried) for end in ends], fork))
 
     def _through_group(self, group: Group, before: State, path: tuple[int, ...], repeated: bool, aged: bool) -> State:
         aged |= has_tag(group.origins, Tag.OLD)
@@ -141,7 +134,7 @@ class Unrolling:
         origins = group.origins + self._made_here * is_repeated + ((window,) if window else ())
         growth = Growth(count, origins, group.limit)
 
-        @_once_each
+        @once_each
         def after(carried: int) -> Value:
             if carried == NO_NODE:
                 return Unknown() if is_repeated and self.data.breaks else end(carried)
@@ -153,7 +146,7 @@ class Unrolling:
     def blurred(self, state: State) -> State:
         """Numbers and flags that the loop changes may be anything in a given pass."""
 
-        @_once_each
+        @once_each
         def blur(carried: int) -> Value:
             value = state(carried)
             if type(value) is Const and not isinstance(value.value, str) and carried != NO_NODE:
@@ -285,123 +278,3 @@ def _attribute_after(before: Instance, name: str, loop: Site, after: Callable[[]
         return before.lookup(name)
     made = after()
     return made.lookup(name) if isinstance(made, Instance) else before.lookup(name)
-
-
-def running_pass(frame: Frame, loop: int) -> Frame:
-    """A pass of a loop that has been running for a while: the frame of a send inside it."""
-    if ("running", loop) in frame.children:
-        known: Frame = frame.children["running", loop]
-        return known
-    site = frame.at(loop)
-
-    def start(index: int) -> Value:
-        return frame.value(frame.nodes[index].args[0])
-
-    def step(state: State) -> State:
-        inner = new_pass(state)
-        return lambda index: inner.value(back) if (back := frame.nodes[index].args[1]) != NO_NODE else state(index)
-
-    def new_pass(state: State) -> Frame:
-        inner = frame.loop_pass(loop, Unknown(), state)
-        inner.element = _running_element(site, inner)
-        return inner
-
-    def growth(index: int) -> Growth:
-        node = frame.nodes[index]
-        changed = frame.at(_edit_behind(frame, node.args[1])) if node.args[1] != NO_NODE else site
-        return Growth(Count.MANY, (Origin(Change.STATE, changed.place, node.data, steady, tag=Tag.PASS),))
-
-    growth_of = _once_each(growth)
-    once = step(start)
-    primed = _once_each(lambda index: prime(start(index), once(index), growth_of(index)))
-
-    def second(index: int) -> Value:
-        """A flag that every pass sets, such as "this is the first turn", is known in the second pass."""
-        is_flag = isinstance(getattr(start(index), "value", None), bool) and type(once(index)) is Const
-        return once(index) if is_flag else primed(index)
-
-    twice = step(second)
-
-    @_once_each
-    def settled(index: int) -> Value:
-        value = primed(index)
-        if not isinstance(value, Items):
-            return value
-        return finish_turns(site.text, start(index), once(index), value, twice(index), growth_of(index))
-
-    steady = frame.children["running", loop] = new_pass(start if site.node.data[0] else settled)
-    return steady
-
-
-def _edit_behind(frame: Frame, index: int) -> int:
-    """The statement that changes a variable, behind the branches and loops that only pass its value on."""
-    pending, seen = [index], set()
-    while pending:
-        at = pending.pop()
-        node = frame.nodes[at]
-        if at not in seen and node.op not in (Op.BRANCH, Op.AFTER, Op.CARRIED, Op.EFFECT):
-            return at
-        if at not in seen:
-            behind = (
-                node.args[2:] if node.op == Op.CARRIED else node.args[:0:-1] if node.op == Op.BRANCH else node.args[:1]
-            )
-            pending += [arg for arg in behind if arg != NO_NODE]
-        seen.add(at)
-    return index
-
-
-def _running_element(loop: Site, frame: Frame) -> Value:
-    """The loop's variable, which differs from one send to the next."""
-    if loop.node.args[0] == NO_NODE:
-        return Unknown()
-    iterable = loop.operand_site(0)
-
-    def element() -> Value:
-        items = items_of(loop.operand(0), iterable)
-        if loop.node.data[0] or (len(items) < 3 and not any(map(is_spliced, items))):
-            return any_item(items)
-        first = force(next(leaves(items), Unknown()))
-        is_count = integer(first) is not None or any(o.change == Change.COUNTER for o in getattr(first, "origins", ()))
-        change = Change.COUNTER if is_count else Change.DATA
-        origin = Origin(change, iterable.place, iterable.label, frame, tag=Tag.PASS)
-        return _row(items, origin, iterable) or _varying(any_item(items), origin, iterable)
-
-    return Lazy(element)
-
-
-def _row(items: Run, origin: Origin, site: Site) -> Record | None:
-    """One of the rows of a table. A column with mostly distinct short texts is data; any other is a fixed choice."""
-    rows = [row for row in map(force, items[:MAX_UNROLLED]) if isinstance(row, Record)]
-    if len(rows) < min(len(items), MAX_UNROLLED) or len(rows) < 3 or "role" in rows[0].fields:
-        return None
-    if len(rows) <= MAX_OPTIONS and (rows[0].place is None or is_module(rows[0].place.path)):
-        return None
-
-    def column(key: str) -> Value:
-        cells = [cell for row in rows if (cell := row.get(key))]
-        texts = {str(cell.value) for cell in cells if type(cell) is Const and len(str(cell.value)) < MAX_CELL}
-        is_data = 2 * len(texts) > len(rows) and "model" not in key
-        return Unknown((origin,), site.label, site.place) if is_data else join(cells)
-
-    return Record({key: Lazy(partial(column, key)) for row in rows for key in row.fields}, rows[0].place)
-
-
-def _varying(value: Value, origin: Origin, site: Site) -> Value:
-    if isinstance(value, Text) and len(whole := list(leaves(value.parts))) == 1 and type(whole[0]) is Const:
-        value = whole[0]  # a file's text stands for each of its lines
-    if isinstance(value, Items) and value.kind == "tuple":
-        return Items(tuple(_varying(force(item), origin, site) for item in value.items), "tuple")
-    if isinstance(value, Choice) and all(isinstance(option, Items) for option in value.options):
-        return _varying(value.options[-1], origin, site)
-    if isinstance(value, Instance) and value.cls and not value.exact:
-        return site.evaluator.some_instance(value.cls, site, Unknown((origin,), site.label, site.place))
-    if isinstance(value, Choice) and not all(type(option) is Const for option in value.options):
-        return value
-    if type(value) in (Const, Choice) or (isinstance(value, Unknown) and type(value).__name__ in _PLAIN):
-        is_count = has_tag(getattr(value, "origins", ()), Tag.POSITION) or integer(value) is not None
-        own = origin._replace(change=Change.COUNTER) if is_count else origin
-        return Unknown(lambda: (own, *(o for o in origins_of(value) if o.change is None)), site.label, site.place)
-    return value
-
-
-_PLAIN = ("Unknown", "Opaque", "Position", "External", "FilePath")

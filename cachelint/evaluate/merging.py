@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.flattening import simplified
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
-from cachelint.evaluate.origins import has_tag, origins_of, part_of, rewritten, without_order
+from cachelint.evaluate.origins import has_state, has_tag, origins_of, part_of, rewritten, without_order
 from cachelint.evaluate.writers import first_write
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
@@ -260,7 +260,7 @@ def _widen_attribute(before: Instance, after: Instance, growth: Growth, name: st
     old, new = before.lookup(name), after.lookup(name)
     if not (old and new) or is_same(old, new):
         return new or old
-    is_state = any(origin.change == Change.STATE for origin in growth.origins)
+    is_state = has_state(growth.origins)
     write = first_write(before.cls, name) if before.cls and is_state else None
     if write:
         origins = tuple(

@@ -30,7 +30,7 @@ _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "
 # A fresh id is only the key of what such a call finds. It may be run in a thread.
 _LOOK_UP = re.compile(r"(?:[\w.]*to_thread\( ?)?[\w.]*?(?<![a-z_])_?(?:get|load|find|fetch|read|lookup)_\w+[(,]")
 _A_FOLDER = re.compile(r"\b(?:mk[ds]temp|TemporaryDirectory)\(")  # it only says where a library finds its input
-_STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.SORTED, Tag.EXAMPLES)
+STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.SORTED, Tag.EXAMPLES)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
 _SLOTS = {kind: [slot for base in kind.__mro__[:-1] for slot in vars(base)["__slots__"]] for kind in _PLAIN_UNKNOWNS}
 _tag_of = attrgetter("tag")
@@ -63,7 +63,7 @@ def origins_of(*values: Value) -> tuple[Origin, ...]:
             if all(type(option) is Const for option in value.options):
                 own = controlling(value.origins)
         for origin in own:
-            if origin.tag not in _STRUCTURAL:
+            if origin.tag not in STRUCTURAL:
                 found.setdefault((origin.change, origin.place, origin.path, origin.tag, origin.cadence), origin)
     return tuple(found.values())
 
@@ -200,6 +200,10 @@ def capped(value: Value, cadence: Cadence, made_in: Frame | None = None) -> Valu
 
 def without_order(origins: Iterable[Origin]) -> tuple[Origin, ...]:
     return tuple(origin for origin in origins if origin.change not in ORDERS and origin.tag != Tag.SHUFFLE)
+
+
+def has_state(origins: Iterable[Origin]) -> bool:
+    return any(origin.change == Change.STATE for origin in origins)
 
 
 def has_tag(origins: Iterable[Origin], tag: str) -> bool:

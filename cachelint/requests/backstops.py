@@ -7,9 +7,10 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS
 from cachelint.model.values import Origin
 from cachelint.project.searches import occurs
+from cachelint.requests.timing import COMPACTS
 from cachelint.syntax.graph import Op
 
-_COMPACTS = re.compile(r"(?:compact|compress|condens|consolidat|summari[sz]e)\w*\(")
+_CALLS_A_COMPACTION = re.compile(rf"(?:{COMPACTS.pattern})\w*\(")
 _A_SHORT_BLOCK = 400  # characters
 _LENGTH = re.compile(r"len\([\w.]*?(\w+)\)( - )?")
 
@@ -21,12 +22,12 @@ def is_a_backstop(window: Origin, frames: list[Frame]) -> bool:
     tests = (
         frame.at(at)
         for frame in frames
-        if occurs(_COMPACTS, frame.code.snippet.text)
+        if occurs(_CALLS_A_COMPACTION, frame.code.snippet.text)
         for at, node in enumerate(frame.nodes)
         if node.op == Op.COMPARE and node.data in (">", ">=") and node.scope == frame.scope
     )
     return any(
-        _COMPACTS.search(test.frame.code.snippet.text, test.node.end, test.node.end + _A_SHORT_BLOCK)
+        _CALLS_A_COMPACTION.search(test.frame.code.snippet.text, test.node.end, test.node.end + _A_SHORT_BLOCK)
         and _falls_again(test.operand_site(0))
         and ROOM_FOR_FIVE_TURNS < (number(test.operand(1)) or 0) <= window.keeps
         for test in tests

@@ -7,7 +7,7 @@ from itertools import starmap
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import options_of
-from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
+from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
@@ -25,7 +25,7 @@ from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
 
-_SILENT_TAGS = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.TURN, Tag.SORTED, Tag.EXAMPLES)
+_SILENT_TAGS = (*STRUCTURAL, Tag.TURN)
 _LAST_MESSAGE = "-1"
 _ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text|content|prompt)")
 _MESSAGES = re.compile(r"messages|history")
@@ -162,8 +162,9 @@ class Judge:
                 self.one_offs.append(origin.place)
                 continue
             trace = (Step(origin.place, _MADE[origin.change]),)
-            cause = Cause(origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption)
-            yield cause._replace(keeps=origin.keeps)
+            yield Cause(
+                origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption, keeps=origin.keeps
+            )
         if draft is first and self.timing.is_sent:
             yield from self._of_conversion(draft)
 

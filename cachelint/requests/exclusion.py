@@ -3,7 +3,7 @@
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import options_of
 from cachelint.model.values import Choice, Value
-from cachelint.requests.variants import Decisions, branch_test
+from cachelint.requests.variants import Decisions, tests_on
 from cachelint.syntax.graph import Op
 
 
@@ -15,9 +15,8 @@ class Tests:
 
     def can_all_hold(self, way: Decisions) -> bool:
         is_possible = True
-        for key, side in way:
-            if test := branch_test(key):
-                is_possible &= self._agrees(test.frame, test.index, side == 0)
+        for test, holds in tests_on(way):
+            is_possible &= self._agrees(test.frame, test.index, holds)
         return is_possible
 
     def _agrees(self, frame: Frame, test: int, holds: bool) -> bool:

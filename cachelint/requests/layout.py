@@ -8,7 +8,7 @@ from cachelint.evaluate.constants import literal
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.objects import Class, Function, Rendered, options_of
-from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.origins import has_state, origins_of
 from cachelint.evaluate.schemas import given_description, schema_of
 from cachelint.evaluate.sequences import leaves, unordered
 from cachelint.knowledge.sdks import body_keys
@@ -117,7 +117,7 @@ class Layout:
         is_loose = False
         for message, within in self.walker.each(whole, outer):
             if within.has(Tag.REVISIT):
-                is_growing = within.run and any(origin.change == Change.STATE for origin in within.run.origins)
+                is_growing = within.run and has_state(within.run.origins)
                 if is_growing and not any(draft.history for draft in self.drafts):
                     self._open_history(within, None)  # the run has other turns, which this variant does not show
                 self._attach(*self._markers_in(message, within))

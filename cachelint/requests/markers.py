@@ -11,7 +11,7 @@ from cachelint.model.values import Const, Count, Group, Origin, Record, Tag, Unk
 from cachelint.requests.exclusion import Tests
 from cachelint.requests.quotas import Quota, quota_of
 from cachelint.requests.roles import is_for_the_system_only
-from cachelint.requests.variants import branch_test
+from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Walker, Within, is_doubtful
 
 _HAS_A_HINT = re.compile(r"""["'\w]*cache["'\w]* in \w+|\w+\.get\(["'\w]*cache["'\w]*\)""", re.I)
@@ -39,8 +39,7 @@ def _repeating_step(origin: Origin) -> Step:
 
 def _is_asked_for(within: Within) -> bool:
     """Whether an element is marked only if it came with a marker, or with the project's own hint for one."""
-    tests = (branch_test(key) for key, side in within.way if side == 0)
-    return any(test and _HAS_A_HINT.fullmatch(test.text) for test in tests)
+    return any(holds and _HAS_A_HINT.fullmatch(test.text) for test, holds in tests_on(within.way))
 
 
 class MarkerReader:

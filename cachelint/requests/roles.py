@@ -6,7 +6,7 @@ from cachelint.evaluate.constants import literal
 from cachelint.evaluate.frames import SYSTEM_TEST, Site
 from cachelint.model.values import Const, Items, Record, Tag, Text, Value, force
 from cachelint.project.searches import occurs
-from cachelint.requests.variants import branch_test
+from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
 
@@ -31,10 +31,9 @@ def role_of(message: Value) -> str | None:
 
 def role_tests(within: Within) -> Iterator[tuple[Site, bool]]:
     """The open tests for the system role on the way to an element, and whether each held."""
-    for key, side in within.way:
-        test = branch_test(key)
-        if test and test.frame.code.sorts_by_role and occurs(SYSTEM_TEST, test.text):
-            yield test, side == 0
+    for test, holds in tests_on(within.way):
+        if test.frame.code.sorts_by_role and occurs(SYSTEM_TEST, test.text):
+            yield test, holds
 
 
 def may_be_a_turn(within: Within) -> bool:

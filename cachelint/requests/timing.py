@@ -30,7 +30,7 @@ _TURNS = re.compile(
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
-_COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
+COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
 _NOT_READY = re.compile(r"if not [\w.]*(?:connected|initiali[sz]ed|loaded|ready|started):\s+(?:await )?$")
 _SETS_UP_ONCE = re.compile(r"(?s)if (self\.\w*(?:connected|initiali[sz]ed))\b[^\n]*:\s+return\n.*\1 = True")
 _REPLACES_A_HISTORY = re.compile(r"compact|compress|condens|summar")
@@ -67,7 +67,8 @@ class Timing:
                 cadence, doubt = self._from_level(self._levels[frame.site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
-            cap = min(cap, Cadence.CONVERSATION) if _runs_until_ready(frame) else cap
+            if cap > Cadence.CONVERSATION and _runs_until_ready(frame):
+                cap = Cadence.CONVERSATION
             if frame.function and origin.cadence is None and _compacts(frame.function.name):
                 return Cadence.UNKNOWN, assumption
             moment = frame
@@ -232,7 +233,7 @@ def _deals_in_turns(text: str) -> bool:
 
 @cache
 def _compacts(name: str) -> bool:
-    return _COMPACTS.search(name) is not None
+    return COMPACTS.search(name) is not None
 
 
 def waits_for_the_user(loop: Frame) -> bool:

@@ -17,6 +17,11 @@ def branch_test(key: Hashable) -> Site | None:
     return frame.at(test) if isinstance(frame, Frame) and isinstance(test, int) else None
 
 
+def tests_on(way: Decisions) -> Iterator[tuple[Site, bool]]:
+    """The tests in the code that a way passes, and whether each held."""
+    return ((test, side == 0) for key, side in way if (test := branch_test(key)))
+
+
 def is_empty(value: Value) -> bool:
     if type(value) is Const:
         return not value.value

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import External, Rendered
-from cachelint.evaluate.origins import has_tag
+from cachelint.evaluate.origins import has_state, has_tag
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import (
@@ -49,7 +49,7 @@ class Within(NamedTuple):
     def inside(self, group: Group) -> "Within":
         if not (group.origins or group.step or group.count):
             return self
-        is_run = group.count != Count.ONCE or any(origin.change == Change.STATE for origin in group.origins)
+        is_run = group.count != Count.ONCE or has_state(group.origins)
         # A bound on an outer group also bounds the repeats that it was cut from.
         count = self.times if self.times == Count.FEW else max(self.times, group.count)
         return Within(
@@ -111,7 +111,7 @@ class Walker:
 
 
 def _grows(run: Group | None) -> bool:
-    return run is not None and run.count == Count.MANY and any(one.change == Change.STATE for one in run.origins)
+    return run is not None and run.count == Count.MANY and has_state(run.origins)
 
 
 def _is_pair(value: Items) -> bool:

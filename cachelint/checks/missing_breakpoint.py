@@ -38,7 +38,7 @@ def check(request: Request) -> Iterator[Defect]:
     else:
         return
     edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation" if is_conversation else "system")
-    is_direct = request.api == "anthropic.messages" and provider.id != "anthropic-bedrock"
+    is_direct = request.api == "anthropic.messages" and not provider.best_effort
     advice = request.how_to_mark or _advice(request, is_conversation)
     yield Defect(
         severity,

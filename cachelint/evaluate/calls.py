@@ -38,6 +38,7 @@ from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Text, Unknown, Value, force
 from cachelint.syntax.graph import RESULT, Op
@@ -49,7 +50,6 @@ MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
-_MAKES_TEXT = re.compile(r"prompt|instruct|format|render|templat|fill|build|compos|wrap|text|block|section|stamp")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
 
@@ -265,7 +265,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
     """Most functions only log a time or an id that they are given. One that is named for a text may print it."""
     result = Unknown(guessed(site, arguments.values()), site.label, site.place, lost=True)
-    if _MAKES_TEXT.search(function.name):
+    if mentions(function.name, "text-maker"):
         return result
     return rewritten(result, lambda origin: None if origin.change in (Change.CLOCK, Change.RANDOM) else origin)
 

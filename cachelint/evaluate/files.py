@@ -15,6 +15,7 @@ from cachelint.evaluate.objects import Arguments, FilePath, Opaque
 from cachelint.evaluate.origins import controlling, derived, origins_of
 from cachelint.evaluate.scopes import PROJECT_ROOT
 from cachelint.evaluate.tool_state import tool_bodies
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import BadFile, Place, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Unknown, Value, force
@@ -22,7 +23,6 @@ from cachelint.project.index import Index
 from cachelint.project.outline import Lines
 
 MAX_LISTED = 24
-_PROMPT_FOLDER = re.compile(r"prompt|template|instruction|section")
 _SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
 _PROSE = (".md", ".txt", ".j2", ".jinja", ".jinja2")  # only a part of such a file is data
 _WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
@@ -86,7 +86,7 @@ def path_method(path: FilePath, name: str, arguments: Arguments, site: Site) -> 
 def _prompts_in(folder: FilePath, pattern: str, site: Site) -> tuple[Value, ...]:
     """The files of a small folder of prompts. Any other folder may hold the user's own files when the program runs."""
     known = literal(folder.text) or ""
-    if not _PROMPT_FOLDER.search(posixpath.basename(known)) or "/" in pattern:
+    if not mentions(posixpath.basename(known), "prompt-folder") or "/" in pattern:
         return ()
     start = posixpath.normpath(known.rpartition(PROJECT_ROOT)[2].lstrip("/"))
     files = site.evaluator.index.sources.files

@@ -12,6 +12,7 @@ from cachelint.evaluate.origins import has_tag, with_origin
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.windows import budget_origin
 from cachelint.evaluate.writers import may_write
+from cachelint.knowledge.names import mentions
 from cachelint.model.values import (
     Choice,
     Const,
@@ -32,7 +33,7 @@ MAX_UNROLLED = 40
 MAX_PASSES = 120
 _REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
 _WALKS_BY_INDEX = re.compile(r"\w+ < len\([\w.]+\)")
-_OVER_EXAMPLES = re.compile(r"for \w*(?:example|shot|demo)\w* in ")
+_TARGET = re.compile(r"for (\w+) in ")
 T = TypeVar("T")
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
 
@@ -68,7 +69,7 @@ class Unrolling:
         self._made_here: tuple[Origin, ...] = (Origin(None, site.place, _iterated_call(site), tag=Tag.LOOP, via=over),)
         self._sorts = site.frame.code.sorts_by_role and occurs(SYSTEM_TEST, site.text)
         self._made_here += (Origin(None, site.place, "", tag=Tag.SORTED),) if self._sorts else ()
-        if _OVER_EXAMPLES.match(site.frame.code.snippet.text, site.node.start):
+        if (target := _TARGET.match(site.frame.code.snippet.text, site.node.start)) and mentions(target[1], "examples"):
             self._made_here += (Origin(None, site.place, "", tag=Tag.EXAMPLES),)
         self.end = self._run(self.items, self.start, (), False)
 

@@ -1,7 +1,5 @@
 """What the methods of strings, lists, dicts and unknown objects return."""
 
-import re
-
 from cachelint.evaluate.boundaries import halves
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, slowed, stopped
 from cachelint.evaluate.constants import integer, is_none, literal, truth, usual_text
@@ -39,10 +37,10 @@ from cachelint.evaluate.sequences import item_at, items_of, map_items, set_of
 from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, sections, text_of
 from cachelint.evaluate.templates import environment_method, rendered
 from cachelint.evaluate.unread_templates import filled_unread
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Record, Unknown, Value, force
 
-_QUEUE = re.compile(r"queue|jobs|inbox", re.I)
 _KEEP_TEXT = frozenset("strip lstrip rstrip encode decode expandtabs ljust rjust center getvalue".split())
 _PURE_TEXT = frozenset("lower upper title capitalize casefold removeprefix removesuffix".split())
 _TESTS = frozenset("startswith endswith isdigit isspace isalpha isalnum exists is_file is_dir".split())
@@ -197,7 +195,7 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
         if isinstance(owner, External) and key_of(key) is None:
             return Unknown(guessed(site, [owner, key]), site.label, site.place)
         return unknown_field(owner, key_of(key) or "*", site, default)
-    if name == "get" and site.frame.parent and _QUEUE.search(owner.label):
+    if name == "get" and site.frame.parent and mentions(owner.label, "queue"):
         return Unknown((site.origin(Change.DATA),), site.label, site.place)
     if name in ("items", "keys", "values") or (name == "model_copy" and "update" in arguments.named):
         return _of_record(as_record(owner), name, arguments, site)

@@ -29,7 +29,6 @@ VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
 # A fresh id is only the key of what such a call finds. It may be run in a thread.
 _LOOK_UP = re.compile(r"(?:[\w.]*to_thread\( ?)?[\w.]*?(?<![a-z_])_?(?:get|load|find|fetch|read|lookup)_\w+[(,]")
-_A_FOLDER = re.compile(r"\b(?:mk[ds]temp|TemporaryDirectory)\(")  # it only says where a library finds its input
 STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.SORTED, Tag.EXAMPLES)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
 _SLOTS = {kind: [slot for base in kind.__mro__[:-1] for slot in vars(base)["__slots__"]] for kind in _PLAIN_UNKNOWNS}
@@ -89,6 +88,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
         step = site.step("it passes through this call")
         own = origins_of(inputs[0]) if tag else ()
         is_look_up = _LOOK_UP.match(site.label) is not None
+        scratch_paths = site.evaluator.library.scratch_paths
         return tuple(
             origin._replace(
                 assumption=origin.assumption or note,
@@ -99,7 +99,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
             if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)
             and not (tag and origin.tag == Tag.TURN)
             and not (is_look_up and origin.change in (Change.RANDOM, *ORDERS))
-            and not (origin.change == Change.RANDOM and _A_FOLDER.search(origin.label))
+            and not (origin.change == Change.RANDOM and any(call in origin.label for call in scratch_paths))
             and not (origin.change in (*VOLATILE, *ORDERS) and (tag or len(origin.via) > 1))
         )
 

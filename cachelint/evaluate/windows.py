@@ -8,6 +8,7 @@ from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Opaque, frame_name
 from cachelint.evaluate.origins import origins_of
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
 from cachelint.model.values import Origin, Tag, Unknown, Value
 from cachelint.project.searches import occurs
@@ -16,9 +17,6 @@ from cachelint.syntax.graph import NO_NODE, RESULT, Op
 LARGE_CAP = 200
 LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
 ROOM_FOR_FIVE_TURNS = 10
-_OCCASIONAL = re.compile(
-    r"compact|summar|compress|consolidat|condens|archiv|overflow|recover|emergency|hard_|force|fork", re.I
-)
 _BACKWARDS = re.compile(r"reversed\(|, -1, -1\)")
 _COMPARES = re.compile(r"return .* [<>]=? ")
 _ORDERINGS = (">", ">=", "<", "<=")
@@ -132,14 +130,17 @@ def _compares_position(comparison: Site) -> bool:
 
 
 def _is_occasional(site: Site) -> bool:
-    frames = [frame for _, frame in zip(range(4), site.frame.outwards(), strict=False)]
-    return any(_OCCASIONAL.search(frame_name(frame)) for frame in frames)
+    return any(map(_is_named_as_seldom_run, islice(site.frame.outwards(), 4)))
+
+
+def _is_named_as_seldom_run(frame: Frame) -> bool:
+    return mentions(frame_name(frame), "compaction", "summary", "last-resort")
 
 
 def _runs_unasked(site: Site, guard: int) -> bool:
     """Whether a function that is named as if it ran seldom is called from a loop with no test for its need."""
     calls = [frame for frame in islice(site.frame.outwards(), 5) if frame.caller]
-    named = [frame for frame in calls if _OCCASIONAL.search(frame_name(frame))]
+    named = [frame for frame in calls if _is_named_as_seldom_run(frame)]
     if len(named) != 1 or not named[0].caller or not named[0].caller.parent:
         return False
     call = named[0].caller.at(named[0].call)

@@ -60,6 +60,7 @@ class Library:
         self.session = re.compile(data["session"])
         self.dict_classes = tuple(data["dict-classes"])
         self.settings_classes = tuple(data["settings-classes"])
+        self.scratch_paths = tuple(name + "(" for name in data["scratch-paths"])
         self.ambient = frozenset(data["ambient"])
         generators = (
             call for entry in sources if entry["change"] in ("clock", "random") for call in entry.get("calls", ())

@@ -32,6 +32,7 @@ class Target(NamedTuple):
     assumed: bool  # the model was not recognised, and `model` stands in for it
     gateway: bool  # something on the way may accept forms that the provider does not
     unbilled: bool = False  # the host does not charge by the token
+    routed: bool = False  # the gateway is known to serve the models of many makers
 
 
 def price_date() -> str:
@@ -106,7 +107,7 @@ def _resolve(model_id: str | None, api: str, base_url: str | None, hint: str | N
     provider = _as_reached(provider_named(provider_id), wire, gateway)
     # Beside a model that only its maker runs, a local URL is just a default.
     is_unbilled = host.get("unbilled", False) and (assumed or "runs" in host) and not provider.needs_markers
-    return Target(model_from(entry), provider, assumed, gateway, is_unbilled)
+    return Target(model_from(entry), provider, assumed, gateway, is_unbilled, any(stop.get("router") for stop in hosts))
 
 
 def _hosts_on_the_way(model_id: str, base_url: str | None, hint: str | None, wire: Entry) -> list[Entry]:

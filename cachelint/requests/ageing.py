@@ -6,21 +6,21 @@ from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, tests_in
+from cachelint.knowledge.names import mentions, word_pattern
 from cachelint.model.cadence import Change
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Unknown
+from cachelint.project.searches import occurs
 from cachelint.requests.assembly import Submission
 from cachelint.syntax.graph import NO_NODE, Op
 
-_HISTORY = re.compile(r"messages|history|msgs")
-_BY_AGE = re.compile(r"(?i)keep|recent|cutoff|(?<![a-z])age\b|max_images|\[\d?: ?-")
-_SIZE = re.compile(r"(?i)token|chars|budget|total|threshold|limit|usage|ratio|percent")
-_NEED = re.compile(r"(?i)should|need|compact|compress|prune|overflow|exceed|limit|threshold|full|error")
-_ON_DEMAND = re.compile(r"force|manual")
-_ASKS_A_MODEL = re.compile(r"(?i)(?:llm|chat|stream|complet|generat|request)\w*\(|agent\.(?:run|iter)\w*\(")
+_ALL_BUT_THE_LAST = re.compile(r"\[\d?: ?-")
+_ASKS_A_MODEL = re.compile(rf"(?i){word_pattern('call-of-a-model')}\w*\(|agent\.(?:run|iter)\w*\(")
 
 
 def may_age_messages(function: Function) -> bool:
-    return "for " in function.source and all(sign.search(function.source) for sign in (_HISTORY, _BY_AGE))
+    source = function.source
+    walks_messages = "for " in source and mentions(source, "messages")
+    return walks_messages and (mentions(source, "age") or occurs(_ALL_BUT_THE_LAST, source))
 
 
 def ageing_submissions(stub: Site) -> list[Submission]:
@@ -45,7 +45,7 @@ def ageing_submissions(stub: Site) -> list[Submission]:
 def _weighs_the_history(frame: Frame) -> bool:
     """Whether the function looks at a size in all, and so may act seldom."""
     orderings = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.COMPARE and node.data[0] in "<>")
-    return any(_SIZE.search(one.text) for one in orderings)
+    return any(mentions(one.text, "size") for one in orderings)
 
 
 def _is_unconditional(call: Site) -> bool:
@@ -54,8 +54,8 @@ def _is_unconditional(call: Site) -> bool:
 
 def _tests_the_need(test: Site) -> bool:
     if test.node.op != Op.COMPARE or test.node.data[0] not in "<>":
-        return _NEED.search(test.text) is not None
-    is_of_a_size = test.text.startswith("len(") or _SIZE.search(test.text) is not None
+        return mentions(test.text, "need", "compaction")
+    is_of_a_size = test.text.startswith("len(") or mentions(test.text, "size")
     return is_of_a_size and not 0 < (number(test.operand(1)) or 0) <= 2 * ROOM_FOR_FIVE_TURNS
 
 
@@ -63,6 +63,6 @@ def _precedes_a_request(call: Site) -> bool:
     function = call.frame.function
     code = call.frame.code
     after = code.snippet.source_offset(call.node.end)
-    if function is None or _ON_DEMAND.search(function.name):
+    if function is None or mentions(function.name, "on-demand"):
         return False
     return bool(_ASKS_A_MODEL.search(code.outline.code, after, function.statement.end))

@@ -186,7 +186,7 @@ def _request(
         gap_seconds=gap and gap[0],
         gap_place=gap[1] if gap else None,
         fan_out=timing.fan_out,
-        cache_key=tuple(_cache_key(body, judge, submission)),
+        cache_key=tuple(_cache_key(body, judge, submission.place, target)),
         cache_key_place=body.places.get("prompt_cache_key"),
         settings=tuple(cause for value in settings for cause in judge.of_setting(value)),
         dropped=_dropped(layout.drafts),
@@ -201,9 +201,9 @@ def _is_for_any_model(submission: Submission, target: Target, model: Value | Non
     """An adapter for any server of OpenAI's format, to which only a shared default gives a Claude model."""
     if not submission.api.startswith("openai") or literal(model) is not None:
         return False
-    is_generic = target.gateway and "openrouter" not in (submission.base_url or "")
+    is_generic = target.gateway and not target.routed
     # A router names the maker ahead of the model. A bare id is for the maker's own adapter.
-    is_bare = target.provider.id == "anthropic" and name is not None and "/" not in name
+    is_bare = target.provider.needs_markers and not target.provider.best_effort and name is not None and "/" not in name
     return submission.host in ("gateway", None) and (is_generic or is_bare)
 
 
@@ -222,18 +222,17 @@ def _beside_a_cache(body: Record) -> list[Fault]:
     ]
 
 
-def _cache_key(body: Record, judge: Judge, submission: Submission) -> list[Cause]:
+def _cache_key(body: Record, judge: Judge, send: Place, target: Target) -> list[Cause]:
     headers = as_mapping(body.get("extra_headers") or Const(None))
-    found = [(body, key) for key in body_keys("cache-key") if key in body.fields]
+    keys = body_keys("cache-key") + (body_keys("cache-key-of-a-router") if target.routed else ())
+    found = [(body, key) for key in keys if key in body.fields]
     found += [(headers, key) for key in headers.fields if key.lower() in body_keys("cache-key-headers")]
     causes = []
     for holder, key in found:
-        place = holder.places.get(key) or submission.place
-        if key != "session_id" or "openrouter" in f"{submission.base_url} {submission.host}":
-            for cause in judge.of_key(holder.get(key) or Const(None)):
-                causes.append(
-                    cause._replace(place=place, label=key, trace=(*cause.trace, Step(place, f"it becomes `{key}`")))
-                )
+        place = holder.places.get(key) or send
+        step = Step(place, f"it becomes `{key}`")
+        for cause in judge.of_key(holder.get(key) or Const(None)):
+            causes.append(cause._replace(place=place, label=key, trace=(*cause.trace, step)))
     return causes
 
 

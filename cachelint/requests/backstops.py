@@ -5,12 +5,12 @@ import re
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS
+from cachelint.knowledge.names import word_pattern
 from cachelint.model.values import Origin
 from cachelint.project.searches import occurs
-from cachelint.requests.timing import COMPACTS
 from cachelint.syntax.graph import Op
 
-_CALLS_A_COMPACTION = re.compile(rf"(?:{COMPACTS.pattern})\w*\(")
+_CALLS_A_COMPACTION = re.compile(rf"{word_pattern('compaction')}\w*\(")
 _A_SHORT_BLOCK = 400  # characters
 _LENGTH = re.compile(r"len\([\w.]*?(\w+)\)( - )?")
 

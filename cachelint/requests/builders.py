@@ -12,6 +12,7 @@ from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.spots import Definition, Spot
+from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.requests.ageing import ageing_submissions, may_age_messages
@@ -41,9 +42,7 @@ _UNMISTAKABLE = re.compile(r"(?:(?:sys\w*_prompt|system_instruction)\w*|tools)$"
 _ADDRESSES_A_MODEL = re.compile(
     r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
 )
-_TELLS_THE_USER = re.compile(r"emit|notif|publish|broadcast|send_json|display|render_message")
 _WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
-_ONLY_HANDLES = re.compile(r"_*(?:strip|extract|remove|split|set|has|is|validate|parse|count|print|show|log|save)_")
 _PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
 
 
@@ -68,7 +67,7 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
     if graph is None or parsed is None:
         return None
     if anchor.kind == Kind.BUILDER:
-        result = None if _ONLY_HANDLES.match(graph.name) else graph.exits.get(RESULT)
+        result = None if opens_with(graph.name, "handling") else graph.exits.get(RESULT)
         return None if result is None else Spot(definition, result)
     return callers.innermost(definition, parsed[0].snippet.own_offset(anchor.end - 1), _WHOLE[anchor.kind])
 
@@ -244,7 +243,7 @@ def _is_an_event(message: Site) -> bool:
     """Whether a message is made only to be shown to the user."""
     frame = message.frame
     takers = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL and message.index in node.args)
-    return any(_TELLS_THE_USER.search(called_name(call)) for call in takers)
+    return any(mentions(called_name(call), "notice") for call in takers)
 
 
 def _unread_rest(holder: Site) -> tuple[Value, ...]:

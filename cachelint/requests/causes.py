@@ -9,6 +9,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
+from cachelint.knowledge.names import ends_with, mentions, opens_with
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
@@ -27,14 +28,10 @@ from cachelint.syntax.graph import Op
 
 _SILENT_TAGS = (*STRUCTURAL, Tag.TURN)
 _LAST_MESSAGE = "-1"
-_ASKED = re.compile(r"messages|history|query|question|user_(?:message|input|text|content|prompt)")
-_MESSAGES = re.compile(r"messages|history")
 _ONE_OF_A_FEW = re.compile(  # as a field of a row
     r"""^[\w.\["'(]*(?<![a-z])(?:type|kind|category|language|locale|mode|agent)(?:["'\]]*|["'], "\w+"\))$"""
 )
-_A_LIMIT = re.compile(r"(?:max|min)_\w+$")
 _TESTS_A_ROLE = re.compile(r"""role["'\])]* [=!]= """)
-_LIFE_CYCLE = re.compile(r"(?:closed|stopped|cancell?ed|disposed|running|connected|initiali[sz]ed)$")
 _ASKS_FOR_A_SETTING = re.compile(r"""[\w.]+\( ?(?:label=)?["'][^"']*system (?:prompt|message|instruction)""", re.I)
 _A_LOOK = 150  # steps
 _MADE = {
@@ -54,9 +51,13 @@ def _same_symbol(one: Origin, other: Origin) -> bool:
     return one.place == other.place and one.path[: len(other.path)] == other.path
 
 
+def _is_named_as_said(symbol: Origin) -> bool:
+    return mentions(" ".join((symbol.label, *symbol.path)), "messages", "question")
+
+
 def _follows_the_turns(part: Origin, history: Origin) -> bool:
     """Whether a part of the symbol that is the history is its length or its last message."""
-    if history.assumption and not _ASKED.search(" ".join((history.label, *history.path))):
+    if history.assumption and not _is_named_as_said(history):
         return False  # an unread call made the history of this, among other things
     if part.path == (*history.path[:-1], LENGTH):
         return part.tag == Tag.NONE and not part.assumption
@@ -230,7 +231,7 @@ class Judge:
             if origin.tag in _SILENT_TAGS or (
                 origin.assumption
                 and origin.change == Change.STATE
-                and (self._is_own(origin) or _MESSAGES.search(origin.label))
+                and (self._is_own(origin) or mentions(origin.label, "messages"))
             ):
                 continue
             change, assumption = (origin.change, None) if origin.change else self._as_data(origin, is_newest)
@@ -263,15 +264,15 @@ class Judge:
         """A symbol is request data if the newest message or the history shows it to be."""
         if origin.tag == Tag.REPLY:
             return (Change.STATE if self.first_turn is not None else Change.DATA), None
-        if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION) or _A_LIMIT.match(origin.label):
+        if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION) or opens_with(origin.label, "limit"):
             return None, None
         is_searched = origin.tag == Tag.RETRIEVED
         is_asked = any(origin.path[: len(path)] == path for path in self._asked_paths.get(origin.place, ()))
         # All of a request may be made from one list of messages, of which only the last is new.
-        is_any_message = bool(_MESSAGES.search(origin.label)) and _LAST_MESSAGE not in origin.path
+        is_any_message = mentions(origin.label, "messages") and _LAST_MESSAGE not in origin.path
         if is_asked and (is_searched or (self._is_one_question and not is_newest and not is_any_message)):
             return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
-        if is_searched and not is_newest and _ASKED.search(" ".join((origin.label, *origin.path))):
+        if is_searched and not is_newest and _is_named_as_said(origin):
             return Change.DATA, f"`{origin.label}`, which the search is made with, differs from call to call"
         for whole in self.whole:
             if origin.place == whole.place and (is_searched or _follows_the_turns(origin, whole)):
@@ -287,14 +288,14 @@ class Judge:
 
     def _selecting(self, choice: Choice) -> Iterator[Cause]:
         test = branch_test(choice.key)
-        if test and _ASKED.search(_name_tested(test)):
+        if test and mentions(_name_tested(test), "messages", "question"):
             return  # it only asks whether a question was given
         for origin in choice.origins if choice.place else ():
             if (
                 self._is_own(origin)
                 or origin.assumption
                 or LENGTH in origin.path
-                or _LIFE_CYCLE.search(origin.label)
+                or ends_with(origin.label, "ready", "end-of-life")
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)
             ):
                 continue
@@ -326,7 +327,7 @@ class Judge:
         """What makes a cache key new on each call."""
         for origin in origins_of(value):
             is_whole = any(origin.place == whole.place and len(origin.path) <= len(whole.path) for whole in self.whole)
-            is_whole |= self.first_turn is not None and bool(_MESSAGES.search(origin.label))
+            is_whole |= self.first_turn is not None and mentions(origin.label, "messages")
             is_whole &= origin.change is None and set(origin.path) <= {"*"}
             if is_whole or (origin.change is None and any(_same_symbol(origin, asked) for asked in self._question)):
                 origin = origin._replace(change=Change.DATA, assumption=f"`{origin.label}` differs from call to call")

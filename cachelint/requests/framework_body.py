@@ -14,6 +14,7 @@ from cachelint.evaluate.objects import Arguments, Bound, External, Function, Ins
 from cachelint.evaluate.origins import origins_of, rewritten
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.strings import substituted
+from cachelint.knowledge.names import mentions
 from cachelint.knowledge.targets import resolve_target
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
@@ -28,7 +29,6 @@ from cachelint.requests.graph_state import is_in_a_graph, with_graph_state
 from cachelint.requests.sends import url_text
 
 _PLACEHOLDER = re.compile(r"(?<!\{)\{([A-Za-z_][\w:-]*)\??\}")
-_MESSAGE_LIST = re.compile(r"mess\w+s\b|msgs|histor|convers|items|input_list", re.I)
 
 
 def destination(plan: Plan) -> tuple[str | None, str | None]:
@@ -355,7 +355,7 @@ class Body:
         if any(isinstance(option, Items) for option in options) and not any(map(is_string, options)):
             is_pair = isinstance(messages, Items) and messages.kind == "tuple" and len(messages.items) == 2
             return (messages,) if is_pair else items_of(messages, self.site)
-        if isinstance(messages, Unknown) and _MESSAGE_LIST.search(messages.label):
+        if isinstance(messages, Unknown) and mentions(messages.label, "message-list"):
             return (Group((messages,), Count.MANY),)
         return (messages if isinstance(messages, Record) else _user(messages),)
 

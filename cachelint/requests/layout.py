@@ -1,7 +1,6 @@
 """Lays a request body out as the provider renders it. One reader serves every wire format."""
 
 import json
-import re
 from dataclasses import dataclass, field
 
 from cachelint.evaluate.constants import literal
@@ -11,6 +10,7 @@ from cachelint.evaluate.objects import Class, Function, Rendered, options_of
 from cachelint.evaluate.origins import has_state, origins_of
 from cachelint.evaluate.schemas import given_description, schema_of
 from cachelint.evaluate.sequences import leaves, unordered
+from cachelint.knowledge.names import mentions
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
@@ -24,10 +24,6 @@ from cachelint.requests.walking import Walker, Within
 MAX_DEPTH = 30
 SHARE_OF_A_TURN = 0.15  # of the steps for a system prompt
 STEPS_PER_OLD_MESSAGE = 150  # only its markers matter, and its text may be the work of every tool
-_HISTORY = re.compile(
-    r"histor|convers|chat|turns|memor|thread|transcript|dialog|session|state\b|previous|prior|past", re.I
-)
-_EXAMPLES = re.compile(r"example|shot|demo", re.I)
 _UNRENDERED = frozenset(("type", "id", "signature", "status", "encrypted_content", "thoughtSignature", "citations"))
 
 
@@ -146,12 +142,12 @@ class Layout:
         options = [option for member in members for option in options_of(member)]
         roles = set(map(role_of, options))
         labels = " ".join(getattr(option, "label", "") for option in options)
-        if roles <= set(body_keys("system-roles")) or _EXAMPLES.search(labels) or within.has(Tag.EXAMPLES):
+        if roles <= set(body_keys("system-roles")) or mentions(labels, "examples") or within.has(Tag.EXAMPLES):
             return False
         if Change.STATE in changes or roles & set(body_keys("reply-roles")):
             return True
         follows_system = self._section == Section.SYSTEM and self._message >= 0
-        is_named = bool(_HISTORY.search(labels)) or (follows_system and "mess" in labels)
+        is_named = mentions(labels, "history") or (follows_system and mentions(labels, "messages"))
         is_window = Change.WINDOW in changes and (self._message >= 0 or "user" in roles)
         return None in roles and (self.handles_turns or is_named or is_window)
 
@@ -316,7 +312,7 @@ class Layout:
 def _is_text(value: Unknown) -> bool:
     if isinstance(value, Rendered) or getattr(value, "shape", "") in ("text", "cut"):
         return True
-    return not (_HISTORY.search(value.label) or re.search(r"mess|msgs|contents|items|input_list", value.label, re.I))
+    return not mentions(value.label, "history", "message-list")
 
 
 def _is_message(value: Value) -> bool:

@@ -9,11 +9,11 @@ from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Function
 from cachelint.knowledge.data import load
+from cachelint.knowledge.names import mentions
 from cachelint.model.places import Place
 from cachelint.syntax.graph import NO_NODE, Op
 
 Gap = tuple[float, Place]
-_PAUSING = re.compile(r"(?:^|_)(?:sleep|wait|pause|rest|nap|idle)(?:_|$)")
 _FIRST_STATEMENT = re.compile(r":\n([ \t]*)")
 
 
@@ -33,7 +33,7 @@ def pause_in(loop: Frame) -> Gap | None:
         is_every_pass = call.node.scope == loop.scope and _is_usual(call)
         if is_every_pass and (seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout"))):
             return seconds, call.place
-    helpers = [name for name in loop.code.calls_by_name(loop.graph) if _PAUSING.search(name)] if loop.parent else []
+    helpers = [name for name in loop.code.calls_by_name(loop.graph) if mentions(name, "pause")] if loop.parent else []
     for call in calls_in(loop, helpers):
         if call.node.scope == loop.scope and _is_usual(call):
             for function, arguments, _ in targets(call)[:1]:

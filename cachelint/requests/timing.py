@@ -10,6 +10,7 @@ from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
+from cachelint.knowledge.names import mentions, opens_with, word_pattern
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.values import Origin, Tag, Unknown
@@ -18,23 +19,14 @@ from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, s
 from cachelint.syntax.graph import Op
 
 _TOOL = re.compile(r"tool", re.I)
-_ONE_OFF = re.compile(
-    r"^_*(?:a|async_)?"
-    r"(?:init|set_?up|connect|start|load|ensure|register|reset|clear|configure|(?:re)?open|resume|restore)",
-    re.I,
-)
-_USERS_COMMAND = re.compile(r"slash|(?:handle|dispatch)_(?:command|cmd)")
 _TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
-COMPACTS = re.compile(r"compact|compress|condens|consolidat|summari[sz]e")
-_NOT_READY = re.compile(r"if not [\w.]*(?:connected|initiali[sz]ed|loaded|ready|started):\s+(?:await )?$")
-_SETS_UP_ONCE = re.compile(r"(?s)if (self\.\w*(?:connected|initiali[sz]ed))\b[^\n]*:\s+return\n.*\1 = True")
-_REPLACES_A_HISTORY = re.compile(r"compact|compress|condens|summar")
-_ADDS = re.compile(r"_*(?:add|append|push|record|remember|save|store|update|put|trim)")
+_NOT_READY = re.compile(rf"if not [\w.]*{word_pattern('ready')}:\s+(?:await )?$")
+_SETS_UP_ONCE = re.compile(rf"(?s)if (self\.\w*{word_pattern('ready')})\b[^\n]*:\s+return\n.*\1 = True")
 
 
 class Timing:
@@ -69,7 +61,7 @@ class Timing:
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
             if cap > Cadence.CONVERSATION and _runs_until_ready(frame):
                 cap = Cadence.CONVERSATION
-            if frame.function and origin.cadence is None and _compacts(frame.function.name):
+            if frame.function and origin.cadence is None and mentions(frame.function.name, "compaction"):
                 return Cadence.UNKNOWN, assumption
             moment = frame
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
@@ -85,8 +77,8 @@ class Timing:
         if outermost is None or any(frame.site in self._levels or frame.span < Cadence.CALL for frame in frames):
             return True
         if not self.is_sent:
-            return not _ONE_OFF.match(outermost.name)
-        return self.runs_between_sends(outermost) or bool(_ADDS.match(outermost.name))
+            return not opens_with(outermost.name, "set-up")
+        return self.runs_between_sends(outermost) or opens_with(outermost.name, "addition")
 
     def _is_ahead_of_the_turns(self, origin: Origin) -> bool:
         """Whether it is made before a loop that waits for the user on each pass."""
@@ -127,9 +119,10 @@ class Timing:
     def _is_in_a_turn(self, function: Function) -> bool:
         if any(frame.function is function for frame in self._turn_frames):
             return True
-        if function.name in CONSTRUCTORS or _ONE_OFF.match(function.name) or _compacts(function.name):
+        name = function.name
+        if name in CONSTRUCTORS or opens_with(name, "set-up") or mentions(name, "compaction"):
             return False
-        return function.name in self._called_names or _serves_a_tool(function)
+        return name in self._called_names or _serves_a_tool(function)
 
     @cached_property
     def _turn_frames(self) -> list[Frame]:
@@ -142,13 +135,12 @@ class Timing:
         frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
         names = {name for frame in frames if frame.function for name in frame.function.called_names}
         names |= {name for loop in self.loops[:1] for name in called_in(loop.at(loop.scope).text)}
-        names = {name for name in names if not _USERS_COMMAND.search(name)}
+        names = {name for name in names if not mentions(name, "command")}
         owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)
-        methods = [
-            m for owner in owners if owner for m in methods_of(owner) if m.name in names and not _ONE_OFF.match(m.name)
-        ]
+        each_turn = {name for name in names if not opens_with(name, "set-up")}
+        methods = [method for owner in owners if owner for method in methods_of(owner) if method.name in each_turn]
         called = names | {name for method in methods for name in method.called_names}
-        return {name for name in called if not name.lstrip("_").startswith(("set_", "switch_", "change_"))}
+        return {name for name in called if not opens_with(name, "setter")}
 
     @cached_property
     def handles_turns(self) -> bool:
@@ -164,7 +156,7 @@ class Timing:
     def builds_a_compaction(self) -> bool:
         """Whether a prompt whose send was not reached is what a history is replaced with, now and then."""
         function = self.frames[0].function if self.frames and not self.is_sent else None
-        return function is not None and _REPLACES_A_HISTORY.search(function.name) is not None
+        return function is not None and mentions(function.name, "compaction", "summary")
 
     @cached_property
     def is_wrapped_by_a_marker(self) -> bool:
@@ -229,11 +221,6 @@ class Timing:
 @cache
 def _deals_in_turns(text: str) -> bool:
     return _TURNS.search(_FORCED_TOOL.sub("", _ROLE_CHECK.sub("", text))) is not None
-
-
-@cache
-def _compacts(name: str) -> bool:
-    return COMPACTS.search(name) is not None
 
 
 def waits_for_the_user(loop: Frame) -> bool:

@@ -1,6 +1,5 @@
 """Follows an anchor out through its callers until the prompt is known, and gives the Requests on each route."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import outside_bases
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.spots import Route
+from cachelint.knowledge.names import mentions
 from cachelint.model.request import Piece, Request
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
@@ -24,7 +24,6 @@ MAX_TRIES = 10
 MAX_ROUTE = 9
 SOME_PROMPT = 200
 LARGE_PROMPT = 1500  # characters
-_SIDE_TASK = re.compile(r"summar|compact|compress|title|ping|test|check|valid|simple|__init__", re.I)
 Size = tuple[int, int]  # of a prompt: its known characters, and its pieces
 
 
@@ -113,7 +112,7 @@ class Tracer:
         """An agent's loop comes before a one-off call, which gets what steps are left."""
         call = self.evaluator.callers.site(route[-1:])
         is_loop = call is not None and (bool(Timing(call).loops) or "tools" in call.text or "functions" in call.text)
-        return _SIDE_TASK.search(route[-1].definition.statement.name) is not None, not is_loop
+        return mentions(route[-1].definition.statement.name, "compaction", "summary", "side-task"), not is_loop
 
     def _outcome(self, route: Route, read: Callable[[Site], list[Submission]]) -> Outcome | None:
         self.evaluator.effort.renew()

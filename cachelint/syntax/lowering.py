@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from cachelint.knowledge.names import ends_with, mentions
 from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, root_name, shallow_copy
 from cachelint.syntax.flow import Edge, OpenLoop, differing
@@ -11,8 +12,6 @@ from cachelint.syntax.idioms import as_branch, as_for_loop, is_first_time
 from cachelint.syntax.lower_expressions import ExpressionLowering
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
-_RETRY = re.compile(r"attempt|retr[yi]|tries|backoff|fallback|failover", re.I)
-_STAND_INS = re.compile(r"(?:providers|endpoints|backends)$")
 _COMMAND = re.compile(r"""(?:==|startswith\(|\bin)\s*[(\[{]*\s*["'](?:/[a-z]*|[:!][a-z]+)(?: [a-z]*)*["']""")
 _UNSET = re.compile(
     r"""not\s+([\w.]+)$|([\w.]+)\s+(?:is|==)\s+None|not\s+in\s+([\w.]+)$"""
@@ -369,9 +368,9 @@ class Lowering(ExpressionLowering):
         self.alive = not endless
 
     def _is_retry(self, loop: OpenLoop, header: list[Tree]) -> bool:
-        if any(_RETRY.search(self._written(part)) for part in header):
+        if any(mentions(self._written(part), "retry") for part in header):
             return True
-        if loop.returns and any(_STAND_INS.search(self._written(part)) for part in header):
+        if loop.returns and any(ends_with(self._written(part), "stand-ins") for part in header):
             return True  # the first that answers ends it
         going_on = [edge.guard for edge, goes_on in loop.edges if goes_on]
         return len(going_on) < len(loop.edges) and all(map(self._is_rare, going_on))

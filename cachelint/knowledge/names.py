@@ -1,0 +1,45 @@
+"""What the words in a name suggest, from rules/names.json. `entries` does not hold the word `tries`."""
+
+import re
+from functools import cache
+
+from cachelint.knowledge.data import load
+
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def mentions(text: str, *meanings: str) -> bool:
+    """Whether a name, or any name in some code, holds a word with one of these meanings."""
+    return _has(text, meanings, "", "")
+
+
+def opens_with(name: str, meaning: str) -> bool:
+    """The mark of an asynchronous twin, as in `aload`, is passed over."""
+    return _has(name, (meaning,), "^_*(?:a|async_)?", "")
+
+
+def ends_with(text: str, *meanings: str) -> bool:
+    return _has(text, meanings, "", "$")
+
+
+def word_pattern(*meanings: str, start: str = "") -> str:
+    """Matches such a word in lower-case code."""
+    words = [word for meaning in meanings for word in load("names.json")[meaning]["words"]]
+    return f"{start}(?:{'|'.join(_pattern_of(word, is_placed=bool(start)) for word in words)})"
+
+
+def _pattern_of(word: str, is_placed: bool) -> str:
+    # What comes before is looked at last, because a pattern that opens with letters is searched for faster.
+    stem = word.strip("*")
+    before = "" if is_placed or word.startswith("*") else f"(?<![a-z]{stem})"
+    return stem + before + ("[a-z]*" if word.endswith("*") else "(?![a-z])")
+
+
+@cache
+def _has(text: str, meanings: tuple[str, ...], start: str, end: str) -> bool:
+    return _compiled(meanings, start, end).search(_HUMP.sub("_", text).lower()) is not None
+
+
+@cache
+def _compiled(meanings: tuple[str, ...], start: str, end: str) -> re.Pattern[str]:
+    return re.compile(word_pattern(*meanings, start=start) + end)

@@ -37,7 +37,11 @@ def write_fixes(review: Review, review_of: Reviewer, unsafe: bool) -> tuple[int,
 def print_patch(review: Review, review_of: Reviewer, unsafe: bool, terminal: Terminal) -> bool:
     """Returns whether there is anything to fix."""
     fixes = plan_fixes(review, review_of, unsafe).fixes
-    lines = [line for fix in fixes for line in patch(fix, _name(review, fix.path))]
+    names = [_name(review, fix.path) for fix in fixes]
+    if any(name.startswith("../") for name in names):  # git refuses such a path
+        names = [printable(fix.path) for fix in fixes]
+        click.echo(f"Apply this patch in {printable(os.path.relpath(review.workspace.root))}.", err=True)
+    lines = [line for fix, name in zip(fixes, names, strict=True) for line in patch(fix, name)]
     if terminal.colour or sys.stdout.isatty():
         for row in (row for line in lines for row in line.decode(errors="replace").splitlines()):
             click.echo(terminal.paint(clean(row), _LINE_COLOURS.get(row[:1])), color=True)

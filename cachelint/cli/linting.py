@@ -40,7 +40,8 @@ def lint(project: ProjectOptions, options: CheckOptions) -> int:
             return only_new_since(result, options.since, selection, progress) if options.since else result
 
     result = reviewed(workspace)
-    terminal = terminal_for(project.color, to_file=bool(options.output_file))
+    is_piped_patch = options.diff and not sys.stdout.isatty()
+    terminal = terminal_for(project.color, to_file=bool(options.output_file) or is_piped_patch)
     fixed = None
     if options.fix or options.diff:
         from cachelint.cli.fixing import print_patch, write_fixes

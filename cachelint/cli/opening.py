@@ -22,7 +22,7 @@ def open_workspace(options: ProjectOptions, stdin_filename: str | None = None) -
     config = _config(options, root, cache_dir)
     named = [relative(root, path) for path in paths]
     if options.force_exclude:
-        named = [name for name in named if not (name and is_excluded(name, config))]
+        named = [name for name in named if not (name and is_excluded(root, name, config))]
     if not paths:
         named = [""]
 
@@ -54,6 +54,8 @@ def _paths(options: ProjectOptions, stdin_filename: str | None) -> list[str]:
     for path in options.paths:
         if path == "-":
             raise UserError("standard input needs `check --stdin-filename`, to say which file it stands for")
+        if path in COMMANDS and not os.path.exists(path):
+            raise UserError(f"put the command first: cachelint {path} [OPTIONS]")
         if not os.path.exists(path):
             raise UserError(f"{path}: no such file or folder.{suggestion(path, [*COMMANDS, *os.listdir()])}")
         if not (os.path.isfile(path) or os.path.isdir(path)):

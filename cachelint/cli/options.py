@@ -92,7 +92,8 @@ def terminal_for(color: str, to_file: bool = False) -> "Terminal":
     is_terminal = not to_file and sys.stdout.isatty()
     if color == "auto":
         supported = is_terminal and os.environ.get("TERM") != "dumb"
-        coloured = not os.environ.get("NO_COLOR") and (bool(os.environ.get("FORCE_COLOR")) or supported)
+        forced = bool(os.environ.get("FORCE_COLOR")) and not to_file
+        coloured = not os.environ.get("NO_COLOR") and (forced or supported)
     else:
         coloured = color == "always"
     columns = os.environ.get("COLUMNS", "")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import chain
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -46,8 +47,17 @@ def is_fixed_choice(texts: list[str]) -> bool:
     """Whether each text is sent often enough to have a cache entry of its own."""
     counts = Counter(texts)
     rows_each = len(texts) / len(counts)
-    odd_rows = sum(count == 1 for count in counts.values())
-    return rows_each >= _MANY_ROWS or (len(counts) <= _FEW_VALUES and odd_rows <= _ODD_SHARE * len(texts))
+    unique = sum(count == 1 for count in counts.values())
+    return rows_each >= _MANY_ROWS or (len(counts) <= _FEW_VALUES and unique <= _ODD_SHARE * len(texts))
+
+
+def odd_rows(texts: list[str]) -> set[int]:
+    """The few rows that lack most of what the others share, and would hide it if all were compared."""
+    typical = sorted(texts, key=len)[len(texts) // 2]
+    lacking = [{at for at, text in enumerate(texts) if probe not in text} for probe in _probes(typical)]
+    shared = [rows for rows in lacking if len(rows) <= _ODD_SHARE * len(texts)]
+    odd = {row for row, count in Counter(chain(*shared)).items() if 2 * count > len(shared)}
+    return odd if len(odd) <= _ODD_SHARE * len(texts) else set()
 
 
 def compare(texts: list[str]) -> list[Stretch]:
@@ -86,15 +96,16 @@ def _shared_opening(texts: list[str]) -> int:
 
 def _shared_passage(texts: list[str]) -> list[int] | None:
     """An offset into each text, in the middle of a passage that they all hold."""
-    shortest = min(texts, key=len)
-    if len(shortest) < _PROBE_LENGTH:
-        return None
-    for eighths in _PROBES:
-        start = (len(shortest) - _PROBE_LENGTH) * eighths // 8
-        probe = shortest[start : start + _PROBE_LENGTH]
+    for probe in _probes(min(texts, key=len)):
         if all(probe in text for text in texts):
             return [text.find(probe) + _PROBE_LENGTH // 2 for text in texts]
     return None
+
+
+def _probes(text: str) -> Iterator[str]:
+    for eighths in _PROBES if len(text) >= _PROBE_LENGTH else ():
+        start = (len(text) - _PROBE_LENGTH) * eighths // 8
+        yield text[start : start + _PROBE_LENGTH]
 
 
 def _change_among(texts: list[str]) -> Change:

@@ -9,6 +9,7 @@ from cachelint.documents.spans import Parsed, Span, check_nesting, check_size, l
 from cachelint.model.places import BadFile
 
 MAX_CHARACTERS = 16_000_000
+MAX_BAD_LINES = 20
 
 _DECODER = json.JSONDecoder()
 _NEXT_TOKEN = re.compile(r"[^ \t\n\r,:]")
@@ -50,9 +51,15 @@ def parse_json(text: str) -> Parsed:
     return _parse_slice(text, 0, len(text))
 
 
-def parse_json_lines(text: str) -> Iterator[Parsed]:
+def parse_json_lines(text: str, faults: list[BadFile]) -> Iterator[Parsed]:
+    """Lines that cannot be read go to `faults`. After many of them, the rest is not looked at."""
     for line in _FILLED_LINE.finditer(text):
-        yield _parse_slice(text, *line.span())
+        try:
+            yield _parse_slice(text, *line.span())
+        except BadFile as error:
+            faults.append(error)
+            if len(faults) >= MAX_BAD_LINES:
+                return
 
 
 def _parse_slice(text: str, start: int, end: int) -> Parsed:

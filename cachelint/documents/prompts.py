@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from os.path import splitext
 from typing import Any, NamedTuple
 
-from cachelint.documents.batches import shape_of
+from cachelint.documents.batches import odd_rows, shape_of
 from cachelint.documents.bodies import fits_a_schema, has_key, seems_request, template_keys, texts_of, turns_of
 from cachelint.documents.data import Format, parse
 from cachelint.documents.json_spans import parse_json_lines
@@ -39,6 +39,11 @@ class PromptBody(NamedTuple):
     url: str | None  # the endpoint, where the file names one
     batch: bool  # it goes through a provider's batch API
     repeats: bool  # it stands for several rows
+
+
+class PromptFile(NamedTuple):
+    bodies: list[PromptBody]
+    faults: list[BadFile]  # of the file, or of single rows
 
 
 class _Found(NamedTuple):
@@ -78,27 +83,36 @@ def may_hold_requests(path: str, text: str) -> bool:
     return bool(has_prompt and _MODEL.search(text))
 
 
-def read_requests(path: str, text: str) -> list[PromptBody]:
+def read_requests(path: str, text: str) -> PromptFile:
     """The bodies in the file, with the like rows of a batch merged into one."""
     if not may_hold_requests(path, text):
-        return []
+        return PromptFile([], [])
     suffix = splitext(path)[1].lower()
     by_line = suffix in _LINE_FORMATS
+    faults: list[BadFile] = []
     try:
-        documents = parse_json_lines(text) if by_line else [parse(text, _FORMATS[suffix])]
+        documents = parse_json_lines(text, faults) if by_line else [parse(text, _FORMATS[suffix])]
         found = [body for document in documents for body in _bodies_in(document)]
-    except BadFile:
-        if _MODEL.search(text) and (_ROLE.search(text) or _SYSTEM_BLOCKS.search(text)):
-            raise
-        return []
+    except BadFile as error:
+        found, faults = [], [error]
+    if faults and not (_MODEL.search(text) and (_ROLE.search(text) or _SYSTEM_BLOCKS.search(text))):
+        faults = []  # it is some other data
     if by_line and _is_conversation_log(found):
-        return []
-    found = list(_with_one_tool_order(found))
-    groups: dict[Hashable, list[_Found]] = {}
-    for index, row in enumerate(found):
-        groups.setdefault((row.url, shape_of(row.body)) if by_line or _is_row(row) else index, []).append(row)
+        found = []
     source = Source(path, text)
-    return [_merge(rows, source) for rows in islice(groups.values(), MAX_BODIES) if fits_a_schema(rows[0].body)]
+    groups = islice(_like_rows(found, by_line), MAX_BODIES)
+    return PromptFile([_merge(rows, source) for rows in groups if fits_a_schema(rows[0].body)], faults)
+
+
+def _like_rows(found: list[_Found], by_line: bool) -> Iterator[list[_Found]]:
+    groups: dict[Hashable, list[_Found]] = {}
+    for index, row in enumerate(_with_one_tool_order(found)):
+        groups.setdefault((row.url, shape_of(row.body)) if by_line or _is_row(row) else index, []).append(row)
+    for rows in groups.values():
+        odd = odd_rows(["".join(texts_of(row.body)) for row in rows]) if len(rows) > 1 else set()
+        yield [row for at, row in enumerate(rows) if at not in odd]
+        if odd:
+            yield [rows[at] for at in sorted(odd)]
 
 
 def _bodies_in(document: Parsed) -> Iterator[_Found]:

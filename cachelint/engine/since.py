@@ -59,7 +59,7 @@ def _commit(root: str, ref: str) -> str:
 
 
 def _would_be_read(path: str, workspace: Workspace) -> bool:
-    return path.lower().endswith(SUFFIXES) and not is_excluded(path, workspace.config)
+    return path.lower().endswith(SUFFIXES) and not is_excluded(workspace.root, path, workspace.config)
 
 
 def _changes(root: str, commit: str) -> Iterator[_Change]:

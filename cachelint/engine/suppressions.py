@@ -90,7 +90,7 @@ def _holds_sign(root: str, path: str) -> bool:
 
 def _read(path: str, lines: list[str], mistakes: list[Problem]) -> Iterator[_Suppression]:
     signed = [number for number, line in enumerate(lines, 1) if _SIGN in line]
-    if not signed or path.endswith((".json", ".jsonl")):
+    if not signed or path.lower().endswith((".json", ".jsonl", ".ndjson")):
         return
     comments = _python_comments(lines, signed[-1]) if is_python(path) else _line_comments(lines, signed)
     for comment in comments:
@@ -145,7 +145,16 @@ def _line_comments(lines: list[str], signed: list[int]) -> Iterator[_Comment]:
         depth = _indent(lines[last - 1])
         while last < len(lines) and (not lines[last].strip() or _indent(lines[last]) > depth):
             last += 1
-        yield _Comment(text, number, number, last)
+        yield _Comment(text, number, _start_of_string(lines, number), last)
+
+
+def _start_of_string(lines: list[str], number: int) -> int:
+    """The line on which a multi-line TOML string starts, if it ends on this one."""
+    for quotes in ('"""', "'''"):
+        edges = [at for at, line in enumerate(lines[:number], 1) if line.count(quotes) % 2]
+        if len(edges) % 2 == 0 and edges[-1:] == [number]:
+            return edges[-2]
+    return number
 
 
 def _indent(line: str) -> int:

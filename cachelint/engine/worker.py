@@ -53,7 +53,7 @@ class Worker:
             yield from python_requests(path, evaluator, self.finder, self.settings)
             return
         try:
-            yield from file_requests(path, self.sources.text(path), self.settings)
+            yield from file_requests(path, evaluator, self.settings)
         except BadFile as error:
             evaluator.problems.add(Problem(path, str(error), error.line))
 

@@ -136,9 +136,12 @@ def _known_ending(text: Value) -> str:
     return ending
 
 
-def content_of(path: str, site: Site) -> Const:
+def content_of(path: str, site: Site) -> Value:
     site.evaluator.loaded.add(path)
-    text = site.evaluator.index.sources.text(path)
+    sources = site.evaluator.index.sources
+    text = sources.text(path)
+    if path in sources.problems:
+        return Unknown(label=site.label, place=site.place, lost=True)
     return Const(text, Lines(path, text).place(0, len(text)))
 
 
@@ -207,7 +210,7 @@ def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
 
 
 def _is_whole_file(path: str, text: str, site: Site) -> bool:
-    return not path.endswith((".jsonl", ".ndjson")) and text == site.evaluator.index.sources.text(path)
+    return not path.lower().endswith((".jsonl", ".ndjson")) and text == site.evaluator.index.sources.text(path)
 
 
 def parsed(source: Value, kind: str, site: Site) -> Value:
@@ -222,7 +225,7 @@ def parsed(source: Value, kind: str, site: Site) -> Value:
         isinstance(whole, Const)
         and whole.place
         and whole.place.path in site.evaluator.loaded
-        and not whole.place.path.endswith(_PROSE)
+        and not whole.place.path.lower().endswith(_PROSE)
         and _is_whole_file(whole.place.path, str(whole.value), site)
     ):
         try:

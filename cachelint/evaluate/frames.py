@@ -49,7 +49,7 @@ class Code:
         if label is None:
             text = self.snippet.text[start : min(end, start + 3 * MAX_LABEL)]
             text = " ".join(text.split()) if "\n" in text else text
-            label = self._labels[start, end] = text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 3] + "..."
+            label = self._labels[start, end] = text if len(text) <= MAX_LABEL else _shortened(text)
         return label
 
     def calls_by_name(self, graph: Graph) -> dict[str, list[int]]:
@@ -69,6 +69,13 @@ class Code:
     def outline(self) -> Outline:
         assert isinstance(self.lines, Outline)
         return self.lines
+
+
+def _shortened(label: str) -> str:
+    """A word of a string is kept whole or not at all, since half a secret would not be recognised and masked."""
+    head = label[: MAX_LABEL - 3]
+    quote = max(head.rfind('"'), head.rfind("'"))
+    return (head if quote < 0 else head[: max(quote, head.rfind(" ")) + 1]) + "..."
 
 
 def code_of(outline: Outline, statement: Statement) -> Code:

@@ -78,9 +78,11 @@ def discover(root: str, config: Config, named: Sequence[str] = ()) -> Found:
     return Found(sorted(walk.files), sorted(walk.problems))
 
 
-def is_excluded(name: str, config: Config) -> bool:
+def is_excluded(root: str, name: str, config: Config) -> bool:
     """Whether the settings or the built-in list keep a walk from reaching `name`."""
     skipped = any(_is_skipped_folder(part, config) for part in name.split("/"))
+    top = name.partition("/")[0]
+    skipped |= top in _BUILD_FOLDERS and not _is_package(os.path.join(root, top))
     return skipped or bool(setting_matcher(config.exclude)(name))
 
 

@@ -29,6 +29,10 @@ def is_python(path: str) -> bool:
     return path.lower().endswith(PYTHON_SUFFIXES)
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
 def read_text(path: str) -> str:
     """A file's text, with plain newlines and no byte-order mark."""
     limit = MAX_PYTHON_BYTES if is_module(path) else MAX_DATA_BYTES
@@ -44,9 +48,10 @@ def read_text(path: str) -> str:
     except OSError as error:
         raise BadFile(error.strerror or "cannot be read") from error
     except UnicodeDecodeError as error:
-        raise BadFile(f"not valid {error.encoding} text: {error.reason} at byte {error.start}") from error
+        cause = f"{error.reason} at byte {error.start}"
+        raise BadFile(f"not valid {error.encoding} text: {cause}; save it as UTF-8") from error
     except (SyntaxError, LookupError) as error:
-        raise BadFile(f"not readable as Python source: {error}") from error
+        raise BadFile(f"not readable as Python source: {error}; save it as UTF-8") from error
     if "\0" in text:
         raise BadFile("holds NUL bytes: binary data, or text saved as UTF-16")
     return text
@@ -133,7 +138,7 @@ class Sources:
         text = self._overrides.get(path)
         if text is None:
             text = read_text(f"{self.root}/{path}")
-        if path.lower().endswith(".ipynb"):
+        if is_notebook(path):
             from cachelint.documents.notebooks import read_notebook
 
             text = read_notebook(text).source

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from cachelint.model.places import BadFile, Problem
 from cachelint.project.discovery import is_within
 from cachelint.project.settings import Config
-from cachelint.project.sources import read_text
+from cachelint.project.sources import is_notebook, read_text
 
 if TYPE_CHECKING:
     from cachelint.documents.notebooks import Notebook
@@ -59,7 +59,7 @@ class Texts:
 
     def locate(self, path: str, line: int) -> tuple[int | None, int]:
         """A line as its reader counts it: the notebook's cell, if it is in one, and the line there."""
-        if path.endswith(".ipynb") and self.lines(path):
+        if is_notebook(path) and self.lines(path):
             return self._notebooks[path].locate(line)
         return None, line
 
@@ -67,7 +67,7 @@ class Texts:
         text = self._workspace.overrides.get(path)
         if text is None:
             text = read_text(os.path.join(self._workspace.root, path))
-        if not path.endswith(".ipynb"):
+        if not is_notebook(path):
             return text
 
         from cachelint.documents.notebooks import read_notebook

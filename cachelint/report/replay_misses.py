@@ -4,7 +4,7 @@ import re
 
 from cachelint.engine.replay import Call, Miss, Reason
 from cachelint.engine.replay_difference import Difference, Excerpt
-from cachelint.report.safety import clean
+from cachelint.report.safety import clean, masked
 
 _SHOWN_BEFORE = 32
 _SHOWN_AFTER = 28
@@ -58,12 +58,7 @@ def shown(difference: Difference) -> tuple[Excerpt, Excerpt]:
 
 
 def _cut(excerpt: Excerpt) -> Excerpt:
-    text = clean(_LIKELY_SECRET.sub(_masked, excerpt.text))
+    text = clean(_LIKELY_SECRET.sub(masked, excerpt.text))
     start, end = max(0, excerpt.at - _SHOWN_BEFORE), excerpt.at + _SHOWN_AFTER
     lead = "..." if start else ""
     return Excerpt(lead + text[start:end] + ("..." if end < len(text) else ""), len(lead) + excerpt.at - start)
-
-
-def _masked(match: re.Match[str]) -> str:
-    start, end = match.span(match.lastindex or 0)
-    return match.string[match.start() : start] + "*" * (end - start)

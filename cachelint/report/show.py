@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cachelint.cost.cache import mechanics
 from cachelint.cost.reuse import reuse_end
 from cachelint.cost.tokens import piece_tokens
-from cachelint.model.cadence import Cadence
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Resolved
 from cachelint.model.places import Place
 from cachelint.model.request import Cause, Marker, Piece, Request, Section
@@ -167,7 +167,8 @@ class _Picture:
         """The first thing that changes on each call, beyond what is reused."""
         request = self.request
         later = (cause for piece in request.pieces[self.reused :] for cause in piece.causes)
-        return next((c for c in (*request.cache_key, *request.settings, *later) if c.cadence is Cadence.CALL), None)
+        causes = (*request.cache_key, *request.settings, *later)
+        return next((one for one in causes if one.cadence is Cadence.CALL and one.change != Change.REREAD), None)
 
     def _amount(self, end: int) -> str:
         qualifier = "about" if all(map(_is_sized, self.request.pieces[:end])) else "at least"

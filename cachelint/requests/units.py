@@ -74,8 +74,10 @@ def internal_problem(place: Place, error: Exception) -> Problem:
     return Problem(place.path, f"internal error ({type(error).__name__}{where}); this request was skipped", place.line)
 
 
-def file_requests(path: str, text: str, settings: Settings) -> Iterator[list[Request]]:
-    for found in read_requests(path, text):
+def file_requests(path: str, evaluator: Evaluator, settings: Settings) -> Iterator[list[Request]]:
+    bodies, faults = read_requests(path, evaluator.index.sources.text(path))
+    evaluator.problems.update(Problem(path, str(fault), fault.line) for fault in faults)
+    for found in bodies:
         submission = submission_of(found.body, found.url, found.body.place or Place(path, 1, 1, 1, 1))
         if submission:
             submission = submission._replace(batch=found.batch, repeats=found.repeats)

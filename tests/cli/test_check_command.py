@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from sample_apps import BROKEN, CLEAN, CLOCK_HELPER, OWN_CLOCK, STEADY_HELPER
+from sample_apps import BROKEN, CLEAN, CLOCK_HELPER, OWN_CLOCK, RULES, STEADY_HELPER, marked, program
 
 from cachelint.cli.check import FORMATS
 from cachelint.cli.progress import ProgressBar
@@ -337,3 +337,44 @@ def test_a_miss_on_ollama_costs_no_money(project, send):
     (finding,) = project.report()["findings"]
     assert (finding["code"], finding["waste"]["usd_per_1k_calls"]) == ("CL101", 0)
     assert "does not charge by the token" in finding["waste"]["working"]
+
+
+def test_a_label_is_not_cut_inside_a_secret(project):
+    url = "postgresql+psycopg://reporting_user:Hunter2pwdHunter2pwd@db.example/x"
+    project.write({"app.py": program(marked(f'", ".join({{"{url}", "b"}}) + RULES'))})
+    assert project.rules() == ["unordered-text"]
+    assert "Hunter" not in project.run("--format", "markdown", status=1).stdout + project.run("show", status=0).stdout
+
+
+def test_a_template_that_cannot_be_read_is_unknown_and_not_empty(project):
+    project.write({"app.py": program(marked('open("rules.md").read()'))})
+    (project.root / "rules.md").write_bytes(RULES.encode("utf-16"))
+    report = project.report()
+    assert report["findings"] == []
+    assert [request["resolved"] for request in report["requests"]] == ["none"]
+    assert [problem["path"] for problem in report["problems"]] == ["rules.md"]
+    assert "save it as UTF-8" in report["problems"][0]["message"]
+
+
+def test_show_blames_the_clock_and_not_the_file_that_it_fills(project):
+    source = program(marked('open("rules.md").read().format(now=datetime.now())'))
+    project.write({"app.py": source, "rules.md": "It is {now}. " + RULES})
+    assert "`datetime.now()` at app.py" in project.run("show", status=0).stdout
+
+
+def test_force_exclude_skips_build_output(project):
+    project.write({"pyproject.toml": "", "build/app.py": OWN_CLOCK})
+    assert project.rules("build/app.py") == ["volatile-prefix"]
+    assert project.rules("build/app.py", "--force-exclude") == []
+
+
+def test_a_notebook_with_its_suffix_in_capitals_is_reported_by_cell(project):
+    cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": OWN_CLOCK.splitlines(keepends=True)}]
+    notebook = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
+    project.write({"a/desk.ipynb": notebook, "b/DESK.IPYNB": notebook})
+    lower, upper = (project.run(folder, status=1).stdout for folder in "ab")
+    assert upper == lower.replace("a/desk.ipynb", "b/DESK.IPYNB")
+
+
+def test_a_command_after_the_options_is_explained(project):
+    assert "put the command first" in project.run("--color", "never", "show", status=2).stderr

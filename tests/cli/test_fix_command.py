@@ -1,6 +1,7 @@
 """`--fix`, `--unsafe-fixes` and `--diff`, through the installed command."""
 
 import ast
+import os
 
 import pytest
 from sample_apps import BROKEN, OWN_CLOCK, RULES, marked, program
@@ -110,3 +111,26 @@ def test_no_keyword_is_added_beside_unknown_ones(project):
     (finding,) = project.report()["findings"]
     assert finding["code"] == "CL203"
     assert not finding.get("fix")
+
+
+def test_a_piped_patch_applies_even_if_colour_is_forced(project):
+    project.commit({"app.py": UNORDERED_TEXT})
+    project.git("apply", stdin=project.run("--diff", status=1, FORCE_COLOR="1").stdout)
+    assert "sorted(PORTS)" in project.read("app.py")
+
+
+def test_a_patch_for_files_outside_the_working_directory_starts_at_the_root(project):
+    project.commit({"app/desk.py": UNORDERED_TEXT, "docs/index.md": ""})
+    done = project.run("--diff", status=1, cwd="docs")
+    assert "Apply this patch in .." in done.stderr
+    project.git("apply", stdin=done.stdout)
+    assert "sorted(PORTS)" in project.read("app/desk.py")
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a file away")
+def test_a_fixed_file_keeps_its_owner(project):
+    project.write({"app.py": UNORDERED_TEXT})
+    os.chown(project.root / "app.py", 1234, 4321)
+    project.run("--fix", status=0)
+    status = (project.root / "app.py").stat()
+    assert (status.st_uid, status.st_gid) == (1234, 4321)

@@ -109,6 +109,14 @@ def test_no_format_prints_a_secret_or_a_control_character(render, name):
         ("Authorization: Bearer abc123def456ghi", "def456"),
         ("postgres://app:hunter22@db/main", "hunter22"),
         ("key " + "0a1b2c3d" * 4, "0a1b"),
+        (rf"Key:\n{KEY}", "Zx9Qw7"),
+        (r"Key:\tAIza" + "q7-" * 8, "q7-"),
+        ("redis://:hunter22@cache", "hunter22"),
+        ("postgres://app:p@ssTail99@db/main", "Tail"),
+        ("https://example.org/v1?api_key=Qk9x7Lm2Pz&page=1", "Lm2"),
+        ("DB_PASSWORD=Envpw77xyz", "pw77"),
+        ("SECRET_ACCESS_KEY=wJalr/K7MDENG/bPxRfi", "bPx"),
+        ("Authorization: Basic dXNlcjpodW50ZXI=", "dXNl"),
     ],
 )
 def test_secrets_are_masked_without_moving_columns(line, secret):
@@ -122,6 +130,8 @@ def test_secrets_are_masked_without_moving_columns(line, secret):
         "task-management-assistant = hf_hub_download_snapshot(max_tokens=1024)",
         "anthropic.claude-sonnet-4-5-20250929-v1:0",
         'api_key=os.environ["ANTHROPIC_API_KEY"]',
+        "token = base64_encode(text)",
+        "password=database_password",
         "id 123e4567-e89b-12d3-a456-426614174000",
     ],
 )

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from handmade import finding_at, place_of, review_of
+from sample_apps import RULES
 
 IGNORE = "# cachelint: ignore[volatile-prefix] shown to the user"
 
@@ -84,3 +85,20 @@ def test_a_notebook_cell(tmp_path):
     code = f"x = now()  {IGNORE}\n"
     notebook = json.dumps({"cells": [{"cell_type": "code", "source": [code]}]})
     assert review_of(tmp_path, {"a.ipynb": notebook}, [finding_at(place_of(code, "now()", "a.ipynb"))]).suppressed
+
+
+def test_a_comment_after_a_multi_line_toml_string_covers_the_string(project):
+    prompt = f'''model = "claude-sonnet-4-6"
+messages = [{{role = "user", content = "Hello"}}]
+
+[[system]]
+type = "text"
+cache_control = {{type = "ephemeral"}}
+text = """
+It is {{{{ now }}}}.
+{RULES}
+"""'''
+    project.write({"prompt.toml": prompt})
+    assert project.rules() == ["volatile-prefix"]
+    project.write({"prompt.toml": prompt + "  # cachelint: ignore[volatile-prefix] it is sent once"})
+    assert project.rules() == []

@@ -6,7 +6,7 @@ import yaml
 
 from cachelint.documents.prompts import may_hold_requests, read_requests
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.places import BadFile, Place
+from cachelint.model.places import Place
 from cachelint.model.values import Choice, Const, Group, Unknown
 
 ASK = {"role": "user", "content": "When is the next ferry?"}
@@ -20,11 +20,11 @@ def claude(system, *turns):
 
 
 def read(data):
-    return read_requests("a.json", json.dumps(data))
+    return read_requests("a.json", json.dumps(data)).bodies
 
 
 def read_lines(rows):
-    return read_requests("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    return read_requests("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows)).bodies
 
 
 def batch_system(texts):
@@ -57,13 +57,13 @@ BODIES = {
 @pytest.mark.parametrize("body", BODIES.values(), ids=list(BODIES))
 @pytest.mark.parametrize("wrap", [lambda body: body, lambda body: [body], lambda body: {"prompts": {"ferry": body}}])
 def test_bodies_are_found_in_json_and_yaml(body, wrap):
-    for found in (read(wrap(body)), read_requests("a.prompt.yml", yaml.safe_dump(wrap(body)))):
+    for found in (read(wrap(body)), read_requests("a.prompt.yml", yaml.safe_dump(wrap(body))).bodies):
         assert [(set(one.body.fields), one.batch, one.repeats) for one in found] == [(set(body), False, False)]
 
 
 def test_a_body_in_toml():
     text = "[ferry]\nmodel = 'gpt-5.5'\n[[ferry.messages]]\nrole = 'system'\ncontent = '''\nHello.\nIt is $now.'''\n"
-    (found,) = read_requests("a.toml", text)
+    (found,) = read_requests("a.toml", text).bodies
     assert found.body.get("messages").items[0].get("content").parts[1].place == Place("a.toml", 7, 7, 7, 11)
 
 
@@ -109,10 +109,24 @@ def test_other_files_are_not_worth_parsing(path, text):
 
 
 def test_a_broken_file_is_a_problem_only_if_it_looks_like_a_request():
-    assert read_requests("a.json", '{"role": "user", "content": ') == []
-    with pytest.raises(BadFile) as raised:
-        read_requests("a.jsonl", f"{json.dumps(claude(RULES))}\n\n{json.dumps(claude(RULES))[:-1]}\n")
-    assert raised.value.line == 3
+    assert read_requests("a.json", '{"role": "user", "content": ') == ([], [])
+    assert [fault.line for fault in read_requests("a.json", json.dumps(claude(RULES))[:-1]).faults] == [1]
+
+
+def test_the_rows_around_a_broken_one_are_still_read():
+    row = json.dumps(claude(RULES))
+    bodies, faults = read_requests("a.jsonl", f"{row}\n\n{row[:-1]}\n{row}\n")
+    assert [fault.line for fault in faults] == [3]
+    assert [body.repeats for body in bodies] == [True]
+
+
+@pytest.mark.parametrize("odd_row", [0, 7])
+def test_one_odd_row_does_not_hide_what_the_others_share(odd_row):
+    texts = [f"At 10:{minute:02}:00 {RULES}" for minute in range(30)]
+    texts[odd_row] = "Translate this."
+    usual, odd = read_lines(claude(text) for text in texts)
+    assert (usual.repeats, odd.repeats) == (True, False)
+    assert [origin.change for part in usual.body.get("system").parts[1:2] for origin in part.origins] == [Change.CLOCK]
 
 
 @pytest.mark.parametrize(
@@ -174,7 +188,7 @@ def test_generated_literals_keep_their_text(literal, change):
 
 def test_a_placeholder_in_folded_yaml_has_its_own_line():
     text = "model: gpt-5.5\nmessages:\n- role: system\n  content: >\n    At {now}\n    and again\n    at {now}.\n"
-    parts = read_requests("a.yaml", text)[0].body.get("messages").items[0].get("content").parts
+    parts = read_requests("a.yaml", text).bodies[0].body.get("messages").items[0].get("content").parts
     assert [part.place[1:3] for part in parts if isinstance(part, Unknown)] == [(5, 8), (7, 8)]
 
 

@@ -207,9 +207,9 @@ def test_two_request_files_are_enough(run, tmp_path):
 def test_an_array_is_read_in_chunks_with_its_lines(run, tmp_path, monkeypatch):
     monkeypatch.setattr(replay_log, "_CHUNK", 64)
     text = json.dumps([claude()] * 3, indent=1)
-    (tmp_path / "all.json.gz").write_bytes(gzip.compress(text.encode()))
+    (tmp_path / "ALL.JSON.GZ").write_bytes(gzip.compress(text.encode()))
     starts = [number for number, line in enumerate(text.split("\n"), 1) if line == " {"]
-    assert [call["line"] for call in run(logs=("all.json.gz",))["calls"]] == starts
+    assert [call["line"] for call in run(logs=("ALL.JSON.GZ",))["calls"]] == starts
 
 
 def test_bad_lines_are_named_and_skipped(run):

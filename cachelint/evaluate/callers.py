@@ -14,6 +14,7 @@ from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import are_related, is_protocol, lineage, member, subclasses
+from cachelint.evaluate.latches import latch_around
 from cachelint.evaluate.methods import BUILT_IN_NAMES
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
 from cachelint.evaluate.origins import capped
@@ -21,7 +22,7 @@ from cachelint.evaluate.running_loops import running_pass
 from cachelint.evaluate.spots import Definition, Route, Spot
 from cachelint.evaluate.stores import aged_closure
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Lazy, Unknown, Value
+from cachelint.model.values import Lazy, Origin, Unknown, Value
 from cachelint.project.outline import Outline
 from cachelint.syntax.graph import NO_NODE, Graph, Op
 
@@ -299,7 +300,8 @@ def _handed_arguments(call: Site, position: int, arguments: Arguments) -> Argume
     name, is_last = call.operand_site(0).text.rpartition(".")[2], "" not in call.node.data[0][position:]
     if name in (_ROW_MAPPERS if is_last else _MAPPERS):
         rows = call.operand_site(0 if is_last else position + 1)
-        return Arguments([Unknown((rows.origin(Change.DATA, Cadence.CALL),), rows.label, rows.place)])
+        row = Origin(Change.DATA, rows.place, rows.label, cadence=Cadence.CALL)
+        return Arguments([Unknown((row,), rows.label, rows.place)])
     if call.node.data[0][position - 1]:
         rest = Arguments(getattr(arguments.get(None, "args"), "items", ()), spread=arguments.get(None, "kwargs"))
     # Whoever runs the function may pass it more.
@@ -325,4 +327,6 @@ def _within_loops(frame: Frame, scope: int) -> Frame:
 
 def is_reached(call: Site) -> bool:
     """False if the values on this route rule the call out."""
-    return call.node.op != Op.CALL or outcome(call.frame, call.node.data[1]) is not False
+    if call.node.op != Op.CALL or outcome(call.frame, call.node.data[1]) is not False:
+        return True
+    return latch_around(call.frame.function, call.place) is not None

@@ -229,7 +229,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     evaluator = site.evaluator
     if evaluator.library.has_own_sources and (source := evaluator.library.source_calls.get(function.dotted_name)):
         return from_source(source, function, arguments, site)
-    if evaluator.library.retrieval.match(function.name):
+    if evaluator.library.retrieval.match(function.name) and len(arguments.values()) > (function.owner is not None):
         return _unread(function, arguments, site, function.name)
     is_long = function.line_count > MAX_PREDICATE_LINES
     if is_long and site.node.op == Op.CALL and site.node.data[2] == "test":
@@ -302,14 +302,15 @@ def _is_steady_scalar(value: Value, site: Site) -> bool:
     return origins is not None and all(origin.change == Change.REREAD for origin in origins)
 
 
-def _text_decorator(function: Function, site: Site) -> Function | None:
+def _text_decorator(function: Function, site: Site) -> Value | None:
     """A decorator of the project that adds to what the function returns. Any other is taken to change nothing."""
-    name = function.decorators.strip()[1:]
-    found = function.scope.module.lookup(name) if name.isidentifier() else None
+    name, has_arguments, _ = function.decorators.strip()[1:].partition("(")
+    found = function.scope.module.lookup(name) if name.isidentifier() and function.decorators.count("@") == 1 else None
     if not isinstance(found, Function) or not _BUILDS_TEXT.search(found.source):
         return None
-    is_inside = site.frame.function is not None and site.frame.function.statement == found.statement
-    return None if is_inside else found
+    if site.frame.function is not None and site.frame.function.statement == found.statement:
+        return None  # the decorator's own wrapper makes this call
+    return call(found, Arguments(starred=[Unknown()]), site, found) if has_arguments else found
 
 
 def enter(

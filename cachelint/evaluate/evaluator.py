@@ -8,11 +8,12 @@ from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site, code_of
 from cachelint.evaluate.hierarchy import member
+from cachelint.evaluate.latches import Latch
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance, options_of
 from cachelint.evaluate.origins import capped, derived, origins_of
 from cachelint.evaluate.scopes import Scope, imported
 from cachelint.evaluate.sequences import items_of
-from cachelint.evaluate.stores import aged
+from cachelint.evaluate.stores import aged, as_spent
 from cachelint.evaluate.tool_state import as_tools_leave_it
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import Library
@@ -53,6 +54,7 @@ class Evaluator:
         self._entries: dict[Function, Frame | None] = {}
         self.settings_read: dict[object, Value] = {}
         self.windows: dict[Function, tuple[Origin, ...]] = {}  # on the lists that each getter hands out
+        self.latches: dict[Function, list[Latch]] = {}
         self._selves: dict[Class, Instance] = {}
 
     def site_of(self, outer: Hashable, position: int) -> int:
@@ -193,6 +195,10 @@ class Evaluator:
             self._externals[name] = External(name)
         return self._externals[name]
 
+    def inherited(self, name: str, site: Site) -> External:
+        """A member that a class of the project has from a library's."""
+        return External(name, None, None, site, self._source_value(External(name), site))
+
     def _source_value(self, value: External, site: Site) -> tuple[Origin, ...]:
         source = self.library.source_values.get(value.name)
         return (
@@ -268,8 +274,9 @@ def _attribute(site: Site) -> Value:
     owner, name = site.frame.value(site.node.args[0]), site.node.data
     value = instances.attribute(owner, name, site)
     for option in options_of(owner):
-        if isinstance(option, Instance) and option.aged and not site.text.startswith("self." + name):
-            return as_tools_leave_it(value, name, site)
+        if isinstance(option, Instance) and option.aged:
+            is_own = site.text.startswith("self." + name)
+            return as_spent(value, name, site) if is_own else as_tools_leave_it(value, name, site)
     return value
 
 

@@ -26,7 +26,7 @@ MAX_LISTED = 24
 _SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
 _PROSE = (".md", ".txt", ".j2", ".jinja", ".jinja2")  # only a part of such a file is data
 _WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
-_LAST_NAME = re.compile(r"(\w+)\W*$")
+_LAST_NAME = re.compile(r"(\.?\w+)\W*$")
 
 
 def path_text(value: Value) -> Value:
@@ -177,8 +177,9 @@ def _has_a_few_candidates(text: Value, site: Site) -> bool:
 
 def _write_of(path: FilePath, spelling: str, site: Site) -> Place | None:
     file_name = posixpath.basename(_known_ending(path.text))
-    names = [rf"\b{re.escape(spelling)}"] if len(spelling) > 1 and not spelling.islower() else []
-    names += [rf"\.{re.escape(spelling)}"] if spelling and f".{spelling}" in site.text else []
+    word = spelling.lstrip(".")
+    names = [rf"\b{word}"] if len(word) > 1 and not word.islower() else []
+    names += [rf"\.{word}"] if word != spelling else []
     names += [rf"{re.escape(file_name)}[\"']\)?"] if "." in file_name else []
     if not names:
         return None

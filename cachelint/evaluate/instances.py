@@ -213,7 +213,7 @@ def _of_namespace(owner: Module | Class | Super, name: str, site: Site) -> Value
 
 def _inherited(cls: Class, name: str, found: Value, site: Site, call: str = "") -> Value:
     bases = outside_bases(cls) if found is MISSING else []
-    return External(f"{bases[0].name}{call}.{name}", None, None, site) if bases else found
+    return site.evaluator.inherited(f"{bases[0].name}{call}.{name}", site) if bases else found
 
 
 def _of_instance(owner: Instance, name: str, site: Site) -> Value:

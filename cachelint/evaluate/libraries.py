@@ -163,8 +163,10 @@ def _deque(arguments: Arguments, site: Site) -> Value:
 
 
 def _default_dict(arguments: Arguments, site: Site) -> Value:
-    """Its values are unknown, but for the cap that a factory of deques puts on each."""
+    """Its values are unknown, unless they are sets, or deques with a cap."""
     factory = arguments.get(0)
+    if getattr(factory, "name", "") == "set":
+        return Record({}, site.place, rest=(Items((Unknown(), Items((), "set", site.place)), "tuple"),))
     made = site.evaluator.call(factory, Arguments(), site) if factory and "maxlen" in site.text else None
     if not (isinstance(made, Items) and made.items and isinstance(cap := made.items[0], Group)):
         return Record({}, site.place)
@@ -265,6 +267,14 @@ def _cleaned(arguments: Arguments, _: Site) -> Value | None:
     return arguments.get(1, "string") if literal(arguments.get(0, "repl")) is not None else None
 
 
+def _output(arguments: Arguments, site: Site) -> Value | None:
+    """What a program prints, if it is one whose output keeps changing."""
+    command = arguments.get(0, "args", "cmd")
+    words = [usual_text(word) or "?" for word in leaves(command.items)] if isinstance(command, Items) else []
+    source = site.evaluator.library.source_of_command(" ".join(words) or usual_text(command) or "")
+    return Unknown((source_origin(source, site),), site.label, site.place) if source else None
+
+
 def _environment(arguments: Arguments, site: Site) -> Value:
     return Opaque((), site, arguments.get(1, "default"))
 
@@ -301,6 +311,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "cast": lambda arguments, _: arguments.get(1),
     "copy": _with_first(lambda first, *_: copied(first, False)),
     "deep-copy": _with_first(lambda first, *_: copied(first, True)),
+    "output": _output,
     "environment": _environment,
     "context-value": context_value,
     "partial": _with_first(lambda first, arguments, _: Bound(first, arguments.without(1))),

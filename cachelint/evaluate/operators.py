@@ -26,7 +26,7 @@ from cachelint.evaluate.objects import (
     Test,
     options_of,
 )
-from cachelint.evaluate.origins import controlling, derived, origins_of, part_of, without_order
+from cachelint.evaluate.origins import controlling, derived, origins_of, part_of, with_origin, without_order
 from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, concatenate, item_at, items_of, reverse, set_of, sliced
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated, text_of
@@ -53,6 +53,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 MAX_BUCKETS = 100
 _END_CUT = re.compile(r"([\w.]+)\[(?:-([\w.]+) ?:|: ?([\w.]+))\]")
 _LENGTH_TEST = re.compile(r"len\(([\w.]+)\) [<>]=? ([\w.]+)")
+_DRAWS = re.compile(r"(?:randint|randrange|integers|choice|sample|permutation)\(")
 _HASHED = re.compile(r"hash|digest|crc32|adler32")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -309,8 +310,25 @@ def _added(left: Value, right: Value, site: Site) -> Value:
 
 
 def index(site: Site) -> Value:
-    found = subscript(site.operand(0), site.operand(1), site)
+    owner, key = site.operand(0), site.operand(1)
+    found = subscript(owner, key, site)
+    if type(key) in (Unknown, Opaque) and isinstance(key, Unknown) and not isinstance(owner, Record):
+        found = _picked_by(key, found, site)
     return Unknown(label=site.label, place=site.place) if found is MISSING else found
+
+
+def _picked_by(key: Unknown, element: Value, site: Site) -> Value:
+    """An element at a position that is drawn at random, or that the loop around a send counts up."""
+    cause = site.operand_site(1).node.op
+    if cause not in (Op.ELEMENT, Op.CARRIED, Op.CALL) or not isinstance(element, Unknown | Choice):
+        return element
+    for origin in key.origins:
+        if origin.change == Change.RANDOM and _DRAWS.search(origin.label) and not origin.assumption:
+            assumption = "a choice expires from the cache before it is drawn again"
+            return Unknown((origin._replace(assumption=assumption),), site.label, site.place)
+        if origin.change == Change.COUNTER and origin.tag == Tag.PASS and isinstance(element, Unknown):
+            return with_origin(element, origin._replace(change=Change.DATA))
+    return element
 
 
 def subscript(owner: Value, key: Value, site: Site) -> Value:

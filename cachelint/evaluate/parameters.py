@@ -8,6 +8,8 @@ from cachelint.evaluate.hierarchy import inherits
 from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import MISSING, Class, External, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
+from cachelint.evaluate.recursion import as_its_own_calls_pass_it
+from cachelint.knowledge.names import ends_with, mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
 from cachelint.syntax.graph import NO_NODE, Op
@@ -33,6 +35,8 @@ def parameter(site: Site) -> Value:
         if written.startswith("*"):
             return Items(arguments.all_positional()[position:], "tuple")
         given = arguments.get(position, name)
+        if type(given) is Items and frame.depth == 0 and frame.caller:
+            return as_its_own_calls_pass_it(given, site, position)
         if given is not None:
             return _passed(given, site)
         if not arguments.may_hold_more and site.node.args[1] != NO_NODE:
@@ -83,7 +87,8 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
         return parameter.node.data == "request" and library.web_request.search(function.source) is not None
     annotation, default = (parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args)
     if injected := _INJECTED.search(annotation + default):
-        return injected[1].endswith("user")
+        provider = parameter.frame.free(injected[1]) if injected[1].isidentifier() else None
+        return ends_with(injected[1], "user") or mentions(getattr(provider, "header", ""), "credentials")
     if re.search(rf"if {parameter.node.data} not in [(\[{{]", function.source):
         return False  # it is checked against a few fixed values
     named = parameter.operand(0) if annotation.isidentifier() else None

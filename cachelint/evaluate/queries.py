@@ -16,7 +16,7 @@ RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchall
 _SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
 _NEWEST_FIRST = re.compile(r"""desc\b|DESC|order_by\(\s*["']-|,\s*-1\)""")
 _DESCENDING = re.compile(r"""order_by\(\s*["']-""")
-_TRIM = re.compile(r"ltrim\([^,\n]+, -(\w+), -1\)")
+_TRIM = re.compile(r"ltrim\([^,\n]+, -([\w.]+), -1\)")
 _STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history|turns)$")
 
 
@@ -32,11 +32,21 @@ def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
     if name == "lrange" and (start := number(arguments.get(1, "start"))) is not None and start < 0:
         return _window(-start, site)
     if name == "lrange" and (trim := _TRIM.search((lines := site.frame.code.lines).text)):
-        size = float(trim[1]) if trim[1].isdecimal() else number(site.frame.free(trim[1]))
+        size = float(trim[1]) if trim[1].isdecimal() else number(_named(trim[1], site))
         return _window(size, site, lines.place(*trim.span())) if size else None
     if _STORED_TURNS.match(name) and (size := number(arguments.get(None, "limit", "last_n"))):
         return _window(size, site)
     return None
+
+
+def _named(dotted: str, site: Site) -> Value:
+    """A global or an attribute, as the code at hand would read it."""
+    first, *attributes = dotted.split(".")
+    node = dict(site.frame.graph.parameters).get(first)
+    value = site.frame.free(first) if node is None else site.frame.value(node)
+    for name in attributes:
+        value = site.evaluator.attribute(value, name, site)
+    return value
 
 
 def newest_slice(query: Unknown, upper: Value | None, site: Site) -> Value | None:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
-from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.constants import truth
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.latches import latches_in
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
 from cachelint.evaluate.opening import finish_turns
+from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
 from cachelint.model.cadence import Change
-from cachelint.model.values import Choice, Count, Group, Items, Origin, Record, Tag, Unknown, Value
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
 
 if TYPE_CHECKING:
     from cachelint.evaluate.evaluator import Evaluator
@@ -40,6 +43,14 @@ def aged(instance: Instance, evaluator: Evaluator) -> Instance:
     return result
 
 
+def as_spent(value: Value, name: str, read: Site) -> Value:
+    """An attribute of an aged object. Where a flag guards a first run, that run is over."""
+    for latch in latches_in(read.frame.function):
+        if latch.spent is not None and latch.name == "self." + name and latch.test.line == read.place.line:
+            return Const(latch.spent)
+    return value
+
+
 def _aged_value(value: Value, evaluator: Evaluator) -> Value:
     if isinstance(value, Choice) and value.size < 4:
         options = tuple(_aged_value(option, evaluator) for option in value.options)
@@ -50,20 +61,43 @@ def _aged_value(value: Value, evaluator: Evaluator) -> Value:
 def _after_method(
     evaluator: Evaluator, owner: Instance, name: str, value: Value | None, writer: Function
 ) -> Value | None:
-    def run(before: Value | None) -> Value | None:
-        frame = evaluator.root_frame(writer, owner.layered(lambda n: before if n == name else owner.lookup(n)))
+    flags = {latch.name: Const(not latch.spent) for latch in latches_in(writer) if latch.spent is not None}
+
+    def run(before: Value | None, is_first: bool = False) -> Value | None:
+        unspent = flags if is_first else {}
+        receiver = owner.layered(lambda n: unspent.get("self." + n) or (before if n == name else owner.lookup(n)))
+        receiver.aged = not unspent
+        frame = evaluator.root_frame(writer, receiver)
         after = frame.value(frame.graph.exits["self"]) if frame and "self" in frame.graph.exits else None
         return (after.lookup(name) if isinstance(after, Instance) else None) or before
 
     if value is None:
-        return run(None)
+        return run(None, is_first=True)
     if name in _TAKEN_BACK.findall(writer.source):
         return value
     if isinstance(value, Function | Class | Bound | External) and not writes(writer, f"self.{name} ="):
         return value
+    if "self." + name in flags:
+        return Choice((Const(False), Const(True)))
+    if flags:
+        value = run(value, is_first=True) or value
     growth = _growth(writer, "self." + name)
+    if truth(value) is False and not _builds_on(writer, "self." + name) and _is_of_fixed_make(new := run(value)):
+        return new
     text = writer.scope.outline.text[writer.statement.header : writer.statement.end]
     return settle(value, lambda before: run(before) or before, growth, partial(finish_turns, text))
+
+
+def _builds_on(writer: Function, name: str) -> bool:
+    """Whether a function may keep any of what it finds in an attribute."""
+    return writer.source.count(name) > writer.source.count(name + " = ")
+
+
+def _is_of_fixed_make(value: Value | None) -> TypeGuard[Value]:
+    """Whether a text or a list is the same whenever it is made, but for sources that are reported by themselves."""
+    if not isinstance(value, Text | Items) or truth(value) is False:
+        return False
+    return all(origin.change in (Change.CLOCK, Change.RANDOM, Change.REREAD) for origin in origins_of(value))
 
 
 def _growth(writer: Function, name: str) -> Growth:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.origins import has_tag
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
@@ -10,7 +10,7 @@ from cachelint.model.values import ABSENT, Choice, Group, Items, Origin, Record,
 from cachelint.project.searches import occurs
 from cachelint.requests.timing import Timing
 from cachelint.requests.walking import Within
-from cachelint.syntax.graph import NO_NODE
+from cachelint.syntax.graph import NO_NODE, Op
 
 STEPS_PER_MESSAGE = 200
 MAX_VISITS = 200
@@ -57,8 +57,15 @@ def _is_made_in(origin: Origin, loops: list[Place], timing: Timing) -> bool:
     if origin.assumption or not isinstance(origin.moment, Frame) or not timing.is_from_this_turn(origin):
         return False
     passes = [frame.at(frame.scope) for frame in origin.moment.outwards() if frame.repeats]
+    passes += _loops_that_read(origin.moment, origin.place)
     # A loop that only counts is the conversation itself, and what it appended stays as it was.
     walks = [
         loop for loop in passes if loop.node.args[0] != NO_NODE and not loop.operand_site(0).text.startswith("range(")
     ]
     return any(loop.place in loops and not occurs(loop.evaluator.sdks.called, loop.text) for loop in walks)
+
+
+def _loops_that_read(frame: Frame, made: Place) -> list[Site]:
+    """The loops that read a variable which was set, ahead of them, to the expression at a place."""
+    carried = (node for node in frame.nodes if node.op == Op.CARRIED)
+    return [frame.at(node.scope) for node in carried if frame.at(node.args[0]).place == made]

@@ -18,7 +18,8 @@ _DEFAULT_SECONDS = 3600.0
 _SENDS = ("generate_content", "generate_content_stream")
 _TARGET = re.compile(r"\b(\w+) = (?:await )?$")
 _KEEPS = re.compile(r"self\.[\w\[\]]+ = |\bif\b[^\n]*self\.")
-_KEPT = r"\breturn\b[^\n]*\b{0}\b(?!=)|(?:\.\w+|\]) = {0}\b|global {0}\b"
+_HANDS_BACK = re.compile(r"\b(?:return|yield) ")
+_KEPT = r"\b(?:return|yield)\b[^\n]*\b{0}\b(?!=)|(?:\.\w+|\]) = {0}\b|global {0}\b"
 
 
 def with_storage(submission: Submission, site: Site) -> Submission:
@@ -76,10 +77,13 @@ def _serves_one_request(site: Site) -> bool:
         return _is_a_script_with_one_send(site)
     sends = [call.node for call in calls_in(frame, _SENDS) if call.node.end > site.node.end]
     if _escapes(site):
-        if site.node.op != Op.CALL or site.node.data[1] != NO_NODE or (frame.function and frame.function.decorators):
+        may_be_memo = frame.function and frame.function.decorators and "contextmanager" not in frame.function.decorators
+        if site.node.op != Op.CALL or site.node.data[1] != NO_NODE or may_be_memo:
             return False  # it may be made only when there is none yet
         if not sends and frame.caller and frame.function and frame.function.name not in CONSTRUCTORS:
-            is_always_new = not _KEEPS.search(frame.function.source) and frame.function.source.count("return ") == 1
+            is_always_new = (
+                not _KEEPS.search(frame.function.source) and len(_HANDS_BACK.findall(frame.function.source)) == 1
+            )
             return is_always_new and _serves_one_request(frame.caller.at(frame.call))
         if frame.code.outline.code.count(_SENDS[0]) > 1:
             return False

@@ -5,14 +5,15 @@ from functools import cache, cached_property
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
+from cachelint.evaluate.latches import called_each_time, latch_around, latches_in
 from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
-from cachelint.knowledge.names import mentions, opens_with, word_pattern
+from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.places import Step
+from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
@@ -25,8 +26,6 @@ _TURNS = re.compile(
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
-_NOT_READY = re.compile(rf"if not [\w.]*{word_pattern('ready')}:\s+(?:await )?$")
-_SETS_UP_ONCE = re.compile(rf"(?s)if (self\.\w*{word_pattern('ready')})\b[^\n]*:\s+return\n.*\1 = True")
 
 
 class Timing:
@@ -45,7 +44,8 @@ class Timing:
         moment, assumption = origin.moment, origin.assumption
         if isinstance(moment, Function):
             is_between = self.runs_between_sends(moment) and (self.is_sent or moment is not self.frames[0].function)
-            return (cap if is_between and not _works_once(moment) else Cadence.UNKNOWN), assumption
+            works_once = keeps_its_result(moment.source) or latch_around(moment, origin.place)
+            return (cap if is_between and not works_once else Cadence.UNKNOWN), assumption
         if not isinstance(moment, Frame):
             return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
         if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
@@ -54,19 +54,31 @@ class Timing:
             return Cadence.UNKNOWN, assumption  # it numbers different prompts
         if origin.tag == Tag.PASS and origin.change == Change.DATA and not self.is_sent:
             cap = min(cap, Cadence.CONVERSATION)  # the loop may only be building one prompt
+        inner = None
         for frame in moment.outwards():
+            if cap > Cadence.CONVERSATION and self._is_behind_a_latch(origin, frame, inner):
+                cap = Cadence.CONVERSATION
             if frame.site in self._levels:
                 cadence, doubt = self._from_level(self._levels[frame.site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
-            if cap > Cadence.CONVERSATION and _runs_until_ready(frame):
-                cap = Cadence.CONVERSATION
             if frame.function and origin.cadence is None and mentions(frame.function.name, "compaction"):
                 return Cadence.UNKNOWN, assumption
-            moment = frame
+            moment = inner = frame
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
             cap = min(cap, Cadence.CONVERSATION)
         return cap, assumption
+
+    def _is_behind_a_latch(self, origin: Origin, frame: Frame, inner: Frame | None) -> bool:
+        """Whether the code of a frame that leads to an origin runs once, and the send more often."""
+        if not latches_in(frame.function):
+            return False
+        latch = latch_around(frame.function, _place_within(frame, inner) or origin.place)
+        level = self._levels.get(frame.site)
+        if latch is None or level is None or self.send is None:
+            return latch is not None
+        to_the_send = _place_within(frame, self.frames[level - 1] if level else None) or self.send.place
+        return latch_around(frame.function, to_the_send) is not latch
 
     def is_every_turn(self, origin: Origin) -> bool:
         """False for what only a method does that no turn calls, such as one that a user's command runs."""
@@ -133,13 +145,13 @@ class Timing:
     def _called_names(self) -> set[str]:
         """What the code of one turn calls, and what the methods that it calls call."""
         frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
-        names = {name for frame in frames if frame.function for name in frame.function.called_names}
+        names = {name for frame in frames if frame.function for name in called_each_time(frame.function)}
         names |= {name for loop in self.loops[:1] for name in called_in(loop.at(loop.scope).text)}
         names = {name for name in names if not mentions(name, "command")}
         owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)
         each_turn = {name for name in names if not opens_with(name, "set-up")}
         methods = [method for owner in owners if owner for method in methods_of(owner) if method.name in each_turn]
-        called = names | {name for method in methods for name in method.called_names}
+        called = names | {name for method in methods for name in called_each_time(method)}
         return {name for name in called if not opens_with(name, "setter")}
 
     @cached_property
@@ -227,18 +239,9 @@ def waits_for_the_user(loop: Frame) -> bool:
     return occurs(loop.evaluator.library.asks, loop.at(loop.scope).text)
 
 
-def _works_once(function: Function) -> bool:
-    return keeps_its_result(function.source) or occurs(_SETS_UP_ONCE, function.source)
-
-
-def _runs_until_ready(frame: Frame) -> bool:
-    """Whether a call is made, or does its work, only while a flag such as `self.is_connected` is not yet set."""
-    if frame.function and frame.parent is None and occurs(_SETS_UP_ONCE, frame.function.source):
-        return True
-    if frame.caller is None:
-        return False
-    start = frame.caller.nodes[frame.call].start
-    return occurs(_NOT_READY, frame.caller.code.snippet.text[max(start - 120, 0) : start])
+def _place_within(frame: Frame, inner: Frame | None) -> Place | None:
+    """The loop or the call by which a frame runs another."""
+    return frame.at(inner.scope if inner.parent else inner.call).place if inner else None
 
 
 def _serves_a_tool(function: Function) -> bool:

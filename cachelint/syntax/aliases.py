@@ -82,3 +82,9 @@ def root_name(location: Tree) -> str:
     while location.kind != Kind.NAME:
         location = location.kids[0]
     return str(location.data)
+
+
+def names_in(target: Tree) -> list[str]:
+    if target.kind == Kind.NAME:
+        return [target.data]
+    return [name for kid in target.kids for name in names_in(kid)] if target.kind in (Kind.LIST, Kind.STAR) else []

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from cachelint.model.tree import NOTHING, Kind, Tree
-from cachelint.syntax.aliases import Alias, as_location, called_name
+from cachelint.syntax.aliases import Alias, as_location, called_name, names_in, root_name
 from cachelint.syntax.flow import Edge, Flow
 from cachelint.syntax.graph import NO_NODE, YIELDED, CallData, Op
 
@@ -95,8 +95,8 @@ class ExpressionLowering(Flow, ABC):
         self.variables[YIELDED] = self.add(Op.LIST, tree, (), "list")
         self.statement(tree.kids[0])
         made = self.read(YIELDED, tree)
-        edited = {name for _, edits in self.local_functions.values() for name in edits} & self.variables.keys()
-        outer |= {name: self.variables[name] for name in sorted(edited)}
+        edited = {name for _, edits in self.local_functions.values() for name in edits} | _receivers(tree.kids[0])
+        outer |= {name: self.variables[name] for name in sorted(edited & self.variables.keys())}
         self.variables, self.aliases, self.use = outer, aliases, use
         return self.add(Op.COLLECT, tree, (made,), tree.data)
 
@@ -122,10 +122,10 @@ class ExpressionLowering(Flow, ABC):
             self.edit(receiver, self.add(Op.MUTATE, tree, (owner, *args[1:]), (name, tree.data, call, self.guard)))
             if name == "append" and arguments and arguments[0].kind == Kind.NAME and (home := as_location(receiver)):
                 self.holders[arguments[0].data] = home
-        elif name not in _PURE and use != "test":
+        elif name not in _PURE and (use != "test" or (arguments and receiver.kind == Kind.NAME)):
             if receiver.kind == Kind.CALL and called_name(receiver) == "super":
                 receiver = Tree(Kind.NAME, receiver.start, receiver.end, (), "self")
-            for position, argument in enumerate((receiver, *arguments)):
+            for position, argument in enumerate((receiver,) if use == "test" else (receiver, *arguments)):
                 if argument.kind in (Kind.NAME, Kind.ATTR, Kind.INDEX) and (location := as_location(argument)):
                     self.edit(location, self.add(Op.EFFECT, tree, (self.expression(location), call), position))
             for outer in edits:
@@ -188,3 +188,13 @@ class ExpressionLowering(Flow, ABC):
         else:
             updated = self.add(Op.SET_ITEM, at, (owner, self.expression(target.kids[1]), value), (in_place, self.guard))
         self.edit(target.kids[0], updated, deep + 1 if in_place else 0, hops)
+
+
+def _receivers(tree: Tree) -> set[str]:
+    """The outer variables on which a comprehension calls a method with arguments, as it may to run a model's tools."""
+    inner = tree.kids[2:] if tree.kind == Kind.FOR else tree.kids
+    found = {name for kid in inner if kid.kids and kid.kind != Kind.FUNCTION for name in _receivers(kid)}
+    if tree.kind == Kind.CALL and len(tree.kids) > 1 and tree.kids[0].kind == Kind.ATTR:
+        owner = as_location(tree.kids[0].kids[0])
+        found |= {root_name(owner)} if owner and called_name(tree) not in _PURE else set()
+    return found - set(names_in(tree.kids[0])) if tree.kind == Kind.FOR else found

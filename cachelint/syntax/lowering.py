@@ -3,13 +3,13 @@
 import re
 from itertools import takewhile
 
-from cachelint.knowledge.names import ends_with, mentions
 from cachelint.model.tree import NOTHING, Kind, Tree
-from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, root_name, shallow_copy
+from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, names_in, root_name, shallow_copy
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
 from cachelint.syntax.idioms import as_branch, as_for_loop, is_first_time
 from cachelint.syntax.lower_expressions import ExpressionLowering
+from cachelint.syntax.retries import is_retry
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
 _COMMAND = re.compile(r"""(?:==|startswith\(|\bin)\s*[(\[{]*\s*["'](?:/[a-z]*|[:!][a-z]+)(?: [a-z]*)*["']""")
@@ -202,10 +202,8 @@ class Lowering(ExpressionLowering):
             self.holders = {n: home for n, home in self.holders.items() if root_name(home) != name}
 
     def assign(self, target: Tree, value: int, source: Tree = NOTHING) -> None:
-        if self.unset and (target.kind != Kind.NAME or target.data in self.shared):
-            written = self.text[target.start : target.end].partition("[")[0]
-            if any(written == name or written.endswith("." + name) for name in self.unset):
-                value = self.add(Op.ONCE, target, (value,))
+        if (target.kind != Kind.NAME or target.data in self.shared) and self._fills_a_gap(target, source):
+            value = self.add(Op.ONCE, target, (value,))
         if target.kind == Kind.NAME:
             self._bind(target.data, value)
             self._relate(target, source)
@@ -216,6 +214,13 @@ class Lowering(ExpressionLowering):
             self.edit(target.kids[0], self.add(Op.MUTATE, target, args, ("$splice", ["", "", ""], NO_NODE, self.guard)))
         elif target.kind == Kind.LIST:
             self._unpack(target, value, source)
+
+    def _fills_a_gap(self, target: Tree, source: Tree) -> bool:
+        """Whether a store changes its place only while that is empty."""
+        if source.kind == Kind.OR and self._written(source.kids[0]) == self._written(target):
+            return True
+        written = self._written(target).partition("[")[0] if self.unset else ""
+        return any(written == name or written.endswith("." + name) for name in self.unset)
 
     def _relate(self, target: Tree, source: Tree) -> None:
         if copy := shallow_copy(source):
@@ -239,6 +244,9 @@ class Lowering(ExpressionLowering):
             position = index if index < star else index - count if index > star else (star, star + 1 - count or None)
             part = self.add(Op.UNPACK, kid if source is NOTHING else source, (value,), position)
             self.assign(kid.kids[0] if index == star else kid, part)
+            if star < count and index != star and kid.kind == Kind.NAME and (home := as_location(source)):
+                at = Tree(Kind.CONST, kid.start, kid.end, (), position)
+                self._relate(kid, Tree(Kind.INDEX, kid.start, kid.end, (home, at)))
 
     def test(self, tree: Tree) -> int:
         use, self.use = self.use, "test"
@@ -316,14 +324,14 @@ class Lowering(ExpressionLowering):
             self.assign(header[0], self.add(Op.ELEMENT, header[1]))
         else:
             test = self.test(header[0])
-        elements = {name: self.variables[name] for name in _names_in(header[0])} if is_for else {}
+        elements = {name: self.variables[name] for name in names_in(header[0])} if is_for else {}
         self.statement(body)
         if self.alive:
             self._end_pass(True, tree)
         carried, edited, stops = self._close(loop, elements, tree)
         self.loops.pop()
         self.scope, self.guard = scope, guard
-        data = LoopData(self._is_retry(loop, header), loop.breaks or loop.returns, test)
+        data = LoopData(is_retry(tree, loop, self.nodes, self.text), loop.breaks or loop.returns, test)
         self.nodes[loop.node] = self.nodes[loop.node]._replace(args=(iterable, stops, guard), data=data)
         self.variables, self.alive = dict(loop.entry), True
         for name, node in carried.items():
@@ -366,23 +374,3 @@ class Lowering(ExpressionLowering):
             variables.pop(_RETURNED, None)
             self.guard, self.variables = guard, variables
         self.alive = not endless
-
-    def _is_retry(self, loop: OpenLoop, header: list[Tree]) -> bool:
-        if any(mentions(self._written(part), "retry") for part in header):
-            return True
-        if loop.returns and any(ends_with(self._written(part), "stand-ins") for part in header):
-            return True  # the first that answers ends it
-        going_on = [edge.guard for edge, goes_on in loop.edges if goes_on]
-        return len(going_on) < len(loop.edges) and all(map(self._is_rare, going_on))
-
-    def _is_rare(self, guard: int) -> bool:
-        node = self.nodes[guard] if guard != NO_NODE else None
-        if node is None or node.op not in (Op.AND, Op.OR):
-            return node is not None and node.op == Op.RARE
-        return self._is_rare(node.args[0]) or (node.op == Op.AND and self.nodes[node.args[1]].op == Op.RARE)
-
-
-def _names_in(target: Tree) -> list[str]:
-    if target.kind == Kind.NAME:
-        return [target.data]
-    return [name for kid in target.kids for name in _names_in(kid)] if target.kind in (Kind.LIST, Kind.STAR) else []

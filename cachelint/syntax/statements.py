@@ -6,7 +6,8 @@ import libcst as cst
 
 from cachelint.model.places import BadFile
 from cachelint.model.tree import NOTHING, Kind, Tree
-from cachelint.syntax.expressions import OPERATORS, ExpressionReader, block
+from cachelint.syntax.expressions import OPERATORS, block
+from cachelint.syntax.patterns import PatternReader
 
 _OPENER = "if 1:\n"
 
@@ -27,7 +28,7 @@ def read_statement(text: str) -> Tree:
     return block([reader.read(statement) for statement in body])
 
 
-class StatementReader(ExpressionReader):
+class StatementReader(PatternReader):
     def read_IndentedBlock(self, node: cst.IndentedBlock) -> Tree:
         return block([self.read(statement) for statement in node.body])
 
@@ -128,7 +129,7 @@ class StatementReader(ExpressionReader):
         arms = []
         for case in node.cases:
             self.token("case")
-            test = self._pattern(case.pattern, subject)
+            test = self.pattern(case.pattern, subject)
             if case.guard:
                 test = self.made(Kind.AND, test.start, test, self.read(case.guard))
             arms.append((test, self.read(case.body)))
@@ -136,24 +137,6 @@ class StatementReader(ExpressionReader):
         for test, body in reversed(arms):
             rest = Tree(Kind.IF, subject.start, subject.end, (test, body, rest))
         return rest
-
-    def _pattern(self, pattern: cst.MatchPattern, subject: Tree) -> Tree:
-        start = self.at
-        if isinstance(pattern, cst.MatchValue | cst.MatchSingleton):
-            return self.made(Kind.COMPARE, start, subject, self.read(pattern.value), data="==")
-        if isinstance(pattern, cst.MatchOr):
-            test, *others = (self._pattern(option.pattern, subject) for option in pattern.patterns)
-            for other in others:
-                test = self.made(Kind.OR, start, test, other)
-            return test
-        if isinstance(pattern, cst.MatchAs) and pattern.pattern is None:
-            always = self.made(Kind.CONST, start, data=True)
-            if pattern.name is None:
-                self.token("_")
-                return always
-            return self.made(Kind.OR, start, self.made(Kind.WALRUS, start, self.read(pattern.name), subject), always)
-        self.read_other(pattern)
-        return self.made(Kind.OPAQUE, start, subject)
 
     def _dotted(self, node: cst.CSTNode | None) -> str:
         tree = self.read(node)

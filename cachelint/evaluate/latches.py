@@ -1,0 +1,125 @@
+"""Code that runs once in an object's life, because it sets the attribute or the global whose test lets it run."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from cachelint.evaluate.objects import Function, called_in
+from cachelint.evaluate.writers import find_write, writers_of
+from cachelint.knowledge.names import ends_with
+from cachelint.model.places import Place
+
+_TEST = re.compile(
+    r"\n(?P<indent>[ \t]++)if (?P<negated>not )?(?P<name>[\w.]++)(?P<none> is (?:not )?None)?"
+    r"(?P<more> and [^\n]*)?:[ #]*(?=\n)"
+)
+_ONLY_RETURNS = re.compile(r"(?:\n[^\n]*){0,2}\n\s*return\b[^\n]*\s*")
+_MAY_SKIP = re.compile(r"(?:if|elif|else|for|while|except|case|def|async for|async def)\b")
+_EMPTY = ("None", "False")
+
+
+class Latch(NamedTuple):
+    name: str  # as it is written
+    test: Place
+    code: Place  # what runs once
+    start: int  # of that code, in the function's source
+    end: int
+    spent: bool | None  # of a flag: its value afterwards
+
+
+class _Gate(NamedTuple):
+    name: str
+    at: int
+    start: int
+    end: int
+    opens_on: bool
+
+
+def latches_in(function: Function | None) -> list[Latch]:
+    if function is None or function.closure:
+        return []
+    known = function.scope.evaluator.latches
+    if function not in known:
+        known[function] = []  # a class's writers are looked at meanwhile
+        known[function] = [_placed(gate, function) for gate in _gates(function.source) if _closes(gate, function)]
+    return known[function]
+
+
+def latch_around(function: Function | None, place: Place) -> Latch | None:
+    for latch in latches_in(function):
+        if latch.code.path == place.path and latch.code.line < place.line <= latch.code.end_line:
+            return latch
+    return None
+
+
+def called_each_time(function: Function) -> frozenset[str]:
+    """The names that a function calls outside its latches."""
+    code = function.source
+    for latch in latches_in(function):
+        code = code[: latch.start] + " " * (latch.end - latch.start) + code[latch.end :]
+    return called_in(code)
+
+
+def _placed(gate: _Gate, function: Function) -> Latch:
+    place, offset = function.scope.outline.place, function.statement.header
+    is_flag = f"{gate.name} = {not gate.opens_on}" in function.source[gate.start : gate.end]
+    test, code = place(offset + gate.at, offset + gate.at), place(offset + gate.start, offset + gate.end)
+    return Latch(gate.name, test, code, gate.start, gate.end, not gate.opens_on if is_flag else None)
+
+
+@cache
+def _gates(code: str) -> tuple[_Gate, ...]:
+    return tuple(_find_gates(code))
+
+
+def _find_gates(code: str) -> Iterator[_Gate]:
+    """Each test of a kept name, with the code that it lets run: its block, or what follows its early return."""
+    for test in _TEST.finditer(code):
+        name, indent = test["name"], len(test["indent"])
+        if "." in name or re.search(rf"global [\w, ]*\b{name}\b", code):
+            holds_if_set = bool(test["negated"]) == (test["none"] == " is None")
+            start, end = test.end(), _end_of_block(code, test.end(), indent)
+            if not test["more"] and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
+                start, end, holds_if_set = end, _end_of_block(code, end, indent - 1), not holds_if_set
+            yield _Gate(name, test.start("name"), start, end, holds_if_set)
+
+
+def _end_of_block(code: str, start: int, indent: int) -> int:
+    after = re.compile(rf"\n(?:[ \t#]*+\n)*+[ \t]{{0,{indent}}}[^\s#)\]}}~]").search(code, start)
+    return after.start() if after else len(code.rstrip())
+
+
+def _closes(gate: _Gate, function: Function) -> bool:
+    """Whether running the code behind a gate is sure to shut it."""
+    name, inside = gate.name, function.source[gate.start : gate.end]
+    if gate.opens_on:
+        if not _always_runs(inside, inside.find(f"{name} = False")):
+            return False
+        module = function.scope.outline.code  # a flag that anything raises again asks for the work to be redone
+        return module.count(f"{name} = False") == 1 and module.count(f"{name} = True") <= 1
+    if any(f"{name} = {empty}" in function.source for empty in _EMPTY):
+        return False  # it only keeps the code from running twice at once
+    if ends_with(name, "ready"):
+        return True
+    holder, _, attribute = name.rpartition(".")
+    if holder not in ("", "self", "cls"):
+        return False
+    if (write := find_write(inside, name, 0, len(inside))) is not None:
+        return _always_runs(inside, write)
+    setters = writers_of(function.owner, attribute) if function.owner and "self." in inside else []
+    return any(_always_runs(inside, inside.find(f"self.{setter.name}(")) for setter in setters)
+
+
+def _always_runs(block: str, at: int) -> bool:
+    """Whether there is code at an offset, and no branch or loop of the block holds it."""
+    if at < 0:
+        return False
+    *ahead, own = block[:at].split("\n")
+    depth = len(own) - len(own.lstrip())
+    for line in reversed(ahead):
+        if line.strip(" \t#)]}:~") and (indent := len(line) - len(line.lstrip())) < depth:
+            if _MAY_SKIP.match(line, indent):
+                return False
+            depth = indent
+    return True

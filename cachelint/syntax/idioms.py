@@ -13,6 +13,8 @@ def as_for_loop(loop: Tree) -> Tree:
     test, body, otherwise = loop.kids
     first = _first_statement(body)
     taken = first.kids[0] if first.kind == Kind.ASSIGN and len(first.kids) == 2 else NOTHING
+    if test.kind == Kind.COMPARE and test.data == "<" and _is_element_at(taken, test.kids[0], test.kids[1]):
+        return _enumerated(loop, test.kids[0], first)
     if test.kind != Kind.NAME or taken.kind != Kind.CALL or called_name(taken) not in ("pop", "popleft"):
         return loop
     method = taken.kids[0]
@@ -22,6 +24,24 @@ def as_for_loop(loop: Tree) -> Tree:
         return loop
     rest = body._replace(kids=body.kids[1:])
     return loop._replace(kind=Kind.FOR, kids=(first.kids[1], method.kids[0], rest, otherwise))
+
+
+def _is_element_at(taken: Tree, index: Tree, bound: Tree) -> bool:
+    if taken.kind != Kind.INDEX or bound.kind != Kind.CALL or called_name(bound) != "len" or len(bound.kids) != 2:
+        return False
+    pairs = zip(taken.kids, (bound.kids[1], index), strict=True)
+    return all(one.kind == other.kind == Kind.NAME and one.data == other.data for one, other in pairs)
+
+
+def _enumerated(loop: Tree, index: Tree, first: Tree) -> Tree:
+    """`while i < len(items): item = items[i]` walks the list."""
+    _, body, otherwise = loop.kids
+    items = first.kids[0].kids[0]
+    target = index._replace(kind=Kind.LIST, kids=(index, first.kids[1]), data="tuple")
+    pairs = items._replace(kind=Kind.CALL, kids=(items._replace(data="enumerate"), items), data=[""])
+    line = body.kids[0]
+    rest = body._replace(kids=(line._replace(kids=line.kids[1:]), *body.kids[1:]))
+    return loop._replace(kind=Kind.FOR, kids=(target, pairs, rest, otherwise))
 
 
 def _first_statement(block: Tree) -> Tree:

@@ -34,6 +34,7 @@ class PatternReader(ExpressionReader):
     def _capture(self, name: cst.Name | None, subject: Tree) -> Tree:
         always = self.made(Kind.CONST, self.at, data=True)
         if name is None:
+            self.token("_")
             return always
         target = self.read(name)
         return self.made(Kind.OR, target.start, self.made(Kind.WALRUS, target.start, target, subject), always)
@@ -60,7 +61,8 @@ class PatternReader(ExpressionReader):
             key = self.read(element.key)
             yield self.made(Kind.COMPARE, key.start, key, subject, data="in")
             yield self.pattern(element.pattern, self.made(Kind.INDEX, key.start, subject, key))
-        yield self._capture(pattern.rest, subject)
+        if pattern.rest:
+            yield self._capture(pattern.rest, subject)
 
     def _of_sequence(self, pattern: cst.MatchList | cst.MatchTuple, subject: Tree) -> Iterator[Tree]:
         either = self.made(Kind.LIST, self.at, self._name("list"), self._name("tuple"), data="tuple")

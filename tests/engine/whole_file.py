@@ -40,6 +40,7 @@ def check_against_libcst(source: str) -> int:
             kind = str if isinstance(inner, cst.BaseString) else type(inner)
             spans.add((kind, start.line, start.column + 1, end.line, end.column + 1))
 
+    case_lines = {ranges[node].start.line for node in ranges if isinstance(node, cst.MatchCase)}
     outline = CompactOutline("module.py", source)
     compared = 0
     for statement, node in paired(outline, module.body):
@@ -53,9 +54,16 @@ def check_against_libcst(source: str) -> int:
         code = Code(outline, outline.snippet(statement), statement)
         for tree, kind in _checked(read_statement(code.snippet.text)):
             place = code.place(tree.start, tree.end)
+            if place.line in case_lines and _stands_for_a_pattern(tree):
+                continue
             assert (kind, *place[1:]) in spans, (place, code.snippet.text[tree.start : tree.end], tree.data)
             compared += 1
     return compared
+
+
+def _stands_for_a_pattern(tree: Tree) -> bool:
+    """A pattern is read as tests of the subject, which the source does not spell."""
+    return tree.start == tree.end or any(kid.start < tree.start for kid in tree.kids)
 
 
 def _checked(tree: Tree) -> Iterator[tuple[Tree, type]]:

@@ -33,6 +33,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import capped, guessed, origins_of, rewritten
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
+from cachelint.evaluate.retrieval import asks_a_store, found_with
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.tables import table_writes
@@ -40,7 +41,7 @@ from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Choice, Items, Lazy, Record, Tag, Text, Unknown, Value, force
+from cachelint.model.values import Choice, Items, Lazy, Record, Text, Unknown, Value, force
 from cachelint.syntax.graph import RESULT, Op
 
 ON_ROUTE = "route"
@@ -97,6 +98,8 @@ def call_node(site: Site) -> Value:
     function = frame.nodes[called]
     if function.op != Op.ATTR:
         return call(frame.value(called), arguments_at(site), site)
+    if len(site.node.args) > 1 and asks_a_store(site):
+        return Unknown(found_with([Unknown(), *arguments_at(site).values()], site), site.label, site.place)
     receiver = frame.value(function.args[0])
     if receiver is MISSING or is_none(receiver):
         # The program would fail here, so something that was not followed has set it.
@@ -220,9 +223,10 @@ def _unread(callee: Unknown, arguments: Arguments, site: Site, name: str | None 
         return rows
     if writes := table_writes(name, arguments, site):
         return Unknown(writes, site.label, site.place)
-    is_search = evaluator.library.retrieval.match(name)
     inputs = [callee, *arguments.values()]
-    return Unknown(guessed(site, inputs, Tag.RETRIEVED if is_search else ""), site.label, site.place, not is_search)
+    if evaluator.library.retrieval.match(name):
+        return Unknown(found_with(inputs, site), site.label, site.place)
+    return Unknown(guessed(site, inputs), site.label, site.place, lost=True)
 
 
 def _invoke(function: Function, arguments: Arguments, site: Site, key: object, assumption: str | None) -> Value:

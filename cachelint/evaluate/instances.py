@@ -20,7 +20,7 @@ from cachelint.evaluate.hierarchy import (
     subclasses,
 )
 from cachelint.evaluate.mappings import TEXT_KEYS, as_spoken_by, field
-from cachelint.evaluate.merging import each_option, is_string, join
+from cachelint.evaluate.merging import each_option, is_spliced, is_string, join
 from cachelint.evaluate.objects import (
     MISSING,
     Arguments,
@@ -150,7 +150,20 @@ def _open_container(default: Value, name: str, site: Site, outside: Value | None
     part.label, part.place = name, getattr(default, "place", None)
     if isinstance(default, Items) and default.kind == "set" and not default.items:
         return Items((Group((part,), Count.MANY),), "set", default.place)
+    if isinstance(default, Items) and outside and len(default.items) == 1 and is_spliced(default.items[0]):
+        # It is only declared, with the type of its elements.
+        return Items(map_items(default.items, lambda one: _as_declared(part_of(part, "*"), one, site)), default.kind)
     return default if getattr(default, "items", None) or getattr(default, "fields", None) else part
+
+
+def _as_declared(element: Unknown, declared: Value, site: Site) -> Value:
+    if isinstance(declared, Instance) and declared.cls:
+        return site.evaluator.some_instance(declared.cls, site, element)
+    if type(declared) not in (Unknown, Opaque):
+        return declared
+    shaped = Opaque(lambda: element.origins, site, None, getattr(declared, "shape", ""))
+    shaped.label, shaped.place = element.label, element.place
+    return shaped
 
 
 def _default(declared: Value, site: Site) -> Value:

@@ -28,6 +28,7 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import derived, guessed, origins_of
 from cachelint.evaluate.queries import newest_rows
+from cachelint.evaluate.retrieval import found_with
 from cachelint.evaluate.scopes import PROJECT_ROOT, imported
 from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
 from cachelint.evaluate.strings import substituted
@@ -65,8 +66,9 @@ def call_external(callee: External, arguments: Arguments, site: Site) -> Value:
         return rows
     if writes := table_writes(method, arguments, site):
         return Unknown(writes, site.label, site.place)
-    tag = Tag.RETRIEVED if library.retrieval.match(method) and not name.startswith(("re.", "regex.")) else ""
-    passed_on = guessed(site, [callee, *arguments.values()], tag)
+    is_search = library.retrieval.match(method) and not name.startswith(("re.", "regex."))
+    inputs = [callee, *arguments.values()]
+    passed_on = found_with(inputs, site) if is_search else guessed(site, inputs)
     if name.startswith(("hashlib.", "base64.", "datetime.", "time.", "math.", "zlib.")):
         passed_on = lambda: origins_of(callee, *arguments.values())  # noqa: E731
     return External(name + "()", callee, arguments, site, passed_on)

@@ -7,7 +7,7 @@ from cachelint.evaluate.constants import literal
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.objects import Class, Function, Rendered, options_of
-from cachelint.evaluate.origins import has_state, origins_of
+from cachelint.evaluate.origins import has_state, has_tag, origins_of
 from cachelint.evaluate.schemas import given_description, schema_of
 from cachelint.evaluate.sequences import leaves, unordered
 from cachelint.knowledge.names import mentions
@@ -149,7 +149,7 @@ class Layout:
         follows_system = self._section == Section.SYSTEM and self._message >= 0
         is_named = mentions(labels, "history") or (follows_system and mentions(labels, "messages"))
         is_window = Change.WINDOW in changes and (self._message >= 0 or "user" in roles)
-        return None in roles and (self.handles_turns or is_named or is_window)
+        return None in roles and (self.handles_turns or is_named or is_window or any(map(_is_posted, options)))
 
     def _open_history(self, within: Within, message: Value | None) -> None:
         self._section = Section.MESSAGES
@@ -307,6 +307,12 @@ class Layout:
             if last is None or last.marker:
                 self._add([""], Within(), None).history = bool(last and last.history)
             self.drafts[-1].marker = marker
+
+
+def _is_posted(message: Value) -> bool:
+    """Whether a web client says who speaks, as it does when it keeps the conversation."""
+    role = message.get("role") if isinstance(message, Record) else None
+    return isinstance(role, Unknown) and has_tag(role.origins, Tag.USER)
 
 
 def _is_text(value: Unknown) -> bool:

@@ -40,7 +40,9 @@ def may_be_a_turn(within: Within) -> bool:
     """Whether a text was taken for the system prompt only because its message's role is not known."""
     if within.has(Tag.SORTED) and within.has(Tag.POSITION):
         return True
-    return within.run is not None and any(role_tests(within))
+    # A loop that only lists things in a system prompt is no run of turns.
+    is_of_turns = (test.frame.parent or not within.has(Tag.LOOP) for test, _ in role_tests(within))
+    return within.run is not None and any(is_of_turns)
 
 
 def is_for_the_system_only(within: Within) -> bool:

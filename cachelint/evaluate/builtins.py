@@ -32,6 +32,7 @@ from cachelint.evaluate.sequences import (
     unordered,
 )
 from cachelint.evaluate.strings import embedded, text_from, text_of
+from cachelint.evaluate.window_sizes import distance_from_end
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
@@ -100,6 +101,8 @@ def _range(first: Value, arguments: Arguments, site: Site) -> Value:
     if len(known) == len(bounds) <= 3 and 0 not in known[2:] and len(span := range(*known)) <= MAX_RANGE:
         return Items(tuple(map(Const, span)))
     position = Unknown((site.origin(Change.COUNTER, tag=Tag.POSITION),), site.label, site.place)
+    if 1 <= len(bounds) <= 2 and (distance_from_end(argument_site(site, len(bounds) - 1)) or 0) > 1:
+        return Items((Group((position,), Count.MANY, (site.origin(None, tag=Tag.OLD),)),))
     covers_a_list = len(bounds) == 1 and site.text.startswith("range(len(") and site.text.endswith("))")
     return Items((Group((position,), Count.MANY if covers_a_list else Count.FEW),))
 

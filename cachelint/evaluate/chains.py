@@ -11,7 +11,7 @@ from cachelint.evaluate.origins import guessed
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.strings import brace_formatted
 from cachelint.evaluate.templates import rendered
-from cachelint.evaluate.windows import LARGE_CAP
+from cachelint.evaluate.window_sizes import LARGE_CAP
 from cachelint.knowledge.frameworks import link_telling_a_model
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Record, Tag, Text, Unknown, Value, force

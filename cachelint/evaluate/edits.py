@@ -24,7 +24,8 @@ from cachelint.evaluate.sequences import (
     unordered,
     with_item,
 )
-from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, rewrite_origin, thresholds, trimming_origin, window_origin
+from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS
+from cachelint.evaluate.windows import rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
@@ -44,6 +45,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
+_ABRIDGES = re.compile(r"[\w.]*(?:trunc|shorten|trim|clip|abridge)|[A-Z_]+\.format\(")
 _DROPS_IMAGES = re.compile(r"""!= ["'](?:input_)?image|["']image["'] not in""")
 
 
@@ -148,11 +150,12 @@ def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Orig
 
 
 def _is_abridged(value: Site) -> bool:
-    if value.node.op in (Op.BINARY, Op.HOLE):
+    is_from_outside = value.node.op == Op.CARRIED and value.node.args[2] == NO_NODE
+    if value.node.op in (Op.BINARY, Op.HOLE) or is_from_outside:
         return _is_abridged(value.operand_site(0))
     if value.node.op == Op.COLLECT:
         return _DROPS_IMAGES.search(value.text) is not None
-    is_call = value.node.op == Op.CALL and re.match(r"[\w.]*(?:trunc|shorten|trim|clip|abridge)", value.text)
+    is_call = value.node.op == Op.CALL and _ABRIDGES.match(value.text)
     return bool(is_call) or value.node.op in (Op.SLICE, Op.TEXT, Op.CONST, Op.FREE)
 
 

@@ -1,32 +1,28 @@
 """Paths, and the files of the project that the code reads."""
 
 import posixpath
-import re
 from fnmatch import fnmatchcase
-from functools import partial
 from itertools import takewhile
 
 from cachelint.documents.data import read_data
 from cachelint.evaluate.constants import literal, usual_text
+from cachelint.evaluate.file_writes import spelled, write_of
 from cachelint.evaluate.filled_data import parsed_with_holes
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.merging import each_option, parts_of
 from cachelint.evaluate.objects import Arguments, FilePath, Opaque
 from cachelint.evaluate.origins import controlling, derived, origins_of
 from cachelint.evaluate.scopes import PROJECT_ROOT
-from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.places import BadFile, Place, Problem
+from cachelint.model.places import BadFile, Problem
 from cachelint.model.values import Choice, Const, Group, Items, Origin, Text, Unknown, Value, force
-from cachelint.project.index import Index
 from cachelint.project.outline import Lines
+from cachelint.syntax.graph import Op
 
 MAX_LISTED = 24
 _SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
 _PROSE = (".md", ".txt", ".j2", ".jinja", ".jinja2")  # only a part of such a file is data
-_WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
-_LAST_NAME = re.compile(r"(\.?\w+)\W*$")
 
 
 def path_text(value: Value) -> Value:
@@ -65,7 +61,7 @@ def path_attribute(path: FilePath, name: str, site: Site) -> Value:
 
 
 def path_method(path: FilePath, name: str, arguments: Arguments, site: Site) -> Value | None:
-    spelling = path.spelling or spelled(site.operand_site(0).text.rpartition(".")[0])
+    spelling = path.spelling or _spelled_receiver(site)
     if name in _SAME_PATH:
         return FilePath(path.text, lambda: path.origins, site, spelling)
     if name == "joinpath":
@@ -83,6 +79,11 @@ def path_method(path: FilePath, name: str, arguments: Arguments, site: Site) -> 
     return None
 
 
+def _spelled_receiver(call: Site) -> str:
+    method = call.operand_site(0)
+    return spelled(method.operand_site(0), method.text.rpartition(".")[0]) if method.node.op == Op.ATTR else ""
+
+
 def _prompts_in(folder: FilePath, pattern: str, site: Site) -> tuple[Value, ...]:
     """The files of a small folder of prompts. Any other folder may hold the user's own files when the program runs."""
     known = literal(folder.text) or ""
@@ -94,11 +95,6 @@ def _prompts_in(folder: FilePath, pattern: str, site: Site) -> tuple[Value, ...]
         path for path in files if posixpath.dirname(path) == start and fnmatchcase(posixpath.basename(path), pattern)
     ]
     return tuple(FilePath(Const(PROJECT_ROOT + path), (), site) for path in found) if len(found) <= MAX_LISTED else ()
-
-
-def spelled(expression: str) -> str:
-    found = _LAST_NAME.search(expression) if not expression.endswith((")", '"', "'")) else None
-    return found[1] if found else ""
 
 
 def locate(text: Value, site: Site, anywhere: bool = False) -> str | None:
@@ -147,7 +143,7 @@ def content_of(path: str, site: Site) -> Value:
 
 def read(path: FilePath, site: Site, spelling: str) -> Value:
     """A file's text. Read on each turn it is a cause, and a graver one if the program also writes the file."""
-    write = _write_of(path, spelling, site)
+    write = write_of(posixpath.basename(_known_ending(path.text)), spelling, site)
     change = site.origin(Change.REREAD)
     if write:
         change = change._replace(change=Change.STATE, place=write, via=(site.step("the file is read here"),))
@@ -175,39 +171,9 @@ def _has_a_few_candidates(text: Value, site: Site) -> bool:
     return 1 < len(fitting) <= MAX_LISTED
 
 
-def _write_of(path: FilePath, spelling: str, site: Site) -> Place | None:
-    file_name = posixpath.basename(_known_ending(path.text))
-    word = spelling.lstrip(".")
-    names = [rf"\b{word}"] if len(word) > 1 and not word.islower() else []
-    names += [rf"\.{word}"] if word != spelling else []
-    names += [rf"{re.escape(file_name)}[\"']\)?"] if "." in file_name else []
-    if not names:
-        return None
-    name = f"(?:{'|'.join(names)})"
-    writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
-    lines = site.frame.code.lines
-    found = re.search(writing, lines.text)
-    return lines.place(*found.span()) if found else _write_by_a_tool(file_name, site)
-
-
-def _write_by_a_tool(file_name: str, site: Site) -> Place | None:
-    """Where a tool, in any module, that names the file writes one."""
-    index = site.evaluator.index
-    writers = index.once(_WRITES, partial(_tools_that_write, index)) if "." in file_name[1:] else []
-    named = (place for text, place in writers if file_name in text and re.search(_quoted(file_name), text))
-    return next(named, None)
-
-
-def _quoted(file_name: str) -> str:
-    return rf"[\"'/]{re.escape(file_name)}[\"']"
-
-
-def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
-    return [
-        (outline.text[start:end], outline.place(*found.span()))
-        for outline, start, end in tool_bodies(index)
-        if (found := _WRITES.search(outline.text, start, end))
-    ]
+def _unless_settings(path: FilePath) -> str:
+    """A file of settings that the program can save is changed by its user, not by a turn."""
+    return "" if mentions(f"{path.spelling} {_known_ending(path.text)}", "settings") else path.spelling
 
 
 def _is_whole_file(path: str, text: str, site: Site) -> bool:
@@ -218,7 +184,7 @@ def parsed(source: Value, kind: str, site: Site) -> Value:
     """The data in a JSON, YAML or TOML file of the project."""
     if isinstance(source, Choice):
         return each_option(source, lambda option: parsed(option, kind, site))
-    content = read(source, site, "") if isinstance(source, FilePath) else source
+    content = read(source, site, _unless_settings(source)) if isinstance(source, FilePath) else source
     whole = content
     while isinstance(whole, Text | Group) and len(run := getattr(whole, "parts", None) or getattr(whole, "items")) == 1:  # noqa: B009
         whole = run[0]

@@ -11,7 +11,7 @@ from cachelint.knowledge.names import ends_with
 from cachelint.model.places import Place
 
 _TEST = re.compile(
-    r"\n(?P<indent>[ \t]++)if (?P<negated>not )?(?P<name>[\w.]++)(?P<none> is (?:not )?None)?"
+    r"\n(?P<indent>[ \t]++)if (?P<negated>not )?(?P<name>[\w.]++)(?P<none> is (?:not )?None| == 0)?"
     r"(?P<more> and [^\n]*)?:[ #]*(?=\n)"
 )
 _ONLY_RETURNS = re.compile(r"(?:\n[^\n]*){0,2}\n\s*return\b[^\n]*\s*")
@@ -25,7 +25,7 @@ class Latch(NamedTuple):
     code: Place  # what runs once
     start: int  # of that code, in the function's source
     end: int
-    spent: bool | None  # of a flag: its value afterwards
+    spent: int | None  # of a flag or a counter: a value that it has afterwards
 
 
 class _Gate(NamedTuple):
@@ -64,8 +64,9 @@ def called_each_time(function: Function) -> frozenset[str]:
 def _placed(gate: _Gate, function: Function) -> Latch:
     place, offset = function.scope.outline.place, function.statement.header
     is_flag = f"{gate.name} = {not gate.opens_on}" in function.source[gate.start : gate.end]
+    spent = not gate.opens_on if is_flag else 1 if _is_counted(gate, function) else None
     test, code = place(offset + gate.at, offset + gate.at), place(offset + gate.start, offset + gate.end)
-    return Latch(gate.name, test, code, gate.start, gate.end, not gate.opens_on if is_flag else None)
+    return Latch(gate.name, test, code, gate.start, gate.end, spent)
 
 
 @cache
@@ -78,7 +79,7 @@ def _find_gates(code: str) -> Iterator[_Gate]:
     for test in _TEST.finditer(code):
         name, indent = test["name"], len(test["indent"])
         if "." in name or re.search(rf"global [\w, ]*\b{name}\b", code):
-            holds_if_set = bool(test["negated"]) == (test["none"] == " is None")
+            holds_if_set = bool(test["negated"]) == (test["none"] in (" is None", " == 0"))
             start, end = test.end(), _end_of_block(code, test.end(), indent)
             if not test["more"] and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
                 start, end, holds_if_set = end, _end_of_block(code, end, indent - 1), not holds_if_set
@@ -100,7 +101,7 @@ def _closes(gate: _Gate, function: Function) -> bool:
         return module.count(f"{name} = False") == 1 and module.count(f"{name} = True") <= 1
     if any(f"{name} = {empty}" in function.source for empty in _EMPTY):
         return False  # it only keeps the code from running twice at once
-    if ends_with(name, "ready"):
+    if ends_with(name, "ready") or _is_counted(gate, function):
         return True
     holder, _, attribute = name.rpartition(".")
     if holder not in ("", "self", "cls"):
@@ -109,6 +110,11 @@ def _closes(gate: _Gate, function: Function) -> bool:
         return _always_runs(inside, write)
     setters = writers_of(function.owner, attribute) if function.owner and "self." in inside else []
     return any(_always_runs(inside, inside.find(f"self.{setter.name}(")) for setter in setters)
+
+
+def _is_counted(gate: _Gate, function: Function) -> bool:
+    source = function.source
+    return source.startswith(f"{gate.name} == 0", gate.at) and f"{gate.name} += 1" in source
 
 
 def _always_runs(block: str, at: int) -> bool:

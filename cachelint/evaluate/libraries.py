@@ -9,7 +9,8 @@ from cachelint.evaluate.clocks import formatted, slowed
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
 from cachelint.evaluate.copies import copied
 from cachelint.evaluate.dumps import dumped
-from cachelint.evaluate.files import joined_path, parent_of, parsed, read, spelled
+from cachelint.evaluate.file_writes import spelled
+from cachelint.evaluate.files import joined_path, parent_of, parsed, read
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.instances import fields_of
 from cachelint.evaluate.mappings import as_mapping, from_pairs, merged
@@ -33,7 +34,7 @@ from cachelint.evaluate.scopes import PROJECT_ROOT, imported
 from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
 from cachelint.evaluate.strings import substituted
 from cachelint.evaluate.tables import table_writes
-from cachelint.evaluate.windows import LARGE_CAP
+from cachelint.evaluate.window_sizes import LARGE_CAP
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
@@ -212,7 +213,8 @@ def _duration(arguments: Arguments, site: Site) -> Value:
 def _open(arguments: Arguments, site: Site) -> Value:
     path = joined_path([arguments.get(0, "file") or Unknown()], site)
     if isinstance(path, FilePath):
-        path.spelling = spelled(argument_site(site).text)
+        given = argument_site(site)
+        path.spelling = spelled(given, given.text)
     return path
 
 
@@ -319,6 +321,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "partial": _with_first(lambda first, arguments, _: Bound(first, arguments.without(1))),
     "import": _import_module,
     "run-first": _run_first,
+    "run-second": lambda arguments, site: _run_first(arguments.without(1), site),
     "gather": lambda arguments, site: Items(arguments.all_positional()),
     "chain": lambda arguments, site: Items(tuple(i for one in arguments.positional for i in items_of(one, site))),
     "flatten": _with_first(_flatten),

@@ -130,8 +130,7 @@ class Unrolling:
         entry = self.blurred(before) if is_repeated else before
         end = self._run(group.items, entry, path, repeated or is_repeated, aged)
         count = Count.FEW if is_repeated and self.data.breaks else group.count
-        one_pass = self.pass_of.get((*path, 0)) if is_repeated and self.data.breaks else None
-        window = budget_origin(self.site, one_pass) if one_pass else None
+        window = budget_origin(self.site) if is_repeated and self.data.breaks else None
         origins = group.origins + self._made_here * is_repeated + ((window,) if window else ())
         growth = Growth(count, origins, group.limit)
 

@@ -53,7 +53,7 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
 
 
 def _may_be_text(value: Value) -> bool:
-    return is_string(value) or type(value) is Unknown
+    return is_string(value) or type(value) in _BARE
 
 
 def as_spoken_by(role: Value | None, content: Value, site: Site) -> Value:

@@ -65,6 +65,8 @@ def call_method(owner: Value, name: str, arguments: Arguments, site: Site) -> Va
     """None leaves the call to be resolved in another way."""
     if is_none(owner):
         return MISSING
+    if name == "result" and not isinstance(owner, Unknown):
+        return owner  # a future is held as its value
     if is_string(owner) or isinstance(owner, Rendered):
         return owner if name in _KEEP_TEXT and isinstance(owner, Rendered) else _of_text(owner, name, arguments, site)
     if isinstance(owner, Record):

@@ -6,7 +6,7 @@ from cachelint.evaluate.constants import number, usual_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.sequences import last_few
-from cachelint.evaluate.windows import LARGE_CAP
+from cachelint.evaluate.window_sizes import LARGE_CAP
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import Items, Unknown, Value

@@ -10,7 +10,8 @@ from cachelint.evaluate.mappings import entries, has_marker
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
-from cachelint.evaluate.windows import distance_from_end, trimming_origin, turns_counted_back, window_origin
+from cachelint.evaluate.window_sizes import kept_from
+from cachelint.evaluate.windows import trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
@@ -317,7 +318,7 @@ def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:
     bound = number(lower)
     keep = -int(bound) if bound is not None and -1e9 < bound < 0 else None
     if site.node.op == Op.SLICE:
-        keep = distance_from_end(site.operand_site(1)) or keep or turns_counted_back(site)
+        keep = keep or kept_from(site.operand_site(1), site)
     if keep and len(items) >= keep and not any(map(is_spliced, items[-keep:])):
         return items[-keep:]
     first = next((at for at, item in enumerate(items) if is_spliced(item)), 0)

@@ -77,7 +77,7 @@ def _after_method(
         return value
     if isinstance(value, Function | Class | Bound | External) and not writes(writer, f"self.{name} ="):
         return value
-    if "self." + name in flags:
+    if "self." + name in flags and type(getattr(value, "value", None)) is bool:
         return Choice((Const(False), Const(True)))
     if flags:
         value = run(value, is_first=True) or value

@@ -8,18 +8,21 @@ from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Opaque, frame_name
 from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.window_sizes import (
+    A_FLOOR,
+    LARGE_BUDGET,
+    LARGE_CAP,
+    ORDERINGS,
+    ROOM_FOR_FIVE_TURNS,
+    fixed_number,
+)
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
-from cachelint.model.values import Origin, Tag, Unknown, Value
+from cachelint.model.values import Origin, Tag, Value
 from cachelint.project.searches import occurs
 from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
-LARGE_CAP = 200
-LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
-ROOM_FOR_FIVE_TURNS = 10
-_BACKWARDS = re.compile(r"reversed\(|, -1, -1\)")
 _COMPARES = re.compile(r"return .* [<>]=? ")
-_ORDERINGS = (">", ">=", "<", "<=")
 
 
 def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) -> Origin | None:
@@ -42,46 +45,14 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
     return site.origin(Change.WINDOW)._replace(assumption=assumption, keeps=keep)
 
 
-def distance_from_end(bound: Site, depth: int = 0) -> int | None:
-    """The `n` of an index that is written as `len(items) - n`, perhaps inside `max`."""
-    if bound.node.op in (Op.AFTER, Op.CARRIED):  # it may be moved on a little, to where a turn starts
-        return distance_from_end(bound.operand_site(0), depth)
-    if depth < 3 and (bound.node.op == Op.BRANCH or (bound.node.op == Op.CALL and bound.text.startswith("max("))):
-        sides = (distance_from_end(bound.operand_site(at), depth + 1) for at in range(1, len(bound.node.args)))
-        return next(filter(None, sides), None)
-    if bound.node.op == Op.BINARY and bound.node.data == "+" and depth < 3:
-        return next(filter(None, (distance_from_end(bound.operand_site(at), depth + 1) for at in (0, 1))), None)
-    is_difference = bound.node.op == Op.BINARY and bound.node.data == "-"
-    if is_difference and bound.operand_site(0).node.op == Op.CALL and bound.operand_site(0).text.startswith("len("):
-        return int(number(bound.operand(1)) or 0) or None
-    return None
-
-
-def turns_counted_back(cut: Site) -> int | None:
-    """About how many messages a cut keeps, where a loop ahead of it counts a few turns back from the end."""
-    frame = cut.frame
-    for node in frame.nodes[: cut.index] if occurs(_BACKWARDS, frame.code.snippet.text) else ():
-        if node.op != Op.COMPARE or node.scope == NO_NODE or node.data not in ("==", ">=", ">"):
-            continue
-        count = frame.at(node.args[0]).text
-        is_count = count.endswith("+= 1") or (count.startswith("len(") and node.data == "==")
-        if is_count and _BACKWARDS.search(frame.at(node.scope).text):
-            one_pass = frame.loop_pass(node.scope, Unknown(), lambda carried: frame.value(frame.nodes[carried].args[0]))
-            turns = int(number(one_pass.value(node.args[1])) or 0)
-            return 2 * turns if turns > 1 else None
-    return None
-
-
-def budget_origin(loop: Site, one_pass: Frame) -> Origin | None:
+def budget_origin(loop: Site) -> Origin | None:
     """The cause for a loop that takes elements from the newest backwards, until a small budget is spent."""
     if loop.node.args[0] == NO_NODE or not loop.operand_site(0).text.startswith("reversed(") or _is_occasional(loop):
         return None
     for node in loop.frame.nodes[loop.index :]:
-        if node.op == Op.COMPARE and node.scope == loop.index and node.data in (">", ">="):
-            limit = loop.frame.nodes[node.args[1]]
-            is_fixed = limit.op in (Op.CONST, Op.FREE, Op.ATTR) or (limit.op == Op.CARRIED and limit.args[2] == NO_NODE)
-            if is_fixed and LARGE_CAP < (number(one_pass.value(node.args[1])) or 0) < LARGE_BUDGET:
-                return loop.operand_site(0).origin(Change.WINDOW)
+        is_a_bound = node.op == Op.COMPARE and node.scope == loop.index and node.data in (">", ">=")
+        if is_a_bound and LARGE_CAP < fixed_number(loop.frame, node.args[1]) < LARGE_BUDGET:
+            return loop.operand_site(0).origin(Change.WINDOW)
     return None
 
 
@@ -93,6 +64,7 @@ def trimming_origin(site: Site, guard: int) -> Origin | None:
         cap, is_count = number(comparison.operand(1)), comparison.text.startswith(f"len({subject})")
         if (cap is None or cap > 2) and (is_count or _is_loop_test(comparison)):
             caps.append((comparison, cap, LARGE_CAP if is_count else LARGE_BUDGET))
+    caps = [one for one in caps if one[1] is None or one[1] > A_FLOOR] or caps
     # A second bound is a high-water mark, above which the list is cut far back.
     if len(caps) != 1 or _is_occasional(site):
         return None
@@ -164,7 +136,7 @@ def _asks(frame: Frame, guard: int, holds: bool = True) -> bool:
     node = frame.nodes[guard]
     if node.op in (Op.AND, Op.OR, Op.NOT):
         return any(_asks(frame, side, holds != (node.op == Op.NOT)) for side in node.args)
-    return holds and (node.op in (Op.CALL, Op.ATTR) or (node.op == Op.COMPARE and node.data not in _ORDERINGS))
+    return holds and (node.op in (Op.CALL, Op.ATTR) or (node.op == Op.COMPARE and node.data not in ORDERINGS))
 
 
 def thresholds(frame: Frame, guard: int) -> Iterator[Site]:
@@ -195,7 +167,7 @@ def tests_in(frame: Frame, guard: int) -> Iterator[Site]:
 
 def _comparisons(frame: Frame, guard: int) -> Iterator[Site]:
     for test in tests_in(frame, guard):
-        if test.node.op == Op.COMPARE and test.node.data in _ORDERINGS:
+        if test.node.op == Op.COMPARE and test.node.data in ORDERINGS:
             yield test
         elif test.node.op == Op.CALL and test.node.data[2] == "test":
             yield from _in_predicate(test)

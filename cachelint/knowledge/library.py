@@ -70,10 +70,13 @@ class Library:
         prompts = (call for entry in sources if entry["change"] == "data" for call in entry.get("calls", ()))
         self.asks = re.compile(rf"\b(?:{'|'.join(re.escape(call.rpartition('*.')[2]) for call in prompts)})\(")
         self.fan_out = frozenset(data["fan-out"])
-        self._commands = [(command, entry) for entry in sources for command in entry.get("commands", ())]
+        self._commands = [(command.split(), entry) for entry in sources for command in entry.get("commands", ())]
 
     def source_of_command(self, line: str) -> Entry | None:
-        return next((entry for command, entry in self._commands if f"{line} ".startswith(command + " ")), None)
+        """Options may stand between a program and its subcommand."""
+        program, *words = line.split() or [""]
+        fitting = (entry for (first, *rest), entry in self._commands if first == program and set(rest) <= set(words))
+        return next(fitting, None)
 
 
 @cache

@@ -13,9 +13,9 @@ def mentions(text: str, *meanings: str) -> bool:
     return _has(text, meanings, "", "")
 
 
-def opens_with(name: str, meaning: str) -> bool:
+def opens_with(name: str, *meanings: str) -> bool:
     """The mark of an asynchronous twin, as in `aload`, is passed over."""
-    return _has(name, (meaning,), "^_*(?:a|async_)?", "")
+    return _has(name, meanings, "^_*(?:a|async_)?", "")
 
 
 def ends_with(text: str, *meanings: str) -> bool:

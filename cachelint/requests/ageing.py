@@ -5,7 +5,8 @@ import re
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Function
-from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS, tests_in
+from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS
+from cachelint.evaluate.windows import tests_in
 from cachelint.knowledge.names import mentions, word_pattern
 from cachelint.model.cadence import Change
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Unknown

@@ -4,7 +4,7 @@ import re
 
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.windows import ROOM_FOR_FIVE_TURNS
+from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS
 from cachelint.knowledge.names import word_pattern
 from cachelint.model.values import Origin
 from cachelint.project.searches import occurs

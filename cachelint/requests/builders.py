@@ -273,7 +273,7 @@ def _lists_holding(graph: Graph, start: int) -> list[int]:
     found = []
     for index in range(start + 1, len(graph.nodes)):
         node = graph.nodes[index]
-        carried = graph.nodes[node.args[0]].args[2:] if node.op == Op.AFTER else ()
+        carried = graph.nodes[node.args[0]].args[0 if node.data else 2 :] if node.op == Op.AFTER else ()
         if node.op in (Op.LIST, Op.BINARY, Op.MUTATE, Op.SET_ITEM):
             takes = node.args
         else:

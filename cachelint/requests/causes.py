@@ -14,7 +14,7 @@ from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
-from cachelint.model.values import Choice, Const, Group, Items, Origin, Record, Tag, Value
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Value
 from cachelint.project.searches import occurs
 from cachelint.requests.backstops import is_a_backstop
 from cachelint.requests.conversions import made_anew
@@ -33,6 +33,7 @@ _ONE_OF_A_FEW = re.compile(  # as a field of a row
 )
 _TESTS_A_ROLE = re.compile(r"""role["'\])]* [=!]= """)
 _ASKS_FOR_A_SETTING = re.compile(r"""[\w.]+\( ?(?:label=)?["'][^"']*system (?:prompt|message|instruction)""", re.I)
+_AN_OPENING = 4  # messages
 _A_LOOK = 150  # steps
 _MADE = {
     Change.CLOCK: "the clock is read here",
@@ -155,9 +156,7 @@ class Judge:
 
     def _of_history(self, draft: Draft) -> Iterator[Cause]:
         first = next(one for one in self.drafts if one.history)
-        # The last few messages behind all the others are no window.
-        windows = [origin for origin in first.runs[0].origins if origin.change == Change.WINDOW] if first.runs else []
-        for origin in dict.fromkeys([*(windows if draft is first else ()), *draft.edits]):
+        for origin in dict.fromkeys([*(self._windows() if draft is first else ()), *draft.edits]):
             assert origin.change is not None
             if not self.timing.is_every_turn(origin) or is_a_backstop(origin, self.timing.frames):
                 self.one_offs.append(origin.place)
@@ -168,6 +167,14 @@ class Judge:
             )
         if draft is first and self.timing.is_sent:
             yield from self._of_conversion(draft)
+
+    def _windows(self) -> list[Origin]:
+        """The last few messages are a window if only the opening stands ahead of them, and not all the others."""
+        for run in (run for draft in self.drafts for run in draft.runs):
+            windows = [origin for origin in run.origins if origin.change == Change.WINDOW]
+            if windows or not (run.times == Count.FEW and 0 < (run.limit or 0) <= _AN_OPENING):
+                return windows
+        return []
 
     def _of_conversion(self, history: Draft) -> Iterator[Cause]:
         for message, within in zip(history.kinds, history.runs, strict=True):
@@ -267,7 +274,8 @@ class Judge:
         if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION) or opens_with(origin.label, "limit"):
             return None, None
         is_searched = origin.tag == Tag.RETRIEVED
-        is_asked = any(origin.path[: len(path)] == path for path in self._asked_paths.get(origin.place, ()))
+        asked = self._asked_paths.get(origin.place, ())
+        is_asked = any(origin.path[: len(path)] == path or (is_searched and not origin.path) for path in asked)
         # All of a request may be made from one list of messages, of which only the last is new.
         is_any_message = mentions(origin.label, "messages") and _LAST_MESSAGE not in origin.path
         if is_asked and (is_searched or (self._is_one_question and not is_newest and not is_any_message)):

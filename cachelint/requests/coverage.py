@@ -3,16 +3,26 @@
 import re
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from cachelint.evaluate.evaluator import Evaluator
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.places import Place
 from cachelint.model.request import Piece, Request, Section
+from cachelint.project.searches import occurs
 from cachelint.requests.assembly import Assembled
 
 # What follows a marker's name in the code.
 _SETS = r"""["']\s*(?::|\]\s*=(?!=)|,\s*\{)|=(?!None)|_injection_points|["']\n"""
 _FORWARDS = r"""["'](?:,\n| in )|(?<=, ["']{name})["']\)"""
+
+
+class _Spelling(NamedTuple):
+    """A definition that sets a marker, or passes on a caller's."""
+
+    place: Place
+    code: str
+    sends: bool
 
 
 class Coverage:
@@ -26,8 +36,8 @@ class Coverage:
             request = self._once_cleared(request)
         if (assembled.is_open or any("followed" in step.note for step in request.lost)) and not request.markers_unknown:
             seen = [marker.place for one in assembled.requests for marker in one.markers]
-            unseen = (place for place in self._spelled if not any(map(place.holds, seen)))
-            return replace(request, markers_unknown=next(unseen, None) is not None)
+            unseen = (one for one in self._spelled if not any(map(one.place.holds, seen)))
+            return replace(request, markers_unknown=any(_may_reach(one, request) for one in unseen))
         return request
 
     def _once_cleared(self, request: Request) -> Request:
@@ -49,11 +59,10 @@ class Coverage:
         )
 
     @cached_property
-    def _spelled(self) -> list[Place]:
-        """The definitions that set a marker, or pass on a caller's."""
+    def _spelled(self) -> list[_Spelling]:
         return self.evaluator.index.once(Coverage, self._find_spelled)
 
-    def _find_spelled(self) -> list[Place]:
+    def _find_spelled(self) -> list[_Spelling]:
         index = self.evaluator.index
         found = []
         for name in marker_fields():
@@ -63,8 +72,18 @@ class Coverage:
                 for match in setting.finditer(outline.text):
                     statement = outline.at(match.start())
                     if statement and outline.code[match.start() : match.end() + 1].strip("~#"):
-                        found.append(outline.place(statement.start, statement.end))
+                        code = outline.code[statement.start : statement.end]
+                        sends = statement.kind == "def" and occurs(self.evaluator.sdks.called, code)
+                        found.append(_Spelling(outline.place(statement.start, statement.end), code, sends))
         return found
+
+
+def _may_reach(spelling: _Spelling, request: Request) -> bool:
+    """A function with a send of its own marks that request, and no other that it does not lead to."""
+    way = (request.place, *(step.place for step in request.route))
+    name = request.function.rpartition(".")[2]
+    calls_it = re.search(rf"(?:self\.|[^\w.]){re.escape(name)}\(", spelling.code.partition(":\n")[2]) is not None
+    return not spelling.sends or calls_it or any(map(spelling.place.holds, way))
 
 
 def _is_left_behind(piece: Piece) -> bool:

@@ -12,7 +12,7 @@ from cachelint.evaluate.mappings import as_mapping
 from cachelint.evaluate.objects import Arguments, External, Function, Instance, Opaque, options_of
 from cachelint.evaluate.origins import origins_of, rewritten
 from cachelint.evaluate.sequences import any_item, items_of, leaves
-from cachelint.evaluate.windows import LARGE_CAP
+from cachelint.evaluate.window_sizes import LARGE_CAP
 from cachelint.knowledge.frameworks import owner_of, reads_of, shared_reads
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import HISTORY_EDITS, Cadence, Change

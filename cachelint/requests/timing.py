@@ -25,6 +25,8 @@ _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
+_LOOP = re.compile(r"\n( +)(?:while|for) [^\n]*(?:\n\1 [^\n]*|\n(?=\n))*+")
+_OWN_CALL = re.compile(r"self\.(\w+)\(")
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 
 
@@ -77,6 +79,8 @@ class Timing:
         level = self._levels.get(frame.site)
         if latch is None or level is None or self.send is None:
             return latch is not None
+        if not self.is_sent and not any(self._levels[loop.site] <= level for loop in self.loops):
+            return True  # the prompt is only made there
         to_the_send = _place_within(frame, self.frames[level - 1] if level else None) or self.send.place
         return latch_around(frame.function, to_the_send) is not latch
 
@@ -147,6 +151,7 @@ class Timing:
         frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
         names = {name for frame in frames if frame.function for name in called_each_time(frame.function)}
         names |= {name for loop in self.loops[:1] for name in called_in(loop.at(loop.scope).text)}
+        names |= _called_by_the_driver(frames[-1].function) if frames and not self.loops else set()
         names = {name for name in names if not mentions(name, "command")}
         owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)
         each_turn = {name for name in names if not opens_with(name, "set-up")}
@@ -242,6 +247,17 @@ def waits_for_the_user(loop: Frame) -> bool:
 def _place_within(frame: Frame, inner: Frame | None) -> Place | None:
     """The loop or the call by which a frame runs another."""
     return frame.at(inner.scope if inner.parent else inner.call).place if inner else None
+
+
+def _called_by_the_driver(step: Function | None) -> set[str]:
+    """What another method of the class calls in the loop that runs a step again and again, with no user between."""
+    called: set[str] = set()
+    for method in methods_of(step.owner) if step and step.owner else ():
+        assert step is not None
+        is_driver = step.name in method.called_names and not occurs(step.scope.evaluator.library.asks, method.source)
+        for loop in _LOOP.finditer(method.source) if is_driver else ():
+            called |= set(_OWN_CALL.findall(loop[0])) if f"self.{step.name}(" in loop[0] else set()
+    return called
 
 
 def _serves_a_tool(function: Function) -> bool:

@@ -76,7 +76,7 @@ class Walker:
             origins, trail, choices, way, run, times, limit, endless = within
             while type(value) is Choice:
                 choices += (value,)
-                value, way = self.picker.pick(value, way, value.is_spliced and _grows(run))
+                value, way = self.picker.pick(value, way, value.is_spliced and _is_of_turns(run))
                 value = force(value)
             within = Within(origins, trail, choices, way, run, times, limit, endless)
         if type(value) is Const:
@@ -110,8 +110,8 @@ class Walker:
                 yield value, around
 
 
-def _grows(run: Group | None) -> bool:
-    return run is not None and run.count == Count.MANY and has_state(run.origins)
+def _is_of_turns(run: Group | None) -> bool:
+    return run is not None and run.count == Count.MANY and (has_state(run.origins) or has_tag(run.origins, Tag.SORTED))
 
 
 def _is_pair(value: Items) -> bool:

@@ -46,7 +46,7 @@ class Op:
     RARE = _numbered()  # the condition of a path that ordinary turns do not take: an exception, or a user's command
     UNPACK = _numbered()  # value; the position, negative after a starred target, or the star's own two bounds
     TYPED = _numbered()  # value, annotation
-    ONCE = _numbered()  # a value that is stored only while its place is still empty, or made only on a first run
+    ONCE = _numbered()  # a value that is stored only while its place is still empty
     BRANCH = _numbered()  # test, then, otherwise; whether both sides are the same object, perhaps edited
     LOOP = _numbered()  # iterable, whether it stops, the guard; a LoopData. Nodes of its body have it as their scope
     ELEMENT = _numbered()  # the element of the current pass

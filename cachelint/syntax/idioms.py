@@ -1,11 +1,7 @@
 """Ways of writing a statement that are recognised before it is lowered."""
 
-import re
-
 from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import called_name
-
-_AT_ZERO = re.compile(r"(self\.\w+) == 0")
 
 
 def as_for_loop(loop: Tree) -> Tree:
@@ -57,9 +53,3 @@ def as_branch(call: Tree) -> Tree:
     test, *sides = method.kids[0].kids
     calls = (call._replace(kids=(method._replace(kids=(side,)), *call.kids[1:])) for side in sides)
     return Tree(Kind.IF, test.start, test.end, (test, *calls))
-
-
-def is_first_time(test: str, function: str) -> bool:
-    """Whether a test holds only until the function has counted its first run, as `self.steps == 0` does."""
-    found = _AT_ZERO.fullmatch(test)
-    return found is not None and f"{found[1]} += 1" in function

@@ -31,7 +31,6 @@ class ExpressionLowering(Flow, ABC):
         self.holders: dict[str, Tree] = {}  # where a variable's object was put after it was made
         self.local_functions: dict[str, tuple[list[str], list[str]]] = {}  # the outer names each reads and edits
         self.use = "value"
-        self.runs_once = False  # in the life of an object
 
     @abstractmethod
     def statement(self, tree: Tree) -> None: ...
@@ -56,8 +55,7 @@ class ExpressionLowering(Flow, ABC):
         if kind in _DIRECT:
             return self.add(_DIRECT[kind], tree, [self.expression(kid) for kid in kids], tree.data)
         if kind == Kind.CALL:
-            call = self.call(tree, self.use)
-            return self.add(Op.ONCE, tree, (call,)) if self.runs_once and self.use == "value" else call
+            return self.call(tree, self.use)
         if kind == Kind.SLICE:
             return self.add(Op.SLICE, tree, [self.expression(kid) for kid in kids], self.guard)
         if kind == Kind.TERNARY:

@@ -7,7 +7,7 @@ from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, names_in, root_name, shallow_copy
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
-from cachelint.syntax.idioms import as_branch, as_for_loop, is_first_time
+from cachelint.syntax.idioms import as_branch, as_for_loop
 from cachelint.syntax.lower_expressions import ExpressionLowering
 from cachelint.syntax.retries import is_retry
 
@@ -259,7 +259,7 @@ class Lowering(ExpressionLowering):
 
     def _if(self, tree: Tree) -> None:
         condition, then, otherwise = tree.kids
-        guard, unset, runs_once = self.guard, self.unset, self.runs_once
+        guard, unset = self.guard, self.unset
         test = self.test(condition)
         before = self.variables
         edges, guards, whole = [], [], True
@@ -268,9 +268,8 @@ class Lowering(ExpressionLowering):
             self.variables, self.alive = dict(before), True
             if side is then:
                 self.unset = unset + ["".join(found) for found in _UNSET.findall(self._written(condition))]
-                self.runs_once |= is_first_time(self._written(condition), self.text)
             self.statement(side)
-            self.unset, self.runs_once = unset, runs_once
+            self.unset = unset
             whole &= self.alive and self.guard == entered
             if self.alive:
                 edges.append(Edge(test, self.variables))

@@ -1,0 +1,95 @@
+"""Finds, by text alone, where the program writes a file that it reads."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.tool_state import tool_bodies
+from cachelint.knowledge.names import opens_with
+from cachelint.model.places import Place
+from cachelint.project.index import Index
+from cachelint.project.outline import Outline
+from cachelint.syntax.graph import Op
+
+_NOTES = (".md", ".txt")
+_WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
+_SAVES = re.compile(r"\s*(?:await )?(?:\w+\.)*_?(?:write|append|save)_\w+\(")
+_MOVES_A_COPY_TO = r"(?:os\.replace\([^,\n]+, |te?mp\w*\.replace\()"
+_LAST_NAME = re.compile(r"(\.?\w+)\W*$")
+_HELPER = re.compile(r"(?:self\.)?(\w+\(\))")
+
+
+def spelled(path: Site, written: str) -> str:
+    """How the code names a path: by a variable, by an attribute with its dot, or by the call of a helper."""
+    if path.node.op == Op.CALL and (helper := _HELPER.fullmatch(path.text)):
+        return helper[1]
+    found = _LAST_NAME.search(written) if not written.endswith((")", '"', "'")) else None
+    return found[1] if found else ""
+
+
+def write_of(file_name: str, spelling: str, read: Site) -> Place | None:
+    return (
+        _write_beside(file_name, spelling, read)
+        or _write_by_a_tool(file_name, read)
+        or next(_writes_by_name(file_name, read), None)
+    )
+
+
+def _write_beside(file_name: str, spelling: str, read: Site) -> Place | None:
+    """A write in the same module, to a path that is spelled in the same way."""
+    lines, word = read.frame.code.lines, spelling.lstrip(".")
+    names = [rf"\b{word}"] if word.isidentifier() and len(word) > 1 and not word.islower() else []
+    names += [rf"\.{word}"] if word != spelling else []
+    names += [rf"{re.escape(file_name)}[\"']\)?"] if "." in file_name else []
+    if spelling.endswith("()"):
+        helper = re.escape(spelling)
+        names += [helper, rf"\b(?P<kept>\w+) = (?:self\.)?{helper}\n(?:(?!.*\bdef ).*\n){{0,20}}?.*\b(?P=kept)"]
+    if not names:
+        return None
+    name = f"(?:{'|'.join(names)})"
+    writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
+    found = re.search(writing, lines.text)
+    if found is None and word.isidentifier() and (word != spelling or not word.islower()):
+        found = re.search(
+            rf"(?:os\.replace\([^,\n]+, |te?mp\w*\.replace\()(?:self\.)?{word}\)", lines.text
+        )  # of a finished copy
+    return lines.place(*found.span()) if found else None
+
+
+def _write_by_a_tool(file_name: str, read: Site) -> Place | None:
+    """Where a tool, in any module, that names the file writes one."""
+    index = read.evaluator.index
+    writers = index.once(_WRITES, partial(_tools_that_write, index)) if "." in file_name[1:] else []
+    quoted = rf"[\"'/]{re.escape(file_name)}[\"']"
+    return next((place for text, place in writers if file_name in text and re.search(quoted, text)), None)
+
+
+def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
+    return [
+        (outline.text[start:end], outline.place(*found.span()))
+        for outline, start, end in tool_bodies(index)
+        if (found := _WRITES.search(outline.text, start, end))
+    ]
+
+
+def _writes_by_name(file_name: str, read: Site) -> Iterator[Place]:
+    """The lines, in any module, that name a file of notes as they write it."""
+    if not file_name[1:].lower().endswith(_NOTES):
+        return
+    index, named = read.evaluator.index, re.compile(rf"""{re.escape(file_name)}["']""")
+    for outline in map(index.outline, index.files_matching(posixpath.splitext(file_name)[0], named)):
+        text = outline.text
+        for found in named.finditer(text):
+            line = text[text.rfind("\n", 0, found.start()) + 1 : text.find("\n", found.end())]
+            if (_WRITES.search(line) or _SAVES.match(line)) and _may_run_again(outline, found.start()):
+                yield outline.place(*found.span())
+
+
+def _may_run_again(outline: Outline, write: int) -> bool:
+    """False where a file is only given its first contents."""
+    home = outline.at(write)
+    if home is None or home.kind != "def" or opens_with(home.name, "set-up", "creation"):
+        return False
+    return "exists(" not in outline.code[home.start : write]

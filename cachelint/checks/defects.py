@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cachelint.model.findings import Edit, Severity
-from cachelint.model.places import Place, Step
+from cachelint.model.places import MAKES_BODY, Place, Step
 from cachelint.model.repairs import Repair
 from cachelint.model.request import Cause, Marker, Request
 
@@ -47,3 +47,9 @@ def _described(marker: Marker) -> str:
     if marker.quota:
         return f"a marker on up to {marker.quota} elements" if marker.quota > 1 else "a marker"
     return "a marker on each element" if marker.repeats else "the top-level marker" if marker.automatic else "a marker"
+
+
+def body_steps(request: Request) -> tuple[Step, ...]:
+    """Where the body is put together, if that is away from the send. Other sends may share it."""
+    place = request.messages_place
+    return (Step(place, MAKES_BODY),) if place and not request.place.holds(place) else ()

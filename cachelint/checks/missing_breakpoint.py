@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from cachelint.checks.defects import Defect, error_if, model_assumption
+from cachelint.checks.defects import Defect, body_steps, error_if, model_assumption
 from cachelint.cost.tokens import known_tokens
 from cachelint.model.cadence import Cadence
 from cachelint.model.findings import Edit, EditKind, Severity
@@ -44,7 +44,7 @@ def check(request: Request) -> Iterator[Defect]:
         severity,
         message,
         request.place,
-        (),
+        body_steps(request),
         advice,
         Repair(Remedy.MARK),
         model_assumption(request) or _choice_assumption(request),

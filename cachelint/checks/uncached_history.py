@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelint.checks.defects import Defect, marker_steps, model_assumption
+from cachelint.checks.defects import Defect, body_steps, marker_steps, model_assumption
 from cachelint.checks.too_many_breakpoints import is_over_limit
 from cachelint.model.findings import Edit, EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
@@ -29,7 +29,7 @@ def check(request: Request) -> Iterator[Defect]:
             Severity.WARNING,
             message,
             request.place,
-            marker_steps(request),
+            (*marker_steps(request), *body_steps(request)),
             advice,
             repair,
             model_assumption(request),

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from cachelint.knowledge.catalog import PRECEDENCE
 from cachelint.model.findings import Analysis, Finding, Listing, Severity
-from cachelint.model.places import Place, Problem, Step
+from cachelint.model.places import ENTERS_TEXT, MAKES_BODY, Place, Problem, Step
 from cachelint.project.sources import is_module
+
+_TWINS = {"CL101": "this changes the same line", "CL302": "the history is also changed here"}
 
 
 class UnitResult(NamedTuple):
@@ -63,30 +65,33 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
             keys.add((finding.code, source_of(finding), finding.send))
         if finding.code == "CL201":
             keys.add((finding.code, finding.send))
-        if shared := _shared_cause(finding):
-            if (first := first_of_cause.get(shared)) is not None:
-                kept[first] = _with_twin(kept[first], finding)
-                continue
-            first_of_cause |= {} if keys & told else {shared: len(kept)}
+        shared = [(finding.code, cause) for cause in _shared_causes(finding)]
+        if (first := next((first_of_cause[one] for one in shared if one in first_of_cause), None)) is not None:
+            kept[first] = kept[first] if keys & told else _with_twin(kept[first], finding)
+            told |= keys
+            continue
+        first_of_cause |= {} if keys & told else dict.fromkeys(shared, len(kept))
         if not keys & told:
             kept.append(finding)
         told |= keys
     return sorted(kept, key=lambda one: (-one.waste.usd_per_1k_calls, -one.severity, one.place, one.code))
 
 
-def _shared_cause(finding: Finding) -> object:
-    """What several cuts, or sends that lack a breakpoint, have in common: a marker, or the function around them."""
-    if finding.edit:  # each send has a fix of its own
-        return None
-    if finding.code == "CL302" and finding.scope:
-        return finding.place.path, finding.scope
-    if finding.code == "CL203" and finding.scope:
-        return finding.place.path, finding.scope, finding.message
-    return finding.trace[0].place if finding.code == "CL204" else None
+def _shared_causes(finding: Finding) -> Iterator[object]:
+    """What findings that one edit cures have in common: a body, a marker, a line of the prompt, or their function."""
+    if finding.code == "CL101":
+        yield from [step.place[:2] for step in finding.trace if step.note == ENTERS_TEXT][:1]
+    yield from (step.place for step in finding.trace if step.note == MAKES_BODY)
+    if finding.edit:
+        return  # each send has a fix of its own
+    if finding.code in ("CL203", "CL302") and finding.scope:
+        yield finding.place.path, finding.scope, finding.message if finding.code == "CL203" else ""
+    if finding.code == "CL204":
+        yield finding.trace[0].place
 
 
 def _with_twin(finding: Finding, twin: Finding) -> Finding:
-    note = "the history is also changed here" if twin.code == "CL302" else "it is also sent here"
+    note = _TWINS.get(twin.code, "it is also sent here")
     is_named = any(step.place == twin.place for step in finding.trace)
     return finding if is_named else finding._replace(trace=(*finding.trace, Step(twin.place, note)))
 

@@ -8,10 +8,12 @@ from functools import partial
 
 from cachelint.evaluate.constants import truth
 from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.objects import options_of
 from cachelint.model.values import Choice, Origin, Tag, Unknown, Value
 from cachelint.syntax.graph import NO_NODE, Op
 
 _CONNECTIVES = (Op.AND, Op.OR, Op.NOT)
+_OF_A_PASS = (Tag.PASS, Tag.POSITION)
 _STEPS_FOR_ORIGINS = 300
 
 
@@ -52,7 +54,7 @@ def deciding(frame: Frame, test: int) -> tuple[Origin, ...]:
         if frame.nodes[index].op == Op.OR and frame.nodes[frame.nodes[index].args[1]].op == Op.COMPARE:
             # A side that is the same for every element can let all of them through.
             sides = [deciding(frame, side) for side in frame.nodes[index].args if outcome(frame, side) is None]
-            steady = [side for side in sides if not any(origin.tag in (Tag.PASS, Tag.POSITION) for origin in side)]
+            steady = [side for side in sides if not any(origin.tag in _OF_A_PASS for origin in side)]
             found += [origin for side in steady or sides for origin in side]
         elif frame.nodes[index].op in _CONNECTIVES:
             pending += frame.nodes[index].args
@@ -69,6 +71,6 @@ def _origins_at(frame: Frame, index: int) -> tuple[Origin, ...]:
 def origins_of_test(condition: Value) -> tuple[Origin, ...]:
     """Whether a list or a text is empty is taken not to change, so only an unknown value has any."""
     if isinstance(condition, Choice):
-        inner = [option.origins for option in condition.options if isinstance(option, Unknown)]
-        return condition.origins + tuple(o for origins in inner for o in origins if o.tag == Tag.PASS and not o.change)
+        inner = [one for option in options_of(condition) if isinstance(option, Unknown) for one in option.origins]
+        return condition.origins + tuple(one for one in inner if one.tag in _OF_A_PASS and not one.change)
     return condition.origins if isinstance(condition, Unknown) else ()

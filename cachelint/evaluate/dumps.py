@@ -8,11 +8,12 @@ from cachelint.evaluate.objects import Arguments, External, Opaque, Rendered
 from cachelint.evaluate.origins import ORDERS, origins_of
 from cachelint.evaluate.sequences import leaves, map_items, unordered
 from cachelint.evaluate.strings import structure_text
+from cachelint.evaluate.windows import tests_in
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
 from cachelint.model.places import Step
 from cachelint.model.values import Choice, Group, Items, Lazy, Origin, Record, Tag, Text, Unknown, Value, force
-from cachelint.syntax.graph import NO_NODE
+from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_DEPTH = 6
 _QUERY = re.compile(r"\.(?:execute|fetch|fetchall|hgetall|query|find)\(")
@@ -28,7 +29,7 @@ def dumped(name: str, arguments: Arguments, site: Site) -> Value:
 
     def text() -> Value:
         steady = _with_sorted_keys(source, 0, _may_sort_sets(arguments))
-        if not name or _sorts_keys(arguments, site) or _is_a_last_resort(site):
+        if not name or _sorts_keys(arguments, site) or _is_a_last_resort(site) or _may_be_text(source, site):
             return Text(structure_text(steady, site))
         origin = _key_order(source, site, 0)
         origins = (origin._replace(edit=Edit(EditKind.SORT_KEYS, site.place, name)),) if origin else ()
@@ -42,6 +43,14 @@ def _is_a_last_resort(dump: Site) -> bool:
     """Code that flattens any message dumps the blocks that are no text, and a system prompt has none."""
     is_in_a_loop = dump.node.scope != NO_NODE and _OF_A_BLOCK.search(dump.text) is not None
     return is_in_a_loop and _FOR_TEXT.search(dump.frame.at(dump.node.scope).text) is not None
+
+
+def _may_be_text(source: Value, dump: Site) -> bool:
+    """Whether it is dumped only if it is no string, and nothing shows that it ever is a mapping."""
+    is_open = type(source) in (Unknown, Opaque) and not getattr(source, "shape", "")
+    tests = tests_in(dump.frame, dump.node.data[1]) if is_open and dump.node.op == Op.CALL else ()
+    kinds = [test.text.rpartition(", ")[2] for test in tests if test.text.startswith("isinstance(")]
+    return "str)" in kinds and "dict" not in "".join(kinds)
 
 
 def _sorts_keys(arguments: Arguments, site: Site) -> bool:

@@ -143,7 +143,9 @@ def _is_unchanged(site: Site) -> bool:
 
 def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Origin, ...]:
     """A cause if this store cuts or replaces the text of a message that has grown old."""
-    if key not in TEXT_KEYS or not _is_abridged(site.frame.at(value)):
+    text = site.frame.at(value)
+    is_a_new_block = site.node.op == Op.DICT and NO_NODE not in site.node.args and text.node.op == Op.CARRIED
+    if key not in TEXT_KEYS or is_a_new_block or not _is_abridged(text):
         return ()
     origin = rewrite_origin(site, guard)
     return (origin,) if origin else ()

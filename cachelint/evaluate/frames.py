@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MAX_LABEL = 60
 SYSTEM_TEST = re.compile(
-    r"""(?:[=!]= |is |in [({\[])(?:["']system["']|[\w.]+\.(?:SYSTEM|system)\b)|isinstance\(\w+, [\w.]*SystemMessage"""
+    r"""(?:[=!]= |is |in [({\[])(?:["']system["']|[\w.]+\.(?:SYSTEM|system)\b)|isinstance\(\w+, [\w.]*System[MP]"""
 )
 EXHAUSTED = Unknown(label="the analysis reached its limit", lost=True)
 

@@ -54,6 +54,8 @@ MAX_BUCKETS = 100
 _END_CUT = re.compile(r"([\w.]+)\[(?:-([\w.]+) ?:|: ?([\w.]+))\]")
 _LENGTH_TEST = re.compile(r"len\(([\w.]+)\) [<>]=? ([\w.]+)")
 _DRAWS = re.compile(r"(?:randint|randrange|integers|choice|sample|permutation)\(")
+_DRAWS_AN_ID = re.compile(r"uuid|token_hex")
+_READS_AN_ID = re.compile(r"""(?:\.get\(["']|\[["']|\.)(?:\w*call_)?id["')\]]*$""")
 _HASHED = re.compile(r"hash|digest|crc32|adler32")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -142,12 +144,19 @@ def either(site: Site) -> Value:
     right = site.operand(1)
     if site.operand_site(0).node.op in (Op.COMPARE, Op.NOT, Op.AND) or isinstance(left, Test):
         return right if truth(right) else _combined(site, left, right)
+    if _DRAWS_AN_ID.search(site.operand_site(1).text) and _is_stored(left):
+        return left  # nothing shows that the id is ever missing
     kept = [option for option in options_of(left) if truth(option) is not False]
     if truth(right) is False and not isinstance(right, Const):
         return join(kept)
     if type(left) is Unknown and type(right) is Const:
         return Opaque(lambda: origins_of(left), site, right)
     return join([join(kept), right], Fork((site.frame, site.index), (), site.place))
+
+
+def _is_stored(value: Value) -> bool:
+    """Whether it is read from a record that the code does not show, and so is no argument that callers may omit."""
+    return type(value) in (Unknown, Opaque) and _READS_AN_ID.search(getattr(value, "label", "")) is not None
 
 
 def _combined(site: Site, *tests: Value) -> Value:

@@ -35,6 +35,8 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
         return None
     for comparison in thresholds(site.frame, guard):
         bounds = [bound for side in (0, 1) if (bound := number(comparison.operand(side))) is not None]
+        if any(0 < bound < 1 for bound in bounds):
+            return None  # a share of the model's context
         if bounds and max(bounds) <= 2:
             continue
         if not bounds and any(comparison.operand_site(side).text in site.text for side in (0, 1)):

@@ -63,9 +63,10 @@ def resolve_target(
     return with_overrides(target, overrides) if target.assumed else target
 
 
-def is_foreign(model_id: str, api: str) -> bool:
-    """Whether a model's own provider does not take requests in this format."""
-    foreign = tuple(load("providers.json")["apis"].get(api, {}).get("foreign", ()))
+def is_foreign(model_id: str, api: str, base_url: str | None) -> bool:
+    """Whether a model's own provider does not take requests in this format, or at this address."""
+    ways = (load("providers.json")["apis"].get(api, {}), *_hosts_on_the_way("", base_url, None, {}))
+    foreign = tuple(provider for way in ways for provider in way.get("foreign", ()))
     entry = find_entry(model_id) if foreign else None
     return entry is not None and entry["provider"].startswith(foreign)
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+MAKES_BODY = "the request is put together here"
 ENTERS_TEXT = "it enters the text here"
 FILLS_TEXT = "the text is filled in here"
 JOINS_TEXT = "it is joined into the text here"

@@ -112,6 +112,7 @@ class Request:
     markers_unknown: bool = False  # an unresolved step may add markers
     may_have_more: bool = False  # part of the structure is unknown, such as a `**` mapping that may hold tools
     how_to_mark: str = ""  # where a framework has its own switch for caching
+    messages_place: Place | None = None  # where the body is given its messages
     tools_place: Place | None = None  # the expression that the send is given as its tools
     is_spelled_out: bool = False  # the send names the messages and has no unknown `**`, so a fix can add a keyword
     batch: bool = False

@@ -1,6 +1,7 @@
 """Makes Requests of a body: one for each way that its branches can go."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from cachelint.evaluate.constants import is_none, literal, truth, usual, usual_text
@@ -58,7 +59,7 @@ def assemble(
         if (inner := body.get(key)) is not None:
             body = merged(as_mapping(inner), body)
     model = next((found for key in body_keys("model") if (found := body.get(key))), None)
-    names = _model_names(model, submission.api)
+    names = _model_names(model, submission)
     candidates: list[str | None] = [*names] if names else [default_model]
     resolved = [
         (name, resolve_target(name, submission.api, submission.base_url, host=submission.host, overrides=overrides))
@@ -109,10 +110,13 @@ def _offers_tools(body: Record) -> bool:
     return any(key in body.fields for key in body_keys("tools")) and not is_forced
 
 
-def _model_names(model: Value | None, api: str) -> list[str]:
+def _model_names(model: Value | None, submission: Submission) -> list[str]:
     """A default that several adapters share may be another provider's model, which this one is never given."""
     names = [name for name in usual(model) if isinstance(name, str) and name]
-    return [name for name in names if literal(model) or not is_foreign(name, api)][:MAX_MODELS]
+    place = model.place if type(model) is Const else None
+    is_spelled_here = place is not None and any(one.holds(place) for one in submission.body.places.values())
+    is_own = (is_spelled_here or not is_foreign(name, submission.api, submission.base_url) for name in names)
+    return list(compress(names, is_own))[:MAX_MODELS]
 
 
 def _as_its_markers_suggest(request: Request, overrides: Overrides) -> Request:
@@ -179,6 +183,7 @@ def _request(
         or _is_for_any_model(submission, target, model, name),
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
+        messages_place=body.places.get("messages"),
         tools_place=body.places.get("tools"),
         is_spelled_out=submission.is_spelled_out,
         batch=submission.batch,

@@ -240,10 +240,14 @@ def _of_message(site: Site) -> Record | None:
 
 
 def _is_an_event(message: Site) -> bool:
-    """Whether a message is made only to be shown to the user."""
+    """Whether a message is made only to be shown to the user, or to be measured."""
     frame = message.frame
-    takers = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL and message.index in node.args)
-    return any(mentions(called_name(call), "notice") for call in takers)
+    lists = (at for at, node in enumerate(frame.nodes) if node.op == Op.LIST and message.index in node.args)
+    made = {message.index, *lists}
+    takers = [at for at, node in enumerate(frame.nodes) if node.op == Op.CALL and not made.isdisjoint(node.args)]
+    names = [called_name(frame.at(at)) for at in takers]
+    is_inline = len(takers) == 1 and message.text in frame.at(takers[0]).text
+    return (is_inline and opens_with(names[0], "measuring")) or any(mentions(name, "notice") for name in names)
 
 
 def _unread_rest(holder: Site) -> tuple[Value, ...]:

@@ -27,6 +27,7 @@ _TURNS = re.compile(
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _LOOP = re.compile(r"\n( +)(?:while|for) [^\n]*(?:\n\1 [^\n]*|\n(?=\n))*+")
 _OWN_CALL = re.compile(r"self\.(\w+)\(")
+_HANDS_BACK_ITS_FUNCTION = re.compile(r"\breturn (?:fn|func|function|f)\s*\Z")
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 
 
@@ -267,6 +268,8 @@ def _serves_a_tool(function: Function) -> bool:
     if function.owner and function.owner.label.endswith("Tool"):
         return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
     outline, name = function.scope.outline, function.name
+    if occurs(_HANDS_BACK_ITS_FUNCTION, function.source):
+        return False  # a decorator, which registers tools
     is_listed = any(re.search(rf"\b{name}\b", listed) for listed in _TOOL_LIST.findall(outline.text))
     if is_listed or f'"{name}"' in outline.text or f"'{name}'" in outline.text:
         return True

@@ -10,7 +10,8 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import outside_bases
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.spots import Route
-from cachelint.knowledge.names import mentions
+from cachelint.knowledge.names import mentions, opens_with
+from cachelint.model.cadence import Change
 from cachelint.model.request import Piece, Request
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
@@ -59,15 +60,18 @@ class Tracer:
         outcome = self._outcome(route, read)
         if outcome is None:
             return None, 1
+        may_be_seldom = any(map(_rests_on_being_run_each_turn, outcome.requests))
+        if may_be_seldom and opens_with(route[-1].definition.statement.name, "setter") and len(route) > 1:
+            return [], 1
         # Callers that add nothing to the prompt may still show a loop, a pause or a fan-out.
         size = max(((_known_size(one), len(one.pieces)) for one in outcome.requests), default=(0, 0))
         is_stuck = size == known and size[0] > SOME_PROMPT
         idle = idle + 2 if is_stuck else 0 if outcome.needs_callers and outcome.is_request else idle + 1
         idle += is_stuck and not any(map(_may_depend_on_rhythm, outcome.requests)) and not _is_conversation(outcome)
-        is_worth_more = outcome.needs_callers or any(map(_may_depend_on_rhythm, outcome.requests))
+        is_worth_more = outcome.needs_callers or may_be_seldom or any(map(_may_depend_on_rhythm, outcome.requests))
         if self.evaluator.effort.is_tired and len(route) > 1:
             budget = min(budget, 3 if any(request.sent for request in outcome.requests) else 1)
-        if not is_worth_more or idle > 2 or budget <= 1 or len(route) >= MAX_ROUTE:
+        if not is_worth_more or idle > 2 + may_be_seldom or budget <= 1 or len(route) >= MAX_ROUTE:
             return outcome.requests, 1
         most = min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1)
         if (
@@ -77,20 +81,26 @@ class Tracer:
             and all(map(_is_only_a_frame, outcome.requests))
         ):
             most = budget = MAX_CALLERS_OF_A_HELPER
-        longer, is_complete = self._extensions(route, most)
+        longer, is_complete, ruled_out = self._extensions(route, most)
         found: list[Request] = []
+        is_seldom = may_be_seldom and is_complete and bool(longer or ruled_out)
         spent = 1
         for at, extended in enumerate(longer):
             share = max((budget - spent) // (len(longer) - at), (budget - spent) // 2 if at == 0 else 1)
             requests, cost = self._explore(extended, read, share, idle, size)
             found += requests or []
+            is_seldom &= requests == []
             spent += cost
+        if is_seldom:
+            return [], spent
         return (found if found and is_complete else [*outcome.requests, *found]), spent
 
-    def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool]:
+    def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool, bool]:
+        """The routes by one more call, whether there are no others, and whether a call is on no ordinary turn's way."""
         callers = self.evaluator.callers
         found: list[Route] = []
         function = callers.function_of(route[-1].definition)
+        ruled_out = False
         is_complete = not (function and _is_called_from_outside(function))
         for tries, spot in enumerate(callers.leading_to(route[-1].definition)):
             self.evaluator.effort.renew()
@@ -106,7 +116,9 @@ class Tracer:
             if link and call and is_reached(call):
                 found.append((*route, spot))
                 is_complete &= not any(frame.assumption for frame in link.frame.outwards())
-        return sorted(found, key=self._rank), is_complete
+            elif link and call:
+                ruled_out = True
+        return sorted(found, key=self._rank), is_complete, ruled_out
 
     def _rank(self, route: Route) -> tuple[bool, bool]:
         """An agent's loop comes before a one-off call, which gets what steps are left."""
@@ -187,3 +199,9 @@ def _is_conversation(outcome: Outcome) -> bool:
 
 def _may_depend_on_rhythm(request: Request) -> bool:
     return request.sent and not request.repeats and (_known_size(request) > LARGE_PROMPT or bool(request.markers))
+
+
+def _rests_on_being_run_each_turn(request: Request) -> bool:
+    """A prompt with no known send is harmless if only a command or a setter rebuilds it."""
+    causes = (cause for piece in request.pieces for cause in piece.causes)
+    return not request.sent and any(cause.change in (Change.STATE, Change.WINDOW) for cause in causes)

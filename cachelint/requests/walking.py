@@ -135,8 +135,10 @@ def is_doubtful(within: Within) -> bool:
 
 def _varies_within(guard: Origin, group: Group) -> bool:
     loops = [origin.place for origin in group.origins if origin.tag == Tag.LOOP]
-    frames = guard.moment.outwards() if isinstance(guard.moment, Frame) else ()
+    frames = list(guard.moment.outwards()) if isinstance(guard.moment, Frame) else []
     around = [frame.at(frame.scope).place for frame in frames if frame.parent]
     if guard.moment is None:
         return not loops or guard.place in loops
-    return not loops or any(loop in around or loop.holds(guard.place) for loop in loops)
+    # A flag of a loop that walks the finished list varies over all its elements, whichever loop made them.
+    is_of_a_later_loop = guard.label.startswith("for ") and not any(frame.repeats for frame in frames)
+    return not loops or is_of_a_later_loop or any(loop in around or loop.holds(guard.place) for loop in loops)

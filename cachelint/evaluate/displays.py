@@ -1,11 +1,13 @@
 """Nodes that build a value from their operands: literals, f-strings and comprehensions."""
 
+from functools import reduce
+
 from cachelint.evaluate.edits import rewriting
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import from_pairs, key_of, merged
 from cachelint.evaluate.merging import each_option, is_string, parts_of
 from cachelint.evaluate.objects import MISSING
-from cachelint.evaluate.sequences import concatenate, item_at, items_of, set_of, sliced
+from cachelint.evaluate.sequences import concatenate, item_at, items_of, leaves, set_of, sliced
 from cachelint.evaluate.strings import embedded, text_from
 from cachelint.model.places import Place
 from cachelint.model.values import Choice, Const, Items, Record, Text, Unknown, Value, force
@@ -70,8 +72,8 @@ def mapping(site: Site) -> Value:
 
 def collect(site: Site) -> Value:
     items = items_of(site.operand(0), site)
-    if site.node.data == "dict":
-        made = from_pairs(items)
+    if site.node.data in ("dict", "merge"):
+        made = from_pairs(items) if site.node.data == "dict" else reduce(merged, leaves(items), Record({}))
         return Record(made.fields, site.place, made.places, made.rest, made.origins)
     return set_of(items, site) if site.node.data == "set" else Items(items, "list", site.place)
 

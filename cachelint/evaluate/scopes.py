@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 PROJECT_ROOT = "/<project>/"
 _TARGETS = re.compile(r"\s*([\w\s,=]+?)\s*(?::[^=]*)?(?:=(?!=)|(?<=[\w\]~])\s*\Z)")
 _COMPOUND = re.compile(r"\s*(?:if|for|while|try|with|async|match)\b")
-_IMPORT = re.compile(r"\s*(?:import|from)\b")
+_IMPORT = re.compile(r"\s*(?:lazy\s+)?(?:import|from)\b")
 _ACCESSOR = re.compile(r"\.(?:setter|deleter)\b|overload\b")
 _WORD = re.compile(r"\w+")
 _SCRIPT = re.compile(r"if\s+__name__\s*==")

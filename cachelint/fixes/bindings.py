@@ -49,12 +49,14 @@ class _Bindings(cst.CSTVisitor):
         if node.name.value == self.name.removeprefix("self."):
             self.functions.append(node)
 
-    def visit_ImportFrom(self, node: cst.ImportFrom) -> bool:
+    def visit_ImportFrom(self, node: cst.ImportFrom | cst.LazyImportFrom) -> bool:
         for alias in () if isinstance(node.names, cst.ImportStar) else node.names:
             if (alias.evaluated_alias or alias.evaluated_name) == self.name:
                 source = "." * len(node.relative) + ((node.module and get_full_name_for_node(node.module)) or "")
                 self.imports.append((source, alias.evaluated_name))
         return False
+
+    visit_LazyImportFrom = visit_ImportFrom
 
     def _bind(self, target: cst.BaseExpression, value: cst.BaseExpression | None) -> None:
         if isinstance(target, cst.Tuple | cst.List):

@@ -32,7 +32,7 @@ class Kind:
     NOT = _numbered()  # operand
     TERNARY = _numbered()  # test, then, otherwise
     WALRUS = _numbered()  # target, value
-    COMPREHENSION = _numbered()  # a FOR whose innermost statement is a YIELD; "list", "set" or "dict" (yields pairs)
+    COMPREHENSION = _numbered()  # a FOR that ends in a YIELD; "list", "set", "dict" of pairs or "merge" of dicts
     YIELD = _numbered()  # value, which is a STAR for `yield from`
     OPAQUE = _numbered()  # operands...: any other expression
 

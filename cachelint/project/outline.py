@@ -13,7 +13,7 @@ from cachelint.project.masking import mask
 Fact = TypeVar("Fact")
 
 _HEADER = re.compile(r"[ \t\f]*(?:async\s+)?(def|class)[\s\\]+([^\s\\(\[:]+)")
-_IMPORT = re.compile(r"\s*(?:from|import)\s")
+_IMPORT = re.compile(r"\s*(?:lazy\s+)?(?:from|import)\s")
 _CONTINUES = re.compile(r"(?:else|elif|except|finally)\b")
 _FIRST_LINE = re.compile(r"^\f*([ \t]*)[^\s#]", re.M)
 _HEADER_MARK = re.compile(r"[:()\[\]{}]")

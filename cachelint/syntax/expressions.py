@@ -225,6 +225,13 @@ class ExpressionReader:
     def read_DictComp(self, node: cst.DictComp) -> Tree:
         return self._comprehension([node.key, node.value], node.for_in, "{}", "dict")
 
+    def read_StarredDictComp(self, node: cst.StarredDictComp) -> Tree:
+        start = self.token("{")
+        mapping = self.read(node.value)
+        loop = self._clause(node.for_in, self.made(Kind.YIELD, mapping.start, mapping), start)
+        self.token("}")
+        return self.made(Kind.COMPREHENSION, start, loop, data="merge")
+
     def read_GeneratorExp(self, node: cst.GeneratorExp) -> Tree:
         return self._comprehension([node.elt], node.for_in, "", "list")
 

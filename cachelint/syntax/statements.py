@@ -153,11 +153,15 @@ class StatementReader(PatternReader):
             pairs.append((local, name) if local else (top, top))
         return self.made(Kind.IMPORT, start, data=pairs)
 
+    read_LazyImport = read_Import
+
     def read_ImportFrom(self, node: cst.ImportFrom) -> Tree:
         start = self.token("from")
         module = "." * len(node.relative) + self._dotted(node.module)
         names = [("*", "")] if isinstance(node.names, cst.ImportStar) else list(map(self._alias, node.names))
         return self.made(Kind.IMPORT, start, data=[(local or name, f"{module}:{name}") for name, local in names])
+
+    read_LazyImportFrom = read_ImportFrom
 
     def read_FunctionDef(self, node: cst.FunctionDef) -> Tree:
         decorators = block([self.read(decorator.decorator) for decorator in node.decorators])

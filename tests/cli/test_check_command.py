@@ -301,7 +301,7 @@ def answer(history, tools, streams):
 """
     project.write({"app.py": source})
     (finding,) = project.report()["findings"]
-    assert (finding["code"], [step["line"] for step in finding["trace"]]) == ("CL203", [6, 7])
+    assert (finding["code"], [step["line"] for step in finding["trace"]]) == ("CL203", [4, 6, 7])
 
 
 def test_two_cuts_in_one_function_make_one_finding(project):

@@ -52,6 +52,7 @@ GRAMMAR = {
         *("{<atom>:<gap><expr>,<gap>**<atom>}", "[<expr> for <name> in <atom><gap> if <atom>]", "(<name> := <expr>)"),
         *("<name>(<atom> for <name>, <name> in <atom>)", "{<atom>: <atom> async for <name> in <atom>}", "(yield)"),
         *("(yield from <atom>)", "(await <atom>)", "(0x1f)", "(1e5)", "(<atom>\n.<name>)", "(*<atom>, <atom>)"),
+        *("[*<atom> for <name> in <atom>]", "{**<atom> for <name> in <atom> if <atom>}"),
     ],
     "expr": [
         *("<atom>", "<atom>", "<atom>", "<atom> + <atom>", "-<atom>", "~<atom>", "not <atom>", "<atom> or \\\n<atom>"),
@@ -62,6 +63,7 @@ GRAMMAR = {
         *("<name>, *<name> = <name> = <expr>", "del <name>, <name>", "assert <expr>, <expr>", "global <name>, <name>"),
         *("raise <atom> from <atom>", "import <name>.<name> as <name>", "from ..<name> import (<gap><name> as <name>)"),
         *("break", "continue", "type <name>[<name>] = <atom>", "from . import *"),
+        *("lazy import <name>.<name> as <name>", "lazy from .<name> import (<gap><name>)"),
     ],
     "end": ["\n", "\n", "  # it's (\n", "\n\n", "\n# class A:\n", "\n      \n", "\n\f\n", "; <simple>\n", " \\\n\n"],
     "statement": [

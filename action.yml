@@ -24,8 +24,8 @@ inputs:
     description: The token that writes the comment.
     default: ${{ github.token }}
   python-version:
-    description: The Python that runs cachelint. It need not be the project's.
-    default: "3.12"
+    description: The Python that runs cachelint, 3.15 or later. It need not be the project's.
+    default: "3.15"
 
 outputs:
   exit-code:

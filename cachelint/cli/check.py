@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from cachelint.cli.options import Amount, Command, OneOf, ProjectOptions, complete_rules, project_options
+from cachelint.cli.options import Amount, OneOf, ProjectOptions, complete_rules, project_options
+lazy from cachelint.cli.linting import lint
 
 FORMATS = ("text", "concise", "json", "sarif", "github", "gitlab", "markdown")
 _FILE = click.Path(dir_okay=False)
@@ -37,7 +38,7 @@ def _split(ctx: click.Context, param: click.Parameter, values: Sequence[str]) ->
     return rules
 
 
-def _rules_option(name: str, text: str) -> Callable[[Command], Command]:
+def _rules_option[Command: Callable[..., Any]](name: str, text: str) -> Callable[[Command], Command]:
     return click.option(name, multiple=True, metavar="RULES", callback=_split, shell_complete=complete_rules, help=text)
 
 
@@ -69,7 +70,5 @@ def check(**values: Any) -> None:
 
     With PATHs, the whole project is still analysed, and the findings that pass through them are reported.
     """
-    from cachelint.cli.linting import lint
-
     project = ProjectOptions.take_from(values)
     raise click.exceptions.Exit(lint(project, CheckOptions(**values)))

@@ -18,6 +18,7 @@ from cachelint.project.errors import UserError
 from cachelint.project.workspace import Workspace
 from cachelint.report.money import counted
 from cachelint.report.record import Renderer, Report, report_of
+lazy from cachelint.cli.fixing import print_patch, write_fixes
 
 
 def lint(project: ProjectOptions, options: CheckOptions) -> int:
@@ -44,8 +45,6 @@ def lint(project: ProjectOptions, options: CheckOptions) -> int:
     terminal = terminal_for(project.color, to_file=bool(options.output_file) or is_piped_patch)
     fixed = None
     if options.fix or options.diff:
-        from cachelint.cli.fixing import print_patch, write_fixes
-
         if options.diff:
             return int(print_patch(result, reviewed, options.unsafe_fixes, terminal) and not options.exit_zero)
         fixed, result = write_fixes(result, reviewed, options.unsafe_fixes)

@@ -4,16 +4,16 @@ import gc
 import io
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
+lazy import traceback
 
 import click
+lazy from click.shell_completion import CompletionItem
 
 from cachelint import DISTRIBUTION
 from cachelint.engine.interpreter import OBJECTS_BETWEEN_COLLECTIONS
 from cachelint.project.errors import UserError
-
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
+lazy from cachelint.report.safety import clean
 
 COMMANDS = {
     "check": "Lint the project, or each PATH in it. This is the default.",
@@ -51,9 +51,7 @@ class _Commands(click.Group):
         with formatter.section("Options"):
             formatter.write_dl([record for option in options if (record := option.get_help_record(ctx))], col_max=26)
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
-        from click.shell_completion import CompletionItem
-
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         if incomplete.startswith("-"):
             default = _load(_DEFAULT)
             return default.shell_complete(click.Context(default), incomplete)
@@ -84,15 +82,11 @@ def main() -> NoReturn:
         error.show()
         status = _FAILED  # click would give 1 for some, which reads as findings
     except UserError as error:
-        from cachelint.report.safety import clean
-
         click.echo("\n".join(f"Error: {clean(line)}" for line in str(error).split("\n")), err=True)
         status = _FAILED
     except click.Abort:
         status = _INTERRUPTED
     except Exception:
-        import traceback
-
         click.echo(f"{traceback.format_exc()}\ncachelint crashed. This is a bug in cachelint.", err=True)
         status = _FAILED
     gc.freeze()  # or the interpreter would search all that was made for cycles, just before it ends

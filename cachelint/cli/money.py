@@ -1,14 +1,17 @@
 """What `estimate` and `replay` share: the user's own models and prices."""
 
+from collections.abc import Callable
+from typing import Any
+
 import click
 
-from cachelint.cli.options import Command, colour_option
+from cachelint.cli.options import colour_option
 from cachelint.project.discovery import find_root
 from cachelint.project.errors import UserError
 from cachelint.project.settings import Settings, config_file_in, load_config
 
 
-def settings_options(command: Command) -> Command:
+def settings_options[Command: Callable[..., Any]](command: Command) -> Command:
     command = colour_option(command)
     command = click.option("--isolated", is_flag=True, help="Read no settings.")(command)
     return click.option("--config", type=click.Path(dir_okay=False), help="Read settings from this file.")(command)

@@ -4,16 +4,13 @@ import math
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import click
 
 from cachelint.project.errors import suggestion
-
-if TYPE_CHECKING:
-    from cachelint.report.terminal import Terminal
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+lazy from cachelint.knowledge.catalog import RULES
+lazy from cachelint.report.terminal import Terminal
 
 _WIDEST = 120
 _NARROWEST = 60
@@ -50,16 +47,16 @@ class ProjectOptions(NamedTuple):
     color: str
 
     @classmethod
-    def take_from(cls, values: dict[str, Any]) -> "ProjectOptions":
+    def take_from(cls, values: dict[str, Any]) -> ProjectOptions:
         return cls(*(values.pop(name) for name in cls._fields))
 
 
-def colour_option(command: Command) -> Command:
+def colour_option[Command: Callable[..., Any]](command: Command) -> Command:
     choices = OneOf(["auto", "always", "never"])
     return click.option("--color", type=choices, default="auto", metavar="WHEN", help="auto, always or never.")(command)
 
 
-def project_options(command: Command) -> Command:
+def project_options[Command: Callable[..., Any]](command: Command) -> Command:
     file, folder = click.Path(dir_okay=False), click.Path(file_okay=False)
     decorators = [
         click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(allow_dash=True, readable=False)),
@@ -79,16 +76,12 @@ def project_options(command: Command) -> Command:
 
 
 def complete_rules(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
-    from cachelint.knowledge.catalog import RULES
-
     earlier, comma, last = incomplete.rpartition(",")
     words = [rule.name for rule in RULES] + [rule.code for rule in RULES if last]
     return [earlier + comma + word for word in words if word.startswith(last)]
 
 
-def terminal_for(color: str, to_file: bool = False) -> "Terminal":
-    from cachelint.report.terminal import Terminal
-
+def terminal_for(color: str, to_file: bool = False) -> Terminal:
     is_terminal = not to_file and sys.stdout.isatty()
     if color == "auto":
         supported = is_terminal and os.environ.get("TERM") != "dumb"

@@ -19,7 +19,7 @@ class ProgressBar:
         self._next_draw = clock() + _PATIENCE_SECONDS
         self._drawn = 0
 
-    def __enter__(self) -> "ProgressBar":
+    def __enter__(self) -> ProgressBar:
         return self
 
     def __exit__(self, *_: object) -> None:

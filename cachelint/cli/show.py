@@ -1,14 +1,17 @@
 """`cachelint show`."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from cachelint.cli.options import ProjectOptions, project_options, terminal_for
-
-if TYPE_CHECKING:
-    from cachelint.model.request import Request
+lazy from cachelint.cli.opening import open_workspace
+lazy from cachelint.engine.analysis import layouts
+lazy from cachelint.model.request import Request
+lazy from cachelint.project.workspace import Texts
+lazy from cachelint.report.record import Locator
+lazy from cachelint.report.show import render
 
 
 @click.command()
@@ -18,12 +21,6 @@ def show(**values: Any) -> None:
 
     With PATHs, draw the requests that are sent from them or hold text from them.
     """
-    from cachelint.cli.opening import open_workspace
-    from cachelint.engine.analysis import layouts
-    from cachelint.project.workspace import Texts
-    from cachelint.report.record import Locator
-    from cachelint.report.show import render
-
     options = ProjectOptions.take_from(values)
     workspace = open_workspace(options)
     requests = layouts(workspace.root, workspace.files, workspace.config.settings, cache_dir=workspace.cache_dir)
@@ -33,7 +30,7 @@ def show(**values: Any) -> None:
     click.echo(picture, nl=False, color=True)
 
 
-def _paths_of(request: "Request") -> set[str]:
+def _paths_of(request: Request) -> set[str]:
     places = [request.place, *(step.place for step in request.route)]
     for piece in request.pieces:
         places += [cause.place for cause in piece.causes] + ([piece.place] if piece.place else [])

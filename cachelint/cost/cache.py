@@ -6,7 +6,6 @@ a later request finds one by looking back from its own breakpoints. Elsewhere ev
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from types import MappingProxyType
 from typing import NamedTuple
 
 from cachelint.knowledge.providers import Provider, provider_named
@@ -25,7 +24,7 @@ class Usage(NamedTuple):
 
     plain: float
     read: float = 0
-    written: Mapping[str | None, float] = MappingProxyType({})  # by TTL
+    written: Mapping[str | None, float] = frozendict()  # by TTL
     output: float = 0
 
     @property

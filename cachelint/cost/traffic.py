@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 _UNIT_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -23,7 +22,7 @@ class Traffic(NamedTuple):
     input_tokens: int | None = None  # a piece of unknown text that changes
     prefix_tokens: int | None = None  # the stable text of unknown size, all told
     model: str | None = None  # for requests whose model the code does not name
-    sizes: Mapping[str, int] = MappingProxyType({})  # pieces of unknown text, by how the source spells them
+    sizes: Mapping[str, int] = frozendict()  # pieces of unknown text, by how the source spells them
 
 
 def parse_duration(value: str | float) -> float:

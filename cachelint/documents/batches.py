@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import chain
-from os.path import commonprefix
 from typing import NamedTuple
 
 from cachelint.documents.placeholders import UUID
+from cachelint.documents.prefixes import common_prefix
 from cachelint.model.cadence import Change
 
 _FEW_VALUES = 8
@@ -91,7 +91,8 @@ def _compare(texts: list[str], offset: int, splits: int) -> Iterator[Stretch]:
 
 def _shared_opening(texts: list[str]) -> int:
     """The length of the common prefix, short of any word or timestamp that it would cut in two."""
-    return len(commonprefix(texts).rstrip(_WORD_CHARACTERS))  # noqa: RUF071 (these are not paths)
+    first, last = min(texts), max(texts)  # what these two share, all do
+    return len(first[: common_prefix(first, last)].rstrip(_WORD_CHARACTERS))
 
 
 def _shared_passage(texts: list[str]) -> list[int] | None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+lazy from jsonschema import Draft202012Validator
+
 from cachelint.documents.placeholders import has_placeholder
 from cachelint.knowledge.data import load, names_in
 
@@ -83,6 +85,4 @@ def fits_a_schema(body: dict[str, Any]) -> bool:
 
 @cache
 def _validator(name: str) -> Any:
-    from jsonschema import Draft202012Validator
-
     return Draft202012Validator(load(name))

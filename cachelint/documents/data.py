@@ -10,6 +10,8 @@ from cachelint.documents.json_spans import parse_json
 from cachelint.documents.spans import Parsed, Source, Span, check_nesting
 from cachelint.model.places import Place
 from cachelint.model.values import Const, Items, Lazy, Record, Unknown, Value
+lazy from cachelint.documents.toml_spans import parse_toml
+lazy from cachelint.documents.yaml_spans import parse_yaml
 
 Format = Literal["json", "yaml", "toml"]
 
@@ -34,12 +36,8 @@ def plain_value(data: object, place: Place) -> Value:
 
 def parse(text: str, format: Format) -> Parsed:
     if format == "yaml":
-        from cachelint.documents.yaml_spans import parse_yaml
-
         return parse_yaml(text)
     if format == "toml":
-        from cachelint.documents.toml_spans import parse_toml
-
         return parse_toml(text)
     return parse_json(text)
 

@@ -42,7 +42,7 @@ class _Statements:
         self.bound = bound
         self.template = template
 
-    def inner(self) -> "_Statements":
+    def inner(self) -> _Statements:
         return _Statements(self.expressions, set(self.bound), self.template)
 
     def page(self) -> Iterator[Tree]:

@@ -15,13 +15,13 @@ class Span:
 
     __slots__ = ("children", "end", "key", "start")
 
-    def __init__(self, start: int, end: int, key: "Span | None" = None) -> None:
+    def __init__(self, start: int, end: int, key: Span | None = None) -> None:
         self.start = start
         self.end = end
         self.key = key
         self.children: dict[str | int, Span] = {}
 
-    def child(self, step: str | int) -> "Span":
+    def child(self, step: str | int) -> Span:
         return self.children.get(step, self)
 
 

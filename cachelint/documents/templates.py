@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from cachelint.documents.spans import check_size
 from cachelint.model.tree import Kind, Tree
+lazy from cachelint.documents.jinja_statements import read_jinja
 
 MAX_CHARACTERS = 2_000_000
 BLOCK_PREFIX = "block "
@@ -35,8 +36,6 @@ def read_template(text: str, as_module: bool = False, delimiters: Delimiters = U
     """
     if delimiters.occur_in(text):
         check_size(len(text), MAX_CHARACTERS, "a template")
-        from cachelint.documents.jinja_statements import read_jinja
-
         return read_jinja(text, as_module, delimiters)
     tree = Tree(Kind.CONST, 0, len(text), (), text)
     for kind in (Kind.TEXT, Kind.YIELD, Kind.BLOCK):

@@ -37,7 +37,7 @@ def parse_yaml(text: str) -> Parsed:
     except yaml.MarkedYAMLError as error:
         line = line_at(text, error.problem_mark.index) if error.problem_mark else None
         raise BadFile(f"not valid YAML: {_QUOTED_DETAIL.sub('', str(error.problem))}", line) from None
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError, UnicodeError:
         raise BadFile("not valid YAML: it holds a character that YAML does not allow") from None
     if not documents:
         return Parsed(None, Span(0, 0))
@@ -103,7 +103,7 @@ class _Reader:
             return _Node(event.value, span)
         try:
             return _Node(self.loader.construct_object(yaml.ScalarNode(tag, event.value)), span)
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             raise BadFile("not valid YAML: a value does not fit its type", self.line(event)) from None
 
     def text_span(self, event: Any) -> Span:

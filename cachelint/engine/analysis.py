@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from cachelint.engine.interpreter import tuned
 from cachelint.engine.plain import revived, to_json
@@ -13,11 +12,11 @@ from cachelint.project.errors import OUT_OF_MEMORY, UserError
 from cachelint.project.settings import Settings
 from cachelint.project.sources import Sources
 from cachelint.project.stamps import digest, file_stamps, own_stamp, still_hold
-
-if TYPE_CHECKING:
-    from cachelint.engine.memory import Unit
-    from cachelint.engine.worker import Worker
-    from cachelint.model.request import Request
+lazy from cachelint.engine.memory import Unit
+lazy from cachelint.engine.results import combined, stands_alone
+lazy from cachelint.engine.session import Session
+lazy from cachelint.engine.worker import Worker
+lazy from cachelint.model.request import Request
 
 
 def analyse(
@@ -38,10 +37,6 @@ def analyse(
     report = ("draft-report" if overrides else "report", digest(key + repr(stamps)))
     if saved := cache.load(*report):
         return revived(Analysis, json.loads(saved))
-
-    from cachelint.engine.memory import Unit
-    from cachelint.engine.results import combined
-    from cachelint.engine.session import Session
 
     with tuned():
         session = Session(Sources(root, paths, overrides), settings, cache, key, processes)
@@ -66,11 +61,8 @@ def analyse(
 
 def layouts(
     root: str, files: Sequence[str], settings: Settings, *, cache_dir: str | None, processes: int | None = None
-) -> "list[Request]":
+) -> list[Request]:
     """Every request as it is laid out. The cache is only read."""
-    from cachelint.engine.results import stands_alone
-    from cachelint.engine.session import Session
-
     with tuned():
         sources = Sources(root, files, {})
         session = Session(sources, settings, CacheFolder(cache_dir), _key(root, settings), processes)
@@ -90,11 +82,11 @@ def _key(root: str, settings: Settings) -> str:
     return digest(to_json([own_stamp(), root, settings]))
 
 
-def _unit(worker: "Worker", path: str) -> "Unit":
+def _unit(worker: Worker, path: str) -> Unit:
     return worker.unit(path)
 
 
-def _requests(worker: "Worker", path: str) -> "tuple[list[Request], set[str]]":
+def _requests(worker: Worker, path: str) -> tuple[list[Request], set[str]]:
     """The requests that start from a file, and the prompt files that they load."""
     evaluator = worker.new_evaluator()
     return [request for found in worker.requests(path, evaluator) for request in found], evaluator.loaded

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+lazy from hashlib import sha256
 
 from cachelint.model.findings import Finding
 from cachelint.project.workspace import Texts
@@ -16,8 +17,6 @@ _CHARACTERS_READ = 2_000
 def fingerprints(findings: Sequence[Finding], texts: Texts, renamed: Mapping[str, str] = {}) -> dict[Finding, str]:
     if not findings:
         return {}
-
-    from hashlib import sha256
 
     seen: Counter[str] = Counter()
     result = {}

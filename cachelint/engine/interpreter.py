@@ -5,9 +5,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 RECURSION_LIMIT = 20_000
 STACK_BYTES = 128 << 20  # reserved, not used: enough for that many frames, and for LibCST's parser on top
@@ -29,7 +26,7 @@ def tuned() -> Iterator[None]:
             gc.enable()
 
 
-def on_deep_stack(work: Callable[[], Result]) -> Result:
+def on_deep_stack[Result](work: Callable[[], Result]) -> Result:
     """Only a new thread can be given its stack. It also starts from the same depth, whoever calls."""
     results: list[Result] = []
     errors: list[BaseException] = []
@@ -52,7 +49,7 @@ def on_deep_stack(work: Callable[[], Result]) -> Result:
     return results[0]
 
 
-def _in_one_chunk(work: Callable[[], Result]) -> Result:
+def _in_one_chunk[Result](work: Callable[[], Result]) -> Result:
     return work()
 
 

@@ -4,9 +4,8 @@ import json
 from collections.abc import Callable
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
-Shape = TypeVar("Shape")
 _Reviver = Callable[[Any], Any]
 
 
@@ -14,7 +13,7 @@ def to_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), check_circular=False)
 
 
-def revived(shape: type[Shape], plain: object) -> Shape:
+def revived[Shape](shape: type[Shape], plain: object) -> Shape:
     value: Shape = _reviver(shape)(plain)  # type: ignore[arg-type]
     return value
 

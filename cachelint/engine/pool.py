@@ -9,16 +9,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+from typing import Any, NamedTuple, NoReturn
+lazy import fcntl
+lazy import traceback
 
 MAX_PROCESSES = 8
 _ATTEMPTS = 2
 
 
-class Job(NamedTuple, Generic[Task, Outcome]):
+class Job[Task, Outcome](NamedTuple):
     do: Callable[[Task], Outcome]
     lost: Callable[[Task], Outcome]  # stands in for a task that no process survives
     learn: Callable[[Outcome], None] | None = None  # is told in each process what the others have found
@@ -34,8 +33,6 @@ def usable_cores(wanted: int | None) -> int:
 
 def _die_when_closed(pipe: int) -> None:
     """Nothing is ever written to it, so it signals only its closing. On Linux that ends even a busy process."""
-    import fcntl
-
     signal.signal(signal.SIGIO, signal.SIG_DFL)
     fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
@@ -60,7 +57,7 @@ class _Child:
             self.orders.close()
 
 
-class Pool(Generic[Task, Outcome]):
+class Pool[Task, Outcome]:
     """Starts on entry, so the caller may do something else before it asks for the outcomes.
 
     With no processes, or if none can be started, the tasks are done in this one.
@@ -75,7 +72,7 @@ class Pool(Generic[Task, Outcome]):
         self._children: list[_Child] = []
         self._dismissed: list[int] = []
 
-    def __enter__(self) -> "Pool[Task, Outcome]":
+    def __enter__(self) -> Pool[Task, Outcome]:
         try:
             for _ in range(self._processes):
                 self._start()
@@ -97,7 +94,7 @@ class Pool(Generic[Task, Outcome]):
             for child in select.select(self._children, [], [])[0]:
                 try:
                     outcome = pickle.load(child.answers)
-                except (EOFError, pickle.UnpicklingError):
+                except EOFError, pickle.UnpicklingError:
                     yield from self._replace(child)
                     continue
                 if isinstance(outcome, Exception):
@@ -177,7 +174,5 @@ class Pool(Generic[Task, Outcome]):
                     self._job.learn(outcome)
             return self._job.do(self._tasks[number])
         except Exception as error:
-            import traceback
-
             error.add_note(traceback.format_exc())
             return error

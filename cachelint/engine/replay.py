@@ -77,7 +77,7 @@ class Replayer:
         self._clock = self._clock + _TICK if record.time is None else record.time
         try:
             prompt = prompt_of(record, self._clock, self._overrides, self._default_model)
-        except (BadFile, RecursionError):
+        except BadFile, RecursionError:
             return Problem(record.path, "the request is nested too deeply", record.line)
         if prompt is None and record.billed.usage is None:
             return Problem(record.path, "the request is not in the form of any known API", record.line)

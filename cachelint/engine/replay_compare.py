@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cachelint.documents.prefixes import common_prefix
 from cachelint.engine.replay_blocks import MEDIA, Block
 from cachelint.engine.replay_prompt import Prompt
 
@@ -102,18 +103,6 @@ def compare(earlier: Prompt, prompt: Prompt) -> Comparison:
         if block.tokens and block.text not in old_texts and gone.get(block.role):
             repeated += block.tokens * _shared_part(gone[block.role].popleft().text, block.text)
     return Comparison(earlier, same, offset, whole, matching, max(repeated, matching))
-
-
-def common_prefix(one: str, other: str) -> int:
-    """A binary search on slices, which compares at the speed of C."""
-    low, high = 0, min(len(one), len(other))
-    while low < high:
-        middle = (low + high + 1) // 2
-        if one[low:middle] == other[low:middle]:
-            low = middle
-        else:
-            high = middle - 1
-    return low
 
 
 def changed_middles(old: str, new: str) -> tuple[str, str]:

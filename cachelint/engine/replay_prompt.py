@@ -110,7 +110,7 @@ def _makes_cache(record: Record, body: Mapping[str, Any]) -> bool:
 def _kept_seconds(body: Mapping[str, Any]) -> float:
     try:
         return parse_duration(body["ttl"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return DEFAULT_STORAGE_SECONDS
 
 

@@ -11,6 +11,8 @@ from cachelint.engine.suppressions import paths_of, suppress
 from cachelint.model.findings import Analysis, Finding, Listing
 from cachelint.model.places import Problem
 from cachelint.project.workspace import Texts, Workspace
+lazy from cachelint.engine.analysis import analyse
+lazy from cachelint.engine.since import workspace_at
 
 Progress = Callable[[int, int], None]
 
@@ -40,8 +42,6 @@ class Review(NamedTuple):
 
 
 def analyse_workspace(workspace: Workspace, progress: Progress | None = None) -> Analysis:
-    from cachelint.engine.analysis import analyse
-
     return analyse(
         workspace.root,
         workspace.files,
@@ -96,8 +96,6 @@ def without_baselined(current: Review, baseline: Mapping[str, Entry]) -> Review:
 
 def only_new_since(current: Review, ref: str, selection: Selection, progress: Progress | None = None) -> Review:
     """Keeps the findings that `ref` did not have, or had at a lower severity. Today's settings apply to both."""
-    from cachelint.engine.since import workspace_at
-
     workspace, renamed = workspace_at(ref, current.workspace)
     past = review(analyse_workspace(workspace, progress), workspace, selection)
     names = fingerprints(list(past.fingerprints), past.texts, renamed)

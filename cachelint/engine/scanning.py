@@ -2,16 +2,17 @@
 
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cachelint.model.places import BadFile, Problem
 from cachelint.project.outline import Outline, open_brackets
 from cachelint.project.settings import Settings
 from cachelint.project.sources import PYTHON_SUFFIXES, Sources, TooLarge, is_python, read_opening
 from cachelint.project.stamps import digest
-
-if TYPE_CHECKING:
-    from cachelint.requests.anchors import AnchorFinder
+lazy from cachelint.documents.prompts import may_hold_requests
+lazy from cachelint.knowledge.sdks import Sdks
+lazy from cachelint.requests.anchors import AnchorFinder, Kind
+lazy from cachelint.requests.framework_anchors import may_use_a_framework
 
 SCANNED_SUFFIXES = (*PYTHON_SUFFIXES, ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml")
 SEND_WEIGHT = 5
@@ -46,24 +47,16 @@ class Scanner:
         return Scan("" if path in self._sources.problems else digest(text))
 
     def _weight(self, outline: Outline) -> int:
-        from cachelint.requests.anchors import Kind
-
         weights = [SEND_WEIGHT if anchor.kind < Kind.MESSAGE else 1 for anchor in self._finder.find(outline)]
         return sum(weights) or is_unbalanced(outline)
 
     @cached_property
-    def _finder(self) -> "AnchorFinder":
-        from cachelint.knowledge.sdks import Sdks
-        from cachelint.requests.anchors import AnchorFinder
-        from cachelint.requests.framework_anchors import may_use_a_framework
-
+    def _finder(self) -> AnchorFinder:
         # Which calls are a framework's depends on other files, so here one anchor stands for any.
         return AnchorFinder(Sdks(self._settings.wrappers), lambda outline: [0] if may_use_a_framework(outline) else [])
 
 
 def _may_hold_requests(path: str, text: str) -> bool:
-    from cachelint.documents.prompts import may_hold_requests
-
     return may_hold_requests(path, text)
 
 

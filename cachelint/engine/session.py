@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from importlib import import_module
 from itertools import islice
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from cachelint.engine.interpreter import collect_if_due, on_deep_stack
 from cachelint.engine.memory import Memory, Unit
@@ -15,12 +15,10 @@ from cachelint.project.index import Answers
 from cachelint.project.settings import Settings
 from cachelint.project.sources import Sources, is_python
 from cachelint.project.stamps import own_stamp
+lazy from cachelint.engine.pool import Job, Pool, usable_cores
+lazy from cachelint.engine.worker import Worker
+lazy from cachelint.syntax.store import GraphStore
 
-if TYPE_CHECKING:
-    from cachelint.engine.worker import Worker
-    from cachelint.syntax.store import GraphStore
-
-Product = TypeVar("Product")
 Progress = Callable[[int, int], None]
 
 # Below these, starting processes costs more than it saves.
@@ -30,7 +28,7 @@ _WEIGHT_FOR_A_POOL = SEND_WEIGHT
 _UNITS_FOR_AN_INDEX = 10
 
 
-class _Outcome(NamedTuple, Generic[Product]):
+class _Outcome[Product](NamedTuple):
     path: str
     product: Product | Problem
     graphs: dict[str, str]  # that were parsed for it
@@ -87,8 +85,6 @@ class Session:
         if len(waiting) < _FILES_FOR_A_HELPER or self._cores == 1:
             return scans | self._scan_each(waiting)
 
-        from cachelint.engine.pool import Job, Pool
-
         helpers = self._cores if len(waiting) > _FILES_FOR_EVERY_CORE or not has_work else 1
         shares = [waiting[first::helpers] for first in range(helpers)]
         with Pool(Job(self._scan_each, self._scan_each), shares, helpers) as pool:
@@ -98,10 +94,10 @@ class Session:
                 scans |= share
         return scans
 
-    def work(
+    def work[Product](
         self,
         weights: dict[str, int],
-        do: Callable[["Worker", str], Product],
+        do: Callable[[Worker, str], Product],
         progress: Progress | None = None,
     ) -> dict[str, Product | Problem]:
         """What `do` gives for each file, or the reason why it gave nothing."""
@@ -113,8 +109,6 @@ class Session:
         if sum(weights.values()) - weights[paths[0]] < _WEIGHT_FOR_A_POOL or self._cores == 1:
             return self._gather(map(attempt, paths), len(paths), progress)
 
-        from cachelint.engine.pool import Job, Pool
-
         if self.graphs.is_empty:
             self._load_parser()
         if len(paths) >= _UNITS_FOR_AN_INDEX and not self.memory.answers.words:
@@ -123,21 +117,15 @@ class Session:
             return self._gather(pool.outcomes(), len(paths), progress)
 
     @cached_property
-    def graphs(self) -> "GraphStore":
-        from cachelint.syntax.store import GraphStore
-
+    def graphs(self) -> GraphStore:
         return GraphStore(self._cache.load("graphs", own_stamp()) or b"")
 
     @cached_property
     def _cores(self) -> int:
-        from cachelint.engine.pool import usable_cores
-
         return usable_cores(self._processes)
 
     @cached_property
-    def _worker(self) -> "Worker":
-        from cachelint.engine.worker import Worker
-
+    def _worker(self) -> Worker:
         return Worker(self._sources, self._settings, self.graphs, self.memory.answers)
 
     def _load_parser(self) -> None:
@@ -147,7 +135,7 @@ class Session:
     def _scan_each(self, paths: Sequence[str]) -> dict[str, Scan]:
         return {path: self._scanner.scan(path) for path in paths}
 
-    def _attempt(self, worker: "Worker", do: Callable[["Worker", str], Product], path: str) -> _Outcome[Product]:
+    def _attempt[Product](self, worker: Worker, do: Callable[[Worker, str], Product], path: str) -> _Outcome[Product]:
         collect_if_due()
         words, shapes = self.memory.answers
         known = len(words), len(shapes)
@@ -155,12 +143,12 @@ class Session:
         found = Answers(dict(islice(words.items(), known[0], None)), dict(islice(shapes.items(), known[1], None)))
         return _Outcome(path, product, self.graphs.take_new(), found)
 
-    def _learn(self, outcome: _Outcome[Product]) -> None:
+    def _learn[Product](self, outcome: _Outcome[Product]) -> None:
         self.graphs.learn(outcome.graphs)
         self.memory.answers.words.update(outcome.answers.words)
         self.memory.answers.shapes.update(outcome.answers.shapes)
 
-    def _gather(
+    def _gather[Product](
         self, outcomes: Iterable[_Outcome[Product]], total: int, progress: Progress | None
     ) -> dict[str, Product | Problem]:
         products = {}
@@ -172,5 +160,5 @@ class Session:
         return dict(sorted(products.items()))
 
 
-def _lost(path: str) -> _Outcome[Product]:
+def _lost[Product](path: str) -> _Outcome[Product]:
     return _Outcome(path, Problem(path, "the process that analysed this file was killed, twice"), {}, Answers({}, {}))

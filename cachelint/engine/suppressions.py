@@ -131,7 +131,7 @@ def _python_comments(lines: list[str], last_signed: int) -> Iterator[_Comment]:
                 waiting = [entry for entry in waiting if entry[0] not in ended]
                 if line >= last_signed and not waiting:
                     return
-    except (tokenize.TokenError, SyntaxError):
+    except tokenize.TokenError, SyntaxError:
         return  # the analysis reports a file that does not parse
     yield from (_Comment(comment.string, *[comment.start[0]] * 3) for comment, _ in waiting)
 

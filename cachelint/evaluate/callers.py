@@ -1,13 +1,10 @@
 """Finds the calls that lead to a function, and builds the frames along one such route."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, is_spelled_as_a_send, unwrapped
 from cachelint.evaluate.conditions import outcome
@@ -25,9 +22,7 @@ from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Lazy, Origin, Unknown, Value
 from cachelint.project.outline import Outline
 from cachelint.syntax.graph import NO_NODE, Graph, Op
-
-if TYPE_CHECKING:
-    from cachelint.evaluate.evaluator import Evaluator
+lazy from cachelint.evaluate.evaluator import Evaluator
 
 MAX_CONSTRUCTIONS = 3
 STEPS_PER_ARGUMENT = 800

@@ -8,7 +8,7 @@ from cachelint.model.values import Origin, Value
 
 _FINE = re.compile(r"%[-_0:#]?[MSfsTXcrR+]|(?<!%)[Hh]:mm")
 _ANY_TIME = re.compile(r"%[-_0:#]?[^Zz%\W]|YY|MM|DD")
-COARSE_PARTS = frozenset(
+COARSE_PARTS: frozenset[str] = frozenset(
     """date year month day hour weekday isoweekday isocalendar toordinal days tm_year tm_mon tm_mday tm_wday tm_yday
     tm_hour to_date_string day_name""".split()
 )

@@ -1,10 +1,6 @@
 """Bounds the work of evaluation by counting steps, so that results never depend on a clock."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 STEPS_PER_PART = 6000
 STEPS_PER_UNIT = 12_000
@@ -47,7 +43,7 @@ class Effort:
             raise TooCostly
         self.steps -= steps
 
-    def glance(self, compute: Callable[[], T], steps: int) -> T | None:
+    def glance[T](self, compute: Callable[[], T], steps: int) -> T | None:
         """The result of `compute`, or None if it takes more steps than these."""
         outer = self.floor
         self.floor = max(outer, self.steps - steps)
@@ -66,7 +62,7 @@ class Effort:
         self.glance(compute, steps)
         self.steps = left
 
-    def test(self, compute: Callable[[], T]) -> T | None:
+    def test[T](self, compute: Callable[[], T]) -> T | None:
         before, is_outermost = self.steps, self.floor == NO_FLOOR
         found = self.glance(compute, LONG_LOOK if self._patience > 0 else SHORT_LOOK)
         if is_outermost:
@@ -74,7 +70,9 @@ class Effort:
         return found
 
 
-def remembered(table: dict[K, T], key: K, meanwhile: T, compute: Callable[..., T], *arguments: object) -> T:
+def remembered[K: Hashable, T](
+    table: dict[K, T], key: K, meanwhile: T, compute: Callable[..., T], *arguments: object
+) -> T:
     """`table[key]`, computed once. A value that needs itself reads as `meanwhile`."""
     if key not in table:
         table[key] = meanwhile

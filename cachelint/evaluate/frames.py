@@ -1,11 +1,9 @@
 """Activations of functions and of loop bodies, in which graph nodes get their values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cachelint.evaluate.effort import OVERDRAFT, TooCostly
 from cachelint.model.cadence import Cadence, Change
@@ -13,10 +11,8 @@ from cachelint.model.places import Place, Step
 from cachelint.model.values import UNKNOWN, Lazy, Origin, Unknown, Value
 from cachelint.project.outline import Lines, Outline, Snippet, Statement
 from cachelint.syntax.graph import NO_NODE, Graph, Node, Op
-
-if TYPE_CHECKING:
-    from cachelint.evaluate.evaluator import Evaluator
-    from cachelint.evaluate.objects import Arguments, Function
+lazy from cachelint.evaluate.evaluator import Evaluator
+lazy from cachelint.evaluate.objects import Arguments, Function
 
 MAX_LABEL = 60
 SYSTEM_TEST = re.compile(

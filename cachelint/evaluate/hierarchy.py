@@ -1,28 +1,23 @@
 """Classes, their bases and their subclasses."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import cast
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.objects import MISSING, Class, External, Function, options_of
 from cachelint.model.values import Value
 from cachelint.syntax.graph import Op
+lazy from cachelint.evaluate.scopes import Scope
 
-if TYPE_CHECKING:
-    from cachelint.evaluate.scopes import Scope
-
-T = TypeVar("T")
 MAX_SUBCLASSES = 40
 _NO_BODY = re.compile(r"[\s~#]*+(?:pass\b|\.\.\.|raise NotImplemented|\Z)")
 _PLAIN_BASES = ("object", "abc.", "typing.Generic", "typing.Protocol")
 _FIELD = re.compile(r"\s*(\w+)\s*:(?!\s*(?:\w+\.)?ClassVar)")
 
 
-def per_class(compute: Callable[[Class], list[T]]) -> Callable[[Class], list[T]]:
+def per_class[T](compute: Callable[[Class], list[T]]) -> Callable[[Class], list[T]]:
     @wraps(compute)
     def once(cls: Class) -> list[T]:
         found = cls.cache.get(compute)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
 
 from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import SYSTEM_TEST, Frame, Site
@@ -34,11 +33,10 @@ MAX_PASSES = 120
 _REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
 _WALKS_BY_INDEX = re.compile(r"\w+ < len\([\w.]+\)")
 _TARGET = re.compile(r"for (\w+) in ")
-T = TypeVar("T")
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
 
 
-class _Answers(dict[int, T]):
+class _Answers[T](dict[int, T]):
     __slots__ = ("compute",)
     compute: Callable[[int], T]
 
@@ -47,7 +45,7 @@ class _Answers(dict[int, T]):
         return value
 
 
-def once_each(compute: Callable[[int], T]) -> Callable[[int], T]:
+def once_each[T](compute: Callable[[int], T]) -> Callable[[int], T]:
     """Like `functools.cache`, which takes longer to set up than most passes take to run."""
     answers: _Answers[T] = _Answers()
     answers.compute = compute

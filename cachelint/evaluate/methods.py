@@ -131,7 +131,7 @@ def _folded(text: str, name: str, arguments: Arguments, site: Site) -> Value | N
         )
     try:
         result = getattr(text, name)(*plain)
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         return None
     if isinstance(result, list | tuple):
         return Items(tuple(Const(part, site.place) for part in result))

@@ -1,11 +1,8 @@
 """Values that exist only while code is evaluated. To everything else they are unknown values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Code, Frame, Site
@@ -14,9 +11,7 @@ from cachelint.model.values import ABSENT, Choice, Lazy, Origins, Record, Unknow
 from cachelint.project.outline import Outline, Statement
 from cachelint.project.searches import all_matches
 from cachelint.syntax.graph import Graph
-
-if TYPE_CHECKING:
-    from cachelint.evaluate.scopes import Scope
+lazy from cachelint.evaluate.scopes import Scope
 
 _CALLED = re.compile(r"\b(\w++)\(")
 _DEFINED = re.compile(r"\bdef (\w++)")

@@ -302,7 +302,7 @@ def _computed(left: Any, right: Any, sign: str, site: Site) -> Value:
         result = float(left) ** right if sign == "**" else _ARITHMETIC[sign](left, right)
         if abs(result) < 1e15:
             return Const(result, site.place)
-    except (ArithmeticError, KeyError, TypeError):
+    except ArithmeticError, KeyError, TypeError:
         pass
     return Unknown(label=site.label, place=site.place)
 

@@ -1,12 +1,9 @@
 """The names of a module or of a class body. Only the statements that bind a name asked for are parsed."""
 
-from __future__ import annotations
-
 import builtins
 import posixpath
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame
@@ -15,9 +12,7 @@ from cachelint.evaluate.stores import aged, aged_global
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import Choice, Const, Items, Record, Value
 from cachelint.project.outline import Outline, Statement
-
-if TYPE_CHECKING:
-    from cachelint.evaluate.evaluator import Evaluator
+lazy from cachelint.evaluate.evaluator import Evaluator
 
 PROJECT_ROOT = "/<project>/"
 _TARGETS = re.compile(r"\s*([\w\s,=]+?)\s*(?::[^=]*)?(?:=(?!=)|(?<=[\w\]~])\s*\Z)")

@@ -1,11 +1,9 @@
 """Attributes and globals as they are once the functions that write them have run any number of times."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 from cachelint.evaluate.constants import truth
 from cachelint.evaluate.frames import Frame, Site
@@ -17,10 +15,8 @@ from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
-
-if TYPE_CHECKING:
-    from cachelint.evaluate.evaluator import Evaluator
-    from cachelint.evaluate.scopes import Scope
+lazy from cachelint.evaluate.evaluator import Evaluator
+lazy from cachelint.evaluate.scopes import Scope
 
 _TAKEN_BACK = re.compile(r"finally:\s+self\.(\w+)\.(?:discard|remove)\(")
 _GLOBAL = re.compile(r"global ([\w, ]*)")

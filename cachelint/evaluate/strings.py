@@ -186,7 +186,7 @@ def sections(text: Value, method: str, separator: str, limit: int) -> Value | No
         return map_literals(text, lambda _: (Const(part, place_within(whole, start, start + len(part))),))
 
     starts = accumulate((len(part) + len(separator) * is_split for part in cut), initial=0)
-    return Items(tuple(map(section, starts, cut)))
+    return Items(tuple(map(section, starts, cut, strict=False)))
 
 
 def percent_formatted(template: Value, values: Value, site: Site) -> Value:

@@ -1,11 +1,9 @@
 """Small changes to LibCST nodes that follow the layout and the quotes of the code around them."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import libcst as cst
 
-Item = TypeVar("Item", cst.Arg, cst.BaseElement, cst.BaseDictElement)
 Space = cst.BaseParenthesizableWhitespace
 
 _TIGHT = cst.SimpleWhitespace("")
@@ -74,7 +72,9 @@ def with_element(items: cst.List, value: cst.BaseExpression, after: int) -> cst.
     return items.with_changes(elements=[*elements[:-1], joined, *later])
 
 
-def _appended(items: Sequence[Item], new: Item, opening: Space, closing: Space) -> tuple[list[Item], Space]:
+def _appended[Item: (cst.Arg, cst.BaseElement, cst.BaseDictElement)](
+    items: Sequence[Item], new: Item, opening: Space, closing: Space
+) -> tuple[list[Item], Space]:
     """Returns the items and the white space that now follows them. A comment stays on the line it was on."""
     if not items:
         return [new], closing

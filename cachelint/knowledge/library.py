@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cachelint.knowledge.data import load
 
-T = TypeVar("T")
 Entry = Mapping[str, Any]
 
 
-class ByName(Generic[T]):
+class ByName[T]:
     """Entries under dotted names, in which `*` stands for any run of characters."""
 
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Mapping
 from functools import lru_cache
-from types import MappingProxyType
 from typing import NamedTuple
 
 from cachelint.knowledge.data import load
@@ -22,7 +21,7 @@ from cachelint.knowledge.providers import Provider, provider_named
 
 __all__ = ["Model", "Provider", "Target", "price_date", "prices_are_stale", "resolve_target", "with_overrides"]
 
-NO_OVERRIDES: Overrides = MappingProxyType({})
+NO_OVERRIDES: Overrides = frozendict()
 STALE_AFTER_DAYS = 183
 
 

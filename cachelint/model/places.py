@@ -21,7 +21,7 @@ class Place(NamedTuple):
     end_line: int
     end_column: int
 
-    def holds(self, other: "Place") -> bool:
+    def holds(self, other: Place) -> bool:
         return self.path == other.path and self[1:3] <= other[1:3] and other[3:5] <= self[3:5]
 
 

@@ -67,7 +67,7 @@ class Piece(NamedTuple):
     label: str = ""  # how the source spells a piece of unknown text
     place: Place | None = None
 
-    def with_marker_in_doubt(self) -> "Piece":
+    def with_marker_in_doubt(self) -> Piece:
         return self._replace(marker=self.marker._replace(certain=False, quota=0)) if self.marker else self
 
 

@@ -60,7 +60,7 @@ class Tree(NamedTuple):
     kind: int
     start: int
     end: int
-    kids: tuple["Tree", ...] = ()
+    kids: tuple[Tree, ...] = ()
     data: Any = None
 
 

@@ -5,7 +5,6 @@ shares its untouched parts with the old one, which is how branches and loops are
 """
 
 from collections.abc import Callable, Hashable, Mapping
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from cachelint.model.cadence import Cadence, Change
@@ -220,7 +219,7 @@ class Record(Value):
         self,
         fields: Mapping[str, Value],
         place: Place | None = None,
-        places: Mapping[str, Place] = MappingProxyType({}),
+        places: Mapping[str, Place] = frozendict(),
         rest: tuple[Value, ...] = (),
         origins: tuple[Origin, ...] = (),
         same: object = None,

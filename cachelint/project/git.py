@@ -1,6 +1,7 @@
 """Runs git, for reading only."""
 
 import os
+lazy import subprocess
 
 from cachelint.project.errors import UserError
 
@@ -18,8 +19,6 @@ def checkout_of(folder: str) -> str | None:
 
 
 def run_git(folder: str, *arguments: str, stdin: bytes = b"") -> bytes:
-    import subprocess
-
     environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     # A checkout's own configuration could name a program as its file monitor.
     command = ["git", "-c", "core.fsmonitor=", *arguments]

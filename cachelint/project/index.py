@@ -4,14 +4,12 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, partial
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 from cachelint.project.compact import CompactOutline, Shape
 from cachelint.project.outline import Outline
 from cachelint.project.sources import Questions, Sources, is_python
 from cachelint.project.words import Words, answer, search_question
-
-Fact = TypeVar("Fact")
 
 
 class Answers(NamedTuple):
@@ -24,7 +22,7 @@ class Answers(NamedTuple):
 class Definitions:
     """Where functions of a name seem to be defined. Counting them reads no file."""
 
-    def __init__(self, index: "Index", header: str, counts: dict[str, int]) -> None:
+    def __init__(self, index: Index, header: str, counts: dict[str, int]) -> None:
         self._index = index
         self._header = header
         self._counts = counts
@@ -50,7 +48,7 @@ class Index:
         self._python = [path for path in sources.listed if is_python(path)]
         self.words = Words(self._python, sources.peek)
 
-    def once(self, key: Hashable, find: Callable[[], Fact]) -> Fact:
+    def once[Fact](self, key: Hashable, find: Callable[[], Fact]) -> Fact:
         """A fact about the project that needs no evaluation. Each unit that uses it rests on the same questions."""
         if key not in self._facts:
             outer, self.sources.questions = self.sources.questions, Questions()

@@ -5,12 +5,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from cachelint.model.places import Place
 from cachelint.project.masking import mask
-
-Fact = TypeVar("Fact")
 
 _HEADER = re.compile(r"[ \t\f]*(?:async\s+)?(def|class)[\s\\]+([^\s\\(\[:]+)")
 _IMPORT = re.compile(r"\s*(?:lazy\s+)?(?:from|import)\s")
@@ -29,7 +27,7 @@ class Statement(NamedTuple):
     start: int
     end: int
     header: int  # where the `def` or `class` line starts
-    owner: "Statement | None"  # the class whose body holds it
+    owner: Statement | None  # the class whose body holds it
 
 
 class Snippet(NamedTuple):
@@ -82,7 +80,7 @@ class Outline(Lines):
         super().__init__(path, text)
         self._facts: dict[Hashable, Any] = {}
 
-    def once(self, find: Callable[..., Fact], *arguments: Hashable) -> Fact:
+    def once[Fact](self, find: Callable[..., Fact], *arguments: Hashable) -> Fact:
         """`find(self, *arguments)`, for what follows from the text alone and so holds for every unit."""
         key = (find, arguments)
         if key not in self._facts:

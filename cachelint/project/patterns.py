@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+lazy from pathspec import GitIgnoreSpec
+
 from cachelint.project.errors import UserError
 
 # True when a path is matched, False when a `!` pattern takes it back, None when no pattern speaks of it.
@@ -13,8 +15,6 @@ def matcher(patterns: Iterable[str]) -> Matcher:
     patterns = list(patterns)
     if not patterns:
         return lambda path: None
-
-    from pathspec import GitIgnoreSpec
 
     try:
         spec = GitIgnoreSpec.from_lines(patterns)

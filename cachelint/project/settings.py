@@ -4,9 +4,12 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+lazy import tomllib
 
 from cachelint.project.cache import CacheFolder
 from cachelint.project.errors import UserError
+lazy from cachelint.knowledge.data import FOLDER
+lazy from cachelint.project.validation import settings_mistakes
 
 OWN_FILE = "cachelint.toml"
 PYPROJECT = "pyproject.toml"
@@ -72,8 +75,6 @@ def _read_table(path: str) -> dict[str, Any] | None:
     if shared_with_other_tools and "cachelint" not in text:
         return None
 
-    import tomllib
-
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -89,8 +90,6 @@ def _read_table(path: str) -> dict[str, Any] | None:
 
 def _validate_once(path: str, table: dict[str, Any], cache_dir: str | None) -> None:
     """Loading jsonschema takes longer than a whole cached run, so a table that passed is remembered."""
-    from cachelint.knowledge.data import FOLDER
-
     try:
         content = json.dumps(table, allow_nan=False)
     except (TypeError, ValueError) as error:
@@ -100,8 +99,6 @@ def _validate_once(path: str, table: dict[str, Any], cache_dir: str | None) -> N
     cache = CacheFolder(cache_dir)
     if cache.load("valid-settings", stamp) == content.encode():
         return
-
-    from cachelint.project.validation import settings_mistakes
 
     if mistakes := settings_mistakes(table):
         raise UserError("\n".join(f"{os.path.relpath(path)}: {mistake}" for mistake in mistakes))

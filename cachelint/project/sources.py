@@ -8,6 +8,7 @@ from io import IncrementalNewlineDecoder
 from typing import NamedTuple
 
 from cachelint.model.places import BadFile, Problem
+lazy from cachelint.documents.notebooks import read_notebook
 
 MAX_PYTHON_BYTES = 5_000_000
 MAX_DATA_BYTES = 50_000_000
@@ -88,7 +89,7 @@ class Questions:
         self.names: set[str] = set()
         self.words: set[str] = set()
 
-    def add(self, other: "Questions") -> None:
+    def add(self, other: Questions) -> None:
         self.files |= other.files
         self.outlines |= other.outlines
         self.names |= other.names
@@ -139,8 +140,6 @@ class Sources:
         if text is None:
             text = read_text(f"{self.root}/{path}")
         if is_notebook(path):
-            from cachelint.documents.notebooks import read_notebook
-
             text = read_notebook(text).source
         if keep:
             self._texts[path] = text

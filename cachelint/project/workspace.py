@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+lazy from tempfile import TemporaryDirectory
 
 from cachelint.model.places import BadFile, Problem
 from cachelint.project.discovery import is_within
 from cachelint.project.settings import Config
 from cachelint.project.sources import is_notebook, read_text
-
-if TYPE_CHECKING:
-    from cachelint.documents.notebooks import Notebook
+lazy from cachelint.documents.notebooks import Notebook, read_notebook
 
 
 class Workspace(NamedTuple):
@@ -28,8 +27,6 @@ class Workspace(NamedTuple):
 
 def decode(name: str, content: bytes) -> str:
     """The text that the analysis would read if a file of this name held `content`."""
-    from tempfile import TemporaryDirectory
-
     with TemporaryDirectory() as folder:
         path = os.path.join(folder, os.path.basename(name))
         with open(path, "wb") as file:
@@ -69,8 +66,6 @@ class Texts:
             text = read_text(os.path.join(self._workspace.root, path))
         if not is_notebook(path):
             return text
-
-        from cachelint.documents.notebooks import read_notebook
 
         self._notebooks[path] = read_notebook(text)
         return self._notebooks[path].source

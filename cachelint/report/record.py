@@ -56,7 +56,7 @@ class Locator(NamedTuple):
         spot = self.problem_spot(problem)
         return f"{spot.file_and_line if problem.line else printable(spot.path)}: {problem.message}"
 
-    def from_checkout(self) -> "Locator":
+    def from_checkout(self) -> Locator:
         """Code hosts want paths from the top of the repository, wherever the command ran."""
         return self._replace(base=checkout_of(self.root) or self.base)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+lazy import logging
 
 from cachelint.documents.prompts import read_requests
 from cachelint.evaluate.evaluator import Evaluator
@@ -60,8 +61,6 @@ def python_requests(
 
 def internal_problem(place: Place, error: Exception) -> Problem:
     """The error's own message may quote the source, so only the debug log has it."""
-    import logging
-
     logging.getLogger("cachelint").debug("at %s:%d", place.path, place.line, exc_info=error)
     if isinstance(error, RecursionError):
         return Problem(place.path, "the code is nested too deeply to follow", place.line)

@@ -42,11 +42,11 @@ class Within(NamedTuple):
     def has(self, tag: str) -> bool:
         return has_tag(self.origins, tag)
 
-    def through(self, place: Place | None) -> "Within":
+    def through(self, place: Place | None) -> Within:
         note = "it is put in this field" if self.trail else "it goes into the request here"
         return self._replace(trail=(*self.trail, Step(place, note))) if place else self
 
-    def inside(self, group: Group) -> "Within":
+    def inside(self, group: Group) -> Within:
         if not (group.origins or group.step or group.count):
             return self
         is_run = group.count != Count.ONCE or has_state(group.origins)

@@ -89,7 +89,7 @@ class Graph(NamedTuple):
     nodes: list[Node]
     parameters: list[tuple[str, int]]  # names, with their stars, and PARAMETER nodes
     exits: dict[str, int]  # the RESULT, and what is left in parameters and outer names
-    children: list["Graph"]
+    children: list[Graph]
     decorators: list[str]  # as written, without their arguments
     returns: int  # the return annotation
     docstring: str

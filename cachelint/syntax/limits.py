@@ -68,7 +68,7 @@ class _Level:
             self.deepest = max(self.deepest, self.links + self.inner)
             self.links = self.inner = self.strings = 0
 
-    def close(self, outer: "_Level") -> None:
+    def close(self, outer: _Level) -> None:
         outer.inner = max(outer.inner, self.deepest, self.links + self.inner)
 
 

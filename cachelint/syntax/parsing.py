@@ -6,6 +6,10 @@ from cachelint.model.places import BadFile
 from cachelint.project.stamps import digest
 from cachelint.syntax.graph import Graph, graph_from_json
 from cachelint.syntax.store import GraphStore
+lazy from cachelint.syntax.limits import refuse_extremes
+lazy from cachelint.syntax.lowering import lower_statement
+lazy from cachelint.syntax.statements import read_statement
+lazy from cachelint.syntax.thinning import thinned
 
 
 class Parser:
@@ -39,10 +43,5 @@ def _entry(text: str) -> str:
 
 
 def parse(text: str) -> Graph:
-    from cachelint.syntax.limits import refuse_extremes
-    from cachelint.syntax.lowering import lower_statement
-    from cachelint.syntax.statements import read_statement
-    from cachelint.syntax.thinning import thinned
-
     refuse_extremes(text)
     return lower_statement(read_statement(thinned(text)), text)

@@ -16,7 +16,7 @@ from cachelint.model.tree import Tree
 from cachelint.project.compact import CompactOutline
 from cachelint.project.outline import Statement
 from cachelint.project.settings import Settings
-from cachelint.syntax import statements
+from cachelint.syntax import parsing, statements
 from cachelint.syntax.expressions import block
 
 SETTINGS = [Settings(), Settings(model="gpt-4o"), Settings(traffic={"calls-per-day": 500})]
@@ -122,6 +122,6 @@ def test_parsing_whole_files_gives_the_same_report(tmp_path: Path, monkeypatch: 
         return block([statements.StatementReader(text).read(nodes[text])]) if text in nodes else lazily(text)
 
     lazy = report(tmp_path, files)
-    monkeypatch.setattr(statements, "read_statement", from_the_whole_file)
+    monkeypatch.setattr(parsing, "read_statement", from_the_whole_file)
     assert report(tmp_path, files) == lazy
     assert sum(asked) > 0.95 * len(asked)

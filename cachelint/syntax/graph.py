@@ -17,7 +17,7 @@ _numbered = count(1).__next__
 class Op:
     """Each comment lists a node's `args`, then its `data`.
 
-    This is no enum, since Python 3.11 takes four times as long to read an enum's member.
+    This is no enum, since graphs are read back from JSON, and plain numbers need no conversion.
     """
 
     CONST = _numbered()  # ; the value

@@ -7,13 +7,13 @@ from functools import partial
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.tool_state import tool_bodies
-from cachelint.knowledge.names import opens_with
+from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.places import Place
 from cachelint.project.index import Index
 from cachelint.project.outline import Outline
 from cachelint.syntax.graph import Op
 
-_NOTES = (".md", ".txt")
+_PROSE = (".md", ".txt")
 _WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
 _SAVES = re.compile(r"\s*(?:await )?(?:\w+\.)*_?(?:write|append|save)_\w+\(")
 _MOVES_A_COPY_TO = r"(?:os\.replace\([^,\n]+, |te?mp\w*\.replace\()"
@@ -76,7 +76,7 @@ def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
 
 def _writes_by_name(file_name: str, read: Site) -> Iterator[Place]:
     """The lines, in any module, that name a file of notes as they write it."""
-    if not file_name[1:].lower().endswith(_NOTES):
+    if not (file_name[1:].lower().endswith(_PROSE) and mentions(file_name, "notes")):
         return
     index, named = read.evaluator.index, re.compile(rf"""{re.escape(file_name)}["']""")
     for outline in map(index.outline, index.files_matching(posixpath.splitext(file_name)[0], named)):

@@ -11,9 +11,9 @@ from cachelint.evaluate.latches import latches_in
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
 from cachelint.evaluate.opening import finish_turns
-from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.origins import capped, origins_of
 from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
-from cachelint.model.cadence import Change
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
 lazy from cachelint.evaluate.evaluator import Evaluator
 lazy from cachelint.evaluate.scopes import Scope
@@ -76,7 +76,8 @@ def _after_method(
     if "self." + name in flags and type(getattr(value, "value", None)) is bool:
         return Choice((Const(False), Const(True)))
     if flags:
-        value = run(value, is_first=True) or value
+        first = run(value, is_first=True) or value
+        value = value if first is value else capped(first, Cadence.CONVERSATION)
     growth = _growth(writer, "self." + name)
     if truth(value) is False and not _builds_on(writer, "self." + name) and _is_of_fixed_make(new := run(value)):
         return new

@@ -57,6 +57,8 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
         return None
     if anchor.kind == Kind.ARGUMENT and _is_passed_along(outline, anchor.end, function):
         return None
+    if anchor.kind == Kind.MESSAGE and function and opens_with(function.name, "logging"):
+        return None
     if anchor.kind == Kind.AGEING and not (function and may_age_messages(function)):
         return None
     if anchor.kind == Kind.CONSTANT:

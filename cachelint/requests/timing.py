@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
-from cachelint.evaluate.latches import called_each_time, latch_around, latches_in
+from cachelint.evaluate.latches import Latch, called_each_time, latch_around, latches_in
 from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.tool_state import tool_bodies
@@ -43,7 +43,7 @@ class Timing:
 
     def cadence(self, origin: Origin) -> tuple[Cadence, str | None]:
         """How often a value with this origin differs between sends, and what that rests on."""
-        cap = Cadence.CALL if origin.cadence is None else origin.cadence
+        cap = min(Cadence.CALL if origin.cadence is None else origin.cadence, self._fastest)
         moment, assumption = origin.moment, origin.assumption
         if isinstance(moment, Function):
             is_between = self.runs_between_sends(moment) and (self.is_sent or moment is not self.frames[0].function)
@@ -78,12 +78,23 @@ class Timing:
             return False
         latch = latch_around(frame.function, _place_within(frame, inner) or origin.place)
         level = self._levels.get(frame.site)
-        if latch is None or level is None or self.send is None:
+        if latch is None or level is None:
             return latch is not None
-        if not self.is_sent and not any(self._levels[loop.site] <= level for loop in self.loops):
-            return True  # the prompt is only made there
-        to_the_send = _place_within(frame, self.frames[level - 1] if level else None) or self.send.place
-        return latch_around(frame.function, to_the_send) is not latch
+        return self._latch_at(level) is not latch
+
+    def _latch_at(self, level: int) -> Latch | None:
+        """The latch in which one of the frames around the send goes on towards it."""
+        frame = self.frames[level]
+        if self.send is None or not latches_in(frame.function):
+            return None
+        inner = self.frames[level - 1] if level else None
+        return latch_around(frame.function, _place_within(frame, inner) or self.send.place)
+
+    @cached_property
+    def _fastest(self) -> Cadence:
+        """A prompt that is only made behind a latch, and sent later, is made once whatever goes into it."""
+        is_latched = not self.is_sent and any(map(self._latch_at, range(len(self._turn_frames))))
+        return Cadence.CONVERSATION if is_latched else Cadence.CALL
 
     def is_every_turn(self, origin: Origin) -> bool:
         """False for what only a method does that no turn calls, such as one that a user's command runs."""

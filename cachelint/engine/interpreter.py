@@ -8,7 +8,6 @@ from contextlib import contextmanager
 
 RECURSION_LIMIT = 20_000
 STACK_BYTES = 128 << 20  # reserved, not used: enough for that many frames, and for LibCST's parser on top
-_FRAME_WORDS = 1 << 20
 OBJECTS_BETWEEN_COLLECTIONS = 3_000_000
 
 
@@ -33,7 +32,7 @@ def on_deep_stack[Result](work: Callable[[], Result]) -> Result:
 
     def run() -> None:
         try:
-            results.append(_in_one_chunk(work))
+            results.append(work())
         except BaseException as error:
             errors.append(error)
 
@@ -47,15 +46,6 @@ def on_deep_stack[Result](work: Callable[[], Result]) -> Result:
     if errors:
         raise errors[0]
     return results[0]
-
-
-def _in_one_chunk[Result](work: Callable[[], Result]) -> Result:
-    return work()
-
-
-# CPython keeps frames in chunks of 16 kB, and maps or unmaps one whenever a call crosses an edge, which deep
-# recursion does all the time. A frame just larger than a power of two gets twice that, and its callees use the rest.
-_in_one_chunk.__code__ = _in_one_chunk.__code__.replace(co_stacksize=_FRAME_WORDS)
 
 
 def collect_if_due() -> None:

@@ -125,3 +125,22 @@ def test_parsing_whole_files_gives_the_same_report(tmp_path: Path, monkeypatch: 
     monkeypatch.setattr(parsing, "read_statement", from_the_whole_file)
     assert report(tmp_path, files) == lazy
     assert sum(asked) > 0.95 * len(asked)
+
+
+def test_tabs_give_the_same_findings_as_spaces(tmp_path: Path) -> None:
+    def found(folder: Path, files: dict[str, str]) -> list[tuple[str, int, str]]:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        analysis = analyse(str(folder), sorted(files), Settings(), cache_dir=None)
+        return sorted((finding.place.path, finding.place.line, finding.code) for finding in analysis.findings)
+
+    files = together([case for case in ALL_CASES if any("class " in text for text in case.files.values())])
+    indents = re.compile(r"(?m)^(?:    )+")
+    with_tabs = {
+        name: indents.sub(lambda spaces: "\t" * (len(spaces[0]) // 4), text) if name.endswith(".py") else text
+        for name, text in files.items()
+    }
+    expected = found(tmp_path / "spaces", files)
+    assert expected
+    assert found(tmp_path / "tabs", with_tabs) == expected

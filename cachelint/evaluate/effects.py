@@ -82,7 +82,9 @@ def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | 
 def _edits_a_parameter(code: str) -> bool:
     header, _, body = code.partition(":\n")
     names = re.findall(r"[(,]\s*(\w+)\s*(?=[:,=)])", header)
-    return occurs(_MAY_EDIT, body) and any(find_write(code, " " + name, 0, len(code), False) for name in names)
+    return occurs(_MAY_EDIT, body) and any(
+        find_write(code, gap + name, 0, len(code), False) for name in names for gap in " \t"
+    )
 
 
 def _parameter_at(parameters: list[tuple[str, int]], call: Site, slot: int | str, arguments: Arguments) -> str | None:

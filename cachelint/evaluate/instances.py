@@ -141,7 +141,8 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
 
 
 def _is_one_of_a_few(cls: Class, name: str) -> bool:
-    return cls.outline.code.find(f" {name}: Literal[", cls.statement.start, cls.statement.end) >= 0
+    code, statement = cls.outline.code, cls.statement
+    return any(code.find(f"{gap}{name}: Literal[", statement.start, statement.end) >= 0 for gap in " \t")
 
 
 def _open_container(default: Value, name: str, site: Site, outside: Value | None) -> Value:

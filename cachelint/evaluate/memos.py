@@ -9,7 +9,7 @@ from cachelint.evaluate.writers import find_write
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import Value
 
-_EARLY_RETURN = re.compile(r"\n +if [^\n]*:\n +return ((?:self\.|cls\.)?\w+)(?:\[[^\n]*\]|\.\w+)?\n")
+_EARLY_RETURN = re.compile(r"\n[ \t]+if [^\n]*:\n[ \t]+return ((?:self\.|cls\.)?\w+)(?:\[[^\n]*\]|\.\w+)?\n")
 
 
 def as_remembered(result: Value, frame: Frame) -> Value:

@@ -50,6 +50,5 @@ def _fresh_query(call: Site) -> Site | None:
     query = call.operand_site(at + 1)
     if query.node.op not in _WORKED_OUT or query.node.scope != call.node.scope or query.text.startswith("self."):
         return None
-    return (
-        query if any(origin.change is None and origin.moment for origin in origins_of(call.operand(at + 1))) else None
-    )
+    is_from_outside = any(origin.change is None and origin.moment for origin in origins_of(call.operand(at + 1)))
+    return query if is_from_outside else None

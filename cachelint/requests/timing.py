@@ -25,7 +25,7 @@ _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
-_LOOP = re.compile(r"\n( +)(?:while|for) [^\n]*(?:\n\1 [^\n]*|\n(?=\n))*+")
+_LOOP = re.compile(r"\n([ \t]+)(?:while|for) [^\n]*(?:\n\1[ \t][^\n]*|\n(?=\n))*+")
 _OWN_CALL = re.compile(r"self\.(\w+)\(")
 _HANDS_BACK_ITS_FUNCTION = re.compile(r"\breturn (?:fn|func|function|f)\s*\Z")
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")

@@ -129,9 +129,7 @@ def test_parsing_whole_files_gives_the_same_report(tmp_path: Path, monkeypatch: 
 
 def test_tabs_give_the_same_findings_as_spaces(tmp_path: Path) -> None:
     def found(folder: Path, files: dict[str, str]) -> list[tuple[str, int, str]]:
-        for name, text in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text, encoding="utf-8")
+        write(folder, files)
         analysis = analyse(str(folder), sorted(files), Settings(), cache_dir=None)
         return sorted((finding.place.path, finding.place.line, finding.code) for finding in analysis.findings)
 

@@ -3,7 +3,18 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
-from cachelint.evaluate import calls, displays, edits, effects, instances, libraries, loops, operators, parameters
+from cachelint.evaluate import (
+    calls,
+    displays,
+    edits,
+    effects,
+    instances,
+    libraries,
+    loops,
+    operators,
+    parameters,
+    subscripts,
+)
 from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site, code_of
@@ -292,8 +303,8 @@ _OPERATIONS: dict[int, Callable[[Site], Value]] = {
     Op.FUNCTION: _function,
     Op.CLASS: _class,
     Op.ATTR: _attribute,
-    Op.INDEX: operators.index,
-    Op.SLICE: operators.slice_,
+    Op.INDEX: subscripts.index,
+    Op.SLICE: subscripts.slice_,
     Op.CALL: calls.call_node,
     Op.TEXT: displays.text,
     Op.HOLE: displays.hole,

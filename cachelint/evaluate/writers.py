@@ -20,7 +20,7 @@ _LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
 _WALKED = re.compile(r"self\.(\w+)(?::\n|\[-?\d\]\n)")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
-_OWN_CALL = re.compile(r"self\.(\w+)\(")
+OWN_CALL = re.compile(r"self\.(\w+)\(")
 _CALLS_DEEP = 2
 
 
@@ -75,7 +75,7 @@ def _writers(cls: Class, name: str) -> set[str]:
     users = [method for method in methods if spelling in method.source]
     names = {method.name for method in users if writes(method, spelling) or _lets_go_of(method.source, name)}
     for _ in range(_CALLS_DEEP if names else 0):
-        names |= {method.name for method in methods if not names.isdisjoint(all_matches(_OWN_CALL, method.source))}
+        names |= {method.name for method in methods if not names.isdisjoint(all_matches(OWN_CALL, method.source))}
     return names
 
 

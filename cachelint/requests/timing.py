@@ -9,7 +9,7 @@ from cachelint.evaluate.latches import Latch, called_each_time, latch_around, la
 from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.tool_state import tool_bodies
-from cachelint.evaluate.writers import CONSTRUCTORS
+from cachelint.evaluate.writers import CONSTRUCTORS, OWN_CALL
 from cachelint.knowledge.library import marker_fields
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
@@ -26,7 +26,6 @@ _TURNS = re.compile(
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _LOOP = re.compile(r"\n([ \t]+)(?:while|for) [^\n]*(?:\n\1[ \t][^\n]*|\n(?=\n))*+")
-_OWN_CALL = re.compile(r"self\.(\w+)\(")
 _HANDS_BACK_ITS_FUNCTION = re.compile(r"\breturn (?:fn|func|function|f)\s*\Z")
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 
@@ -268,7 +267,7 @@ def _called_by_the_driver(step: Function | None) -> set[str]:
         assert step is not None
         is_driver = step.name in method.called_names and not occurs(step.scope.evaluator.library.asks, method.source)
         for loop in _LOOP.finditer(method.source) if is_driver else ():
-            called |= set(_OWN_CALL.findall(loop[0])) if f"self.{step.name}(" in loop[0] else set()
+            called |= set(OWN_CALL.findall(loop[0])) if f"self.{step.name}(" in loop[0] else set()
     return called
 
 

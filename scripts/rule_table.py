@@ -50,6 +50,8 @@ def refreshed(page: str) -> str:
         "## When several rules fit",
         "One cause gives one finding, from the first of these that fits:",
         ", ".join(PRECEDENCE) + ".",
+        "Sends that share one body make one CL203 or CL204 finding, and values that enter one line of a prompt\n"
+        "make one CL101 finding. Its trace names the others.",
     ]
     return "\n\n".join(sections) + "\n"
 

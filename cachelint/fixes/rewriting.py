@@ -1,6 +1,7 @@
 """Applies edits to the bytes of one Python file, and leaves every other byte as it was."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from importlib.util import decode_source
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ def parse_module(content: bytes) -> cst.Module:
 
 class _Source:
     def __init__(self, content: bytes) -> None:
-        self.module = parse_module(content)
+        self.module = parse_module(content).with_changes(has_trailing_newline=content.endswith((b"\n", b"\r")))
         self.ranges: Mapping[cst.CSTNode, CodeRange] = MetadataWrapper(self.module, unsafe_skip_copy=True).resolve(
             PositionProvider
         )
@@ -96,8 +97,6 @@ def rewrite(
     unchanged = Rewritten(content, [])
     try:
         source = _Source(content)
-        if source.module.bytes != content:
-            return unchanged
     except _FAILURES:
         return unchanged
 
@@ -114,11 +113,26 @@ def rewrite(
             around_replacements.update(path)
             done.append(task)
     try:
-        result = source.module.visit(_Replace(replacements)).bytes
+        result = _carried_over(source.module.bytes, source.module.visit(_Replace(replacements)).bytes, content)
         cst.parse_module(result)
     except _FAILURES:
         return unchanged
     return Rewritten(result, done)
+
+
+def _carried_over(printed: bytes, edited: bytes, content: bytes) -> bytes:
+    """LibCST drops some whitespace, such as a form feed, so the lines that no edit touched come from the file."""
+    if printed == content:
+        return edited
+    old, new, own = (text.splitlines(keepends=True) for text in (printed, edited, content))
+    if len(old) != len(own):
+        raise CannotFix
+    lines = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal" and old[start:end] != own[start:end]:
+            raise CannotFix
+        lines += own[start:end] if change == "equal" else new[new_start:new_end]
+    return b"".join(lines)
 
 
 def _replacement(

@@ -205,6 +205,14 @@ def test_every_other_byte_is_kept(header, encoding, newline):
     assert content == expected.replace("\n", newline).encode(encoding)
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("header", ["", "if a:\n    b = 1\n\fc = 2\n", "try:\n    a\nexcept OSError :\n    pass\n"])
+def test_whitespace_that_libcst_does_not_print_is_kept(header, newline):
+    plain, edit = task(header + "x = «json.dumps(x)»\n", EditKind.SORT_KEYS, "json.dumps")
+    content, _ = rewrite(plain.replace("\n", newline).encode(), [edit])
+    assert content.decode() == (header + "x = json.dumps(x, sort_keys=True)\n").replace("\n", newline)
+
+
 def test_of_two_nested_edits_one_waits_for_the_next_pass():
     plain, outer = task("«json.dumps(list(tags))»", EditKind.SORT_KEYS, "json.dumps")
     _, inner = task("json.dumps(«list(tags)»)", EditKind.SORT_STRINGS)

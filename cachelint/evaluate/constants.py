@@ -1,6 +1,7 @@
-"""Reads plain strings, numbers and truth out of symbolic values."""
+"""Reads plain strings, numbers, truth and markers out of symbolic values."""
 
 from cachelint.evaluate.objects import Bound, Class, FilePath, Function, Instance, Module, Opaque, options_of
+from cachelint.knowledge.library import marker_fields
 from cachelint.model.values import Choice, Const, Count, Group, Items, Record, Text, Unknown, Value, force
 
 MAX_PARTS = 4000
@@ -105,3 +106,14 @@ def _has_content(run: tuple[Value, ...], is_text: bool, depth: int = 0) -> bool 
             return True
         outcome = None if found is None else outcome
     return outcome
+
+
+def has_marker(value: Value, depth: int = 0) -> bool:
+    """Whether a message, a block or a list of them may hold a marker."""
+    value = force(value)
+    if isinstance(value, Record):
+        if any(name in value.fields and not is_none(value.get(name)) for name in marker_fields()):
+            return True
+        return depth < 4 and "content" in value.fields and has_marker(value.fields["content"], depth + 1)
+    inner = value.items if isinstance(value, Items | Group) else value.options if isinstance(value, Choice) else ()
+    return depth < 6 and any(has_marker(item, depth + 1) for item in inner[:50])

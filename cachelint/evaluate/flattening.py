@@ -45,7 +45,9 @@ def _stays_whole(group: Group) -> bool:
 
 
 def _outlasts_its_group(origin: Origin, group: Group) -> bool:
-    return origin.change in ORDERS or (group.count != Count.ONCE and origin.tag not in (Tag.REVISIT, Tag.OLD))
+    if origin.change in ORDERS or origin.tag == Tag.SORTED:
+        return True
+    return group.count != Count.ONCE and origin.tag not in (Tag.REVISIT, Tag.OLD)
 
 
 def _first_few(members: list[Value], count: int) -> tuple[Value, ...]:
@@ -58,4 +60,5 @@ def _first_few(members: list[Value], count: int) -> tuple[Value, ...]:
 
 
 def _changes_in(values: list[Value]) -> tuple[Origin, ...]:
-    return tuple(origin for value in values for origin in origins_of(value) if origin.change)
+    of_each = (origins for origins in map(origins_of, values) if not has_tag(origins, Tag.TURN))
+    return tuple(origin for origins in of_each for origin in origins if origin.change)

@@ -9,6 +9,7 @@ from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.writers import find_write, writers_of
 from cachelint.knowledge.names import ends_with
 from cachelint.model.places import Place
+from cachelint.project.outline import end_of_block
 
 _TEST = re.compile(
     r"\n(?P<indent>[ \t]++)if (?P<negated>not )?(?P<name>[\w.]++)(?P<none> is (?:not )?None| == 0)?"
@@ -80,15 +81,10 @@ def _find_gates(code: str) -> Iterator[_Gate]:
         name, indent = test["name"], len(test["indent"])
         if "." in name or re.search(rf"global [\w, ]*\b{name}\b", code):
             holds_if_set = bool(test["negated"]) == (test["none"] in (" is None", " == 0"))
-            start, end = test.end(), _end_of_block(code, test.end(), indent)
+            start, end = test.end(), end_of_block(code, test.end(), indent)
             if not test["more"] and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
-                start, end, holds_if_set = end, _end_of_block(code, end, indent - 1), not holds_if_set
+                start, end, holds_if_set = end, end_of_block(code, end, indent - 1), not holds_if_set
             yield _Gate(name, test.start("name"), start, end, holds_if_set)
-
-
-def _end_of_block(code: str, start: int, indent: int) -> int:
-    after = re.compile(rf"\n(?:[ \t#]*+\n)*+[ \t]{{0,{indent}}}[^\s#)\]}}~]").search(code, start)
-    return after.start() if after else len(code.rstrip())
 
 
 def _closes(gate: _Gate, function: Function) -> bool:

@@ -66,7 +66,8 @@ class Unrolling:
         over = () if site.node.args[0] == NO_NODE else (site.operand_site(0).step("one is added for each of these"),)
         self._made_here: tuple[Origin, ...] = (Origin(None, site.place, _iterated_call(site), tag=Tag.LOOP, via=over),)
         self._sorts = site.frame.code.sorts_by_role and occurs(SYSTEM_TEST, site.text)
-        self._made_here += (Origin(None, site.place, "", tag=Tag.SORTED),) if self._sorts else ()
+        self._sorted_here = (Origin(None, site.place, "", tag=Tag.SORTED),) if self._sorts else ()
+        self._made_here += self._sorted_here
         if (target := _TARGET.match(site.frame.code.snippet.text, site.node.start)) and mentions(target[1], "examples"):
             self._made_here += (Origin(None, site.place, "", tag=Tag.EXAMPLES),)
         self.end = self._run(self.items, self.start, (), False)
@@ -129,7 +130,9 @@ class Unrolling:
         end = self._run(group.items, entry, path, repeated or is_repeated, aged)
         count = Count.FEW if is_repeated and self.data.breaks else group.count
         window = budget_origin(self.site) if is_repeated and self.data.breaks else None
-        origins = group.origins + self._made_here * is_repeated + ((window,) if window else ())
+        origins = (
+            group.origins + (self._made_here if is_repeated else self._sorted_here) + ((window,) if window else ())
+        )
         growth = Growth(count, origins, group.limit)
 
         @once_each

@@ -206,14 +206,3 @@ def _rest_entries(part: Value) -> Value:
     if isinstance(part, Unknown):
         return Group((Items((part_of(part, "*"), part_of(part, "*")), "tuple"),), Count.MANY)
     return part
-
-
-def has_marker(value: Value, depth: int = 0) -> bool:
-    """Whether a message, a block or a list of them may hold a marker."""
-    value = force(value)
-    if isinstance(value, Record):
-        if any(name in value.fields and not is_none(value.get(name)) for name in marker_fields()):
-            return True
-        return depth < 4 and "content" in value.fields and has_marker(value.fields["content"], depth + 1)
-    inner = value.items if isinstance(value, Items | Group) else value.options if isinstance(value, Choice) else ()
-    return depth < 6 and any(has_marker(item, depth + 1) for item in inner[:50])

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial, reduce
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
+from cachelint.evaluate.constants import has_marker
 from cachelint.evaluate.flattening import simplified
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
 from cachelint.evaluate.origins import has_state, has_tag, origins_of, part_of, rewritten, without_order
@@ -88,7 +90,14 @@ def join(values: Sequence[Value], fork: Fork = ANY) -> Value:
         distinct.setdefault(_sameness(leaf), leaf)
         if len(distinct) == MAX_OPTIONS:
             break
-    return Choice(tuple(distinct.values()), None, fork.origins, fork.place)
+    return Choice(tuple(distinct.values()), None, partial(_with_inner_guards, choice), fork.place)
+
+
+def _with_inner_guards(choice: Choice) -> tuple[Origin, ...]:
+    """A flattened choice still shows that a marker in it is for only a few elements."""
+    inner = (option for option in choice.options if type(option) is Choice and has_marker(option))
+    guards = (one for option in inner for one in _with_inner_guards(option) if one.tag == Tag.POSITION)
+    return (*choice.origins, *islice(guards, 1))
 
 
 def each_option(choice: Choice, operation: Callable[[Value], Value]) -> Value:

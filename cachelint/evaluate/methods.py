@@ -2,7 +2,7 @@
 
 from cachelint.evaluate.boundaries import halves
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, slowed, stopped
-from cachelint.evaluate.constants import integer, is_none, literal, truth, usual_text
+from cachelint.evaluate.constants import has_marker, integer, is_none, literal, truth, usual_text
 from cachelint.evaluate.copies import copied
 from cachelint.evaluate.files import path_method
 from cachelint.evaluate.frames import Site
@@ -13,7 +13,6 @@ from cachelint.evaluate.mappings import (
     as_mapping,
     entries,
     field,
-    has_marker,
     key_of,
     merged,
     unknown_field,

@@ -1,6 +1,6 @@
 """A conversation whose first turn carries a marker, and whose later turns do not."""
 
-from cachelint.evaluate.mappings import has_marker
+from cachelint.evaluate.constants import has_marker
 from cachelint.evaluate.merging import Growth, finish, is_spliced
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.values import Count, Group, Items, Value

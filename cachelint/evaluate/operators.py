@@ -30,6 +30,8 @@ from cachelint.evaluate.origins import controlling, derived, origins_of, without
 from cachelint.evaluate.sequences import concatenate, items_of, set_of
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated
 from cachelint.knowledge.library import marker_fields
+from cachelint.knowledge.names import is_named
+from cachelint.model.cadence import Change
 from cachelint.model.values import (
     ABSENT,
     FALSE,
@@ -51,8 +53,7 @@ from cachelint.syntax.graph import Op
 MAX_BUCKETS = 100
 _END_CUT = re.compile(r"([\w.]+)\[(?:-([\w.]+) ?:|: ?([\w.]+))\]")
 _LENGTH_TEST = re.compile(r"len\(([\w.]+)\) [<>]=? ([\w.]+)")
-_DRAWS_AN_ID = re.compile(r"uuid|token_hex")
-_READS_AN_ID = re.compile(r"""(?:\.get\(["']|\[["']|\.)(?:\w*call_)?id["')\]]*$""")
+_LAST_KEY = re.compile(r"""(?:\.get\(["']|\[["']|\.)(\w+)["')\]]*$""")
 _HASHED = re.compile(r"hash|digest|crc32|adler32")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -140,7 +141,7 @@ def either(site: Site) -> Value:
     right = site.operand(1)
     if site.operand_site(0).node.op in (Op.COMPARE, Op.NOT, Op.AND) or isinstance(left, Test):
         return right if truth(right) else _combined(site, left, right)
-    if _DRAWS_AN_ID.search(site.operand_site(1).text) and _is_stored(left):
+    if _is_a_stored_id(left) and any(origin.change == Change.RANDOM for origin in origins_of(right)):
         return left  # nothing shows that the id is ever missing
     kept = [option for option in options_of(left) if truth(option) is not False]
     if truth(right) is False and not isinstance(right, Const):
@@ -150,9 +151,10 @@ def either(site: Site) -> Value:
     return join([join(kept), right], Fork((site.frame, site.index), (), site.place))
 
 
-def _is_stored(value: Value) -> bool:
+def _is_a_stored_id(value: Value) -> bool:
     """Whether it is read from a record that the code does not show, and so is no argument that callers may omit."""
-    return type(value) in (Unknown, Opaque) and _READS_AN_ID.search(getattr(value, "label", "")) is not None
+    key = _LAST_KEY.search(getattr(value, "label", "")) if type(value) in (Unknown, Opaque) else None
+    return key is not None and is_named(key[1], "message-id")
 
 
 def _combined(site: Site, *tests: Value) -> Value:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from cachelint.evaluate.constants import integer, is_none, number
+from cachelint.evaluate.constants import has_marker, integer, is_none, number
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names
-from cachelint.evaluate.mappings import entries, has_marker
+from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order

@@ -11,7 +11,7 @@ from cachelint.evaluate.writers import find_write
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
 from cachelint.project.index import Index
-from cachelint.project.outline import Outline
+from cachelint.project.outline import Outline, end_of_block
 
 _TOOL = re.compile(r"@(?<=[ \t\n]@)[\w.]*tool\w*\b")
 _HEADER = re.compile(r"^([ \t]*)(?:async )?def ", re.M)
@@ -38,8 +38,7 @@ def tool_bodies(index: Index) -> list[tuple[Outline, int, int]]:
 def _find_tool_bodies(index: Index) -> Iterator[tuple[Outline, int, int]]:
     for outline, found in index.search("tool", _TOOL):
         if header := _HEADER.search(outline.code, found.end()):
-            after = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}[^\s#)]").search(outline.code, header.end())
-            yield outline, header.end(), after.start() if after else len(outline.code)
+            yield outline, header.end(), end_of_block(outline.code, header.end(), len(header[1]))
 
 
 def _written_by_tools(name: str, site: Site) -> tuple[Origin, ...]:

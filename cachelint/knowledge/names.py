@@ -22,6 +22,11 @@ def ends_with(text: str, *meanings: str) -> bool:
     return _has(text, meanings, "", "$")
 
 
+def is_named(name: str, *meanings: str) -> bool:
+    """Whether the whole name is such a word."""
+    return _has(name, meanings, "^_*", "$")
+
+
 def word_pattern(*meanings: str, start: str = "") -> str:
     """Matches such a word in lower-case code."""
     words = [word for meaning in meanings for word in load("names.json")[meaning]["words"]]

@@ -70,6 +70,12 @@ def open_brackets(code: str, start: int, end: int) -> int:
     return opened - count(")", start, end) - count("]", start, end) - count("}", start, end)
 
 
+def end_of_block(code: str, start: int, indent: int) -> int:
+    """Where masked code last has a statement, from `start` on, before a line with no more than this indent."""
+    after = re.compile(rf"\n(?:[ \t#]*+\n)*+[ \t]{{0,{indent}}}[^\s#)\]}}~]").search(code, start)
+    return after.start() if after else len(code.rstrip())
+
+
 @cache
 def _line_at(indent: str) -> re.Pattern[str]:
     return re.compile(rf"\n\f*{indent}(?=[^\s#)\]}}])")

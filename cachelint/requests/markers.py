@@ -4,6 +4,7 @@ import math
 import re
 
 from cachelint.evaluate.constants import literal, truth, usual_text
+from cachelint.evaluate.frames import Site
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Fault, Marker
@@ -13,6 +14,7 @@ from cachelint.requests.quotas import Quota, quota_of
 from cachelint.requests.roles import is_for_the_system_only
 from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Walker, Within, is_doubtful
+from cachelint.syntax.graph import Op
 
 _HAS_A_HINT = re.compile(r"""["'\w]*cache["'\w]* in \w+|\w+\.get\(["'\w]*cache["'\w]*\)""", re.I)
 _TYPES = {"cache_control": ("type", "ephemeral"), "cachePoint": ("type", "default")}
@@ -39,7 +41,14 @@ def _repeating_step(origin: Origin) -> Step:
 
 def _is_asked_for(within: Within) -> bool:
     """Whether an element is marked only if it came with a marker, or with the project's own hint for one."""
-    return any(holds and _HAS_A_HINT.fullmatch(test.text) for test, holds in tests_on(within.way))
+    return any(_HAS_A_HINT.fullmatch(_found_present(test, holds)) for test, holds in tests_on(within.way))
+
+
+def _found_present(test: Site, holds: bool) -> str:
+    """The code whose value a test has found to be true, or not None."""
+    if test.node.op == Op.COMPARE and test.operand_site(1).text == "None":
+        return test.operand_site(0).text if holds == (test.node.data == "is not") else ""
+    return test.text if holds else ""
 
 
 class MarkerReader:

@@ -38,7 +38,7 @@ def role_tests(within: Within) -> Iterator[tuple[Site, bool]]:
 
 def may_be_a_turn(within: Within) -> bool:
     """Whether a text was taken for the system prompt only because its message's role is not known."""
-    if within.has(Tag.SORTED) and within.has(Tag.POSITION):
+    if within.has(Tag.SORTED) and (within.has(Tag.POSITION) or within.has(Tag.REVISIT)):
         return True
     # A loop that only lists things in a system prompt is no run of turns.
     is_of_turns = (test.frame.parent or not within.has(Tag.LOOP) for test, _ in role_tests(within))

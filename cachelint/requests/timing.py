@@ -11,10 +11,11 @@ from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.evaluate.writers import CONSTRUCTORS, OWN_CALL
 from cachelint.knowledge.library import marker_fields
-from cachelint.knowledge.names import mentions, opens_with
+from cachelint.knowledge.names import is_named, mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin, Tag, Unknown
+from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
 from cachelint.syntax.graph import Op
@@ -25,8 +26,8 @@ _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
-_LOOP = re.compile(r"\n([ \t]+)(?:while|for) [^\n]*(?:\n\1[ \t][^\n]*|\n(?=\n))*+")
-_HANDS_BACK_ITS_FUNCTION = re.compile(r"\breturn (?:fn|func|function|f)\s*\Z")
+_LOOP = re.compile(r"\n([ \t]+)(?:while|for) ")
+_LAST_RETURN = re.compile(r"\breturn (\w+)\s*\Z")
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 
 
@@ -267,7 +268,8 @@ def _called_by_the_driver(step: Function | None) -> set[str]:
         assert step is not None
         is_driver = step.name in method.called_names and not occurs(step.scope.evaluator.library.asks, method.source)
         for loop in _LOOP.finditer(method.source) if is_driver else ():
-            called |= set(OWN_CALL.findall(loop[0])) if f"self.{step.name}(" in loop[0] else set()
+            calls = OWN_CALL.findall(method.source, loop.start(), end_of_block(method.source, loop.end(), len(loop[1])))
+            called.update(calls if step.name in calls else ())
     return called
 
 
@@ -278,13 +280,20 @@ def _serves_a_tool(function: Function) -> bool:
     if function.owner and function.owner.label.endswith("Tool"):
         return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
     outline, name = function.scope.outline, function.name
-    if occurs(_HANDS_BACK_ITS_FUNCTION, function.source):
-        return False  # a decorator, which registers tools
+    if _is_a_decorator(function):
+        return False  # it registers tools
     is_listed = any(re.search(rf"\b{name}\b", listed) for listed in _TOOL_LIST.findall(outline.text))
     if is_listed or f'"{name}"' in outline.text or f"'{name}'" in outline.text:
         return True
     bodies = tool_bodies(function.scope.evaluator.index)
     return any(home is outline and outline.code.find(name + "(", start, end) >= 0 for home, start, end in bodies)
+
+
+def _is_a_decorator(function: Function) -> bool:
+    """Whether it ends by handing back the function that it was given."""
+    name = found[1] if (found := _LAST_RETURN.search(function.source)) else None
+    is_used_as_one = name and re.search(rf"\b{name}(?:\.__(?:name|doc)__|: [\w.]*Callable)", function.source)
+    return name is not None and bool(is_used_as_one or is_named(name, "function"))
 
 
 def _starts_many(launch: Site, call: Site) -> bool:

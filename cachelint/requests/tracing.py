@@ -25,6 +25,7 @@ MAX_TRIES = 10
 MAX_ROUTE = 9
 SOME_PROMPT = 200
 LARGE_PROMPT = 1500  # characters
+_OF_EACH_TURN = (Change.STATE, Change.WINDOW)
 Size = tuple[int, int]  # of a prompt: its known characters, and its pieces
 
 
@@ -32,6 +33,12 @@ class Outcome(NamedTuple):
     requests: list[Request]
     needs_callers: bool
     is_request: bool
+
+
+class _Explored(NamedTuple):
+    requests: list[Request]
+    spent: int = 1  # of the budget of routes
+    is_seldom: bool = False  # only a command or a setter runs it
 
 
 class Tracer:
@@ -42,7 +49,7 @@ class Tracer:
 
     def trace(self, route: Route, read: Callable[[Site], list[Submission]], routes: int) -> list[Request]:
         """`routes` bounds how many are looked at."""
-        requests = self._explore(route, read, routes, 0)[0] or []
+        requests = self._explore(route, read, routes, 0).requests
         requests = _with_choice_of_provider(requests)
         # A marker that also ends prompts of unknown size is not useless for being too early in one of them.
         is_generic = any(piece.text is None for one in requests for piece in _marked_part(one))
@@ -55,14 +62,14 @@ class Tracer:
         budget: int,
         idle: int,
         known: Size = (0, 0),
-    ) -> tuple[list[Request] | None, int]:
-        """The requests on this route and on longer ones, and how much of the budget that took."""
+    ) -> _Explored:
+        """The requests on this route and on longer ones."""
         outcome = self._outcome(route, read)
         if outcome is None:
-            return None, 1
+            return _Explored([])
         may_be_seldom = any(map(_rests_on_being_run_each_turn, outcome.requests))
         if may_be_seldom and opens_with(route[-1].definition.statement.name, "setter") and len(route) > 1:
-            return [], 1
+            return _Explored(_seldom_built(outcome.requests), is_seldom=True)
         # Callers that add nothing to the prompt may still show a loop, a pause or a fan-out.
         size = max(((_known_size(one), len(one.pieces)) for one in outcome.requests), default=(0, 0))
         is_stuck = size == known and size[0] > SOME_PROMPT
@@ -72,7 +79,7 @@ class Tracer:
         if self.evaluator.effort.is_tired and len(route) > 1:
             budget = min(budget, 3 if any(request.sent for request in outcome.requests) else 1)
         if not is_worth_more or idle > 2 + may_be_seldom or budget <= 1 or len(route) >= MAX_ROUTE:
-            return outcome.requests, 1
+            return _Explored(outcome.requests)
         most = min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1)
         if (
             len(route) == 1
@@ -87,13 +94,12 @@ class Tracer:
         spent = 1
         for at, extended in enumerate(longer):
             share = max((budget - spent) // (len(longer) - at), (budget - spent) // 2 if at == 0 else 1)
-            requests, cost = self._explore(extended, read, share, idle, size)
-            found += requests or []
-            is_seldom &= requests == []
-            spent += cost
-        if is_seldom:
-            return [], spent
-        return (found if found and is_complete else [*outcome.requests, *found]), spent
+            explored = self._explore(extended, read, share, idle, size)
+            found += explored.requests
+            is_seldom &= explored.is_seldom
+            spent += explored.spent
+        own = _seldom_built(outcome.requests) if is_seldom else outcome.requests
+        return _Explored(found if found and is_complete else [*own, *found], spent, is_seldom)
 
     def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool, bool]:
         """The routes by one more call, whether there are no others, and whether a call is on no ordinary turn's way."""
@@ -204,4 +210,14 @@ def _may_depend_on_rhythm(request: Request) -> bool:
 def _rests_on_being_run_each_turn(request: Request) -> bool:
     """A prompt with no known send is harmless if only a command or a setter rebuilds it."""
     causes = (cause for piece in request.pieces for cause in piece.causes)
-    return not request.sent and any(cause.change in (Change.STATE, Change.WINDOW) for cause in causes)
+    return not request.sent and any(cause.change in _OF_EACH_TURN for cause in causes)
+
+
+def _seldom_built(requests: list[Request]) -> list[Request]:
+    """What is left to report of such prompts, such as a clock or the order of a set."""
+
+    def settled(piece: Piece) -> Piece:
+        lasting = (cause for cause in piece.causes if cause.change not in (*_OF_EACH_TURN, Change.REREAD, Change.DATA))
+        return piece._replace(causes=tuple(lasting))
+
+    return [replace(request, pieces=tuple(map(settled, request.pieces))) for request in requests]

@@ -15,6 +15,7 @@ from cachelint.requests.assembly import Assembled
 # What follows a marker's name in the code.
 _SETS = r"""["']\s*(?::|\]\s*=(?!=)|,\s*\{)|=(?!None)|_injection_points|["']\n"""
 _FORWARDS = r"""["'](?:,\n| in )|(?<=, ["']{name})["']\)"""
+_ADDS_TO_OWN_LIST = re.compile(r"self\.\w+(?:\.append\(|\.extend\(| \+= )")
 
 
 class _Spelling(NamedTuple):
@@ -34,9 +35,11 @@ class Coverage:
             return request
         if any(marker.repeats for marker in request.markers) and self._clears_elsewhere(request.place.path):
             request = self._once_cleared(request)
-        if (assembled.is_open or any("followed" in step.note for step in request.lost)) and not request.markers_unknown:
+        is_open = assembled.is_open or any("followed" in step.note for step in request.lost)
+        if (is_open or (request.is_conversation and request.markers)) and not request.markers_unknown:
             seen = [marker.place for one in assembled.requests for marker in one.markers]
             unseen = (one for one in self._spelled if not any(map(one.place.holds, seen)))
+            unseen = (one for one in unseen if is_open or _marks_what_it_stores(one, request))
             return replace(request, markers_unknown=any(_may_reach(one, request) for one in unseen))
         return request
 
@@ -84,6 +87,11 @@ def _may_reach(spelling: _Spelling, request: Request) -> bool:
     name = request.function.rpartition(".")[2]
     calls_it = re.search(rf"(?:self\.|[^\w.]){re.escape(name)}\(", spelling.code.partition(":\n")[2]) is not None
     return not spelling.sends or calls_it or any(map(spelling.place.holds, way))
+
+
+def _marks_what_it_stores(spelling: _Spelling, request: Request) -> bool:
+    """A method beside the send that adds to a list of its object may put a marker in a turn's unread content."""
+    return spelling.place.path == request.place.path and occurs(_ADDS_TO_OWN_LIST, spelling.code)
 
 
 def _is_left_behind(piece: Piece) -> bool:

@@ -56,8 +56,7 @@ def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
         return Spoiled(0, True, False)
     marked = [index for index, piece in enumerate(pieces) if piece.marker]
     first_turn = request.first_turn
-    grows = any(later.grows for piece in pieces[at + 1 :] for later in piece.causes) and not is_prefix(pieces[at])
-    grows &= cause.change != Change.DATA
+    grows = not is_prefix(pieces[at]) and _is_ahead_of_a_growing_text(pieces[at:])
     is_ahead = first_turn is not None and at < first_turn
     history = cause.cadence == Cadence.CALL and (is_ahead or (grows and first_turn is None))
     start = max((index + 1 for index in marked if index < at), default=0)
@@ -82,6 +81,16 @@ def spoiled_by(request: Request, at: int, cause: Cause) -> Spoiled:
         before = known_tokens(request, steady) if provider.known or is_prefix(pieces[at]) else 0
     has_shared_part = start > 0 if ends_at_markers else _ends_a_long_prefix(request, at)
     return Spoiled(after + before, history, has_shared_part and not history and after + before < SHORT)
+
+
+def _is_ahead_of_a_growing_text(pieces: tuple[Piece, ...]) -> bool:
+    """Behind this call's own data, such a text could not be reused in any case."""
+    for at, piece in enumerate(pieces):
+        if at and any(cause.grows for cause in piece.causes):
+            return True
+        if any(cause.change == Change.DATA and (not at or cause.cadence == Cadence.CALL) for cause in piece.causes):
+            return False
+    return False
 
 
 def _ends_a_long_prefix(request: Request, at: int) -> bool:

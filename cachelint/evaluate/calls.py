@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
@@ -39,7 +39,7 @@ from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
-from cachelint.knowledge.names import mentions
+from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Items, Lazy, Record, Text, Unknown, Value, force
 from cachelint.syntax.graph import RESULT, Op
@@ -50,6 +50,7 @@ MAX_NAMESAKES = 2
 MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
+_BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
@@ -175,9 +176,20 @@ def fits(method: Function, arguments: Arguments) -> bool:
     header = method.header
     if "**" not in header and not all(re.search(rf"[(,\s]{name}\b", header) for name in arguments.named):
         return False
-    return "*" in header or len(arguments.positional) + len(arguments.named) <= header.count(",") + (
-        "self" not in header
-    )
+    given = len(arguments.positional) + len(arguments.named)
+    if not (arguments.starred or arguments.spread) and given < _least_arguments(header):
+        return False
+    return "*" in header or given <= header.count(",") + ("self" not in header)
+
+
+@cache
+def _least_arguments(header: str) -> int:
+    """How many parameters have no default, but for the receiver."""
+    parameters = header[header.find("(") + 1 : header.rfind(")")]
+    while (flat := _BRACKETED.sub("", parameters)) != parameters:
+        parameters = flat
+    names = (one.partition(":")[0].strip(" \t\n#") for one in parameters.split(",") if "=" not in one)
+    return sum(name.isidentifier() and name not in ("self", "cls") for name in names)
 
 
 def call(callee: Value, arguments: Arguments, site: Site, key: object = None, assumption: str | None = None) -> Value:
@@ -269,7 +281,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
     """Most functions only log a time or an id that they are given. One that is named for a text may print it."""
     result = Unknown(guessed(site, arguments.values()), site.label, site.place, lost=True)
-    if mentions(function.name, "text-maker"):
+    if mentions(function.name, "text-maker") and not opens_with(function.name, "handling"):
         return result
     return rewritten(result, lambda origin: None if origin.change in (Change.CLOCK, Change.RANDOM) else origin)
 
@@ -328,11 +340,8 @@ def enter(
         known: Frame = caller.children[memo]
         return known
     is_recursive = _running(function, caller) is not None
-    frame = (
-        None
-        if is_recursive or (caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE)
-        else site.evaluator.new_frame(function, site)
-    )
+    is_out_of_reach = is_recursive or (caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE)
+    frame = None if is_out_of_reach else site.evaluator.new_frame(function, site)
     if frame:
         frame.arguments, frame.assumption = arguments, assumption
         frame.caller, frame.call, frame.depth, frame.aged = caller, site.index, caller.depth + 1, caller.aged

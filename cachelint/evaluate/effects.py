@@ -8,6 +8,7 @@ from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import Arguments, Function, Instance, Opaque, options_of
 from cachelint.evaluate.writers import find_write, may_write, writes
 from cachelint.knowledge.library import marker_fields
+from cachelint.knowledge.names import mentions
 from cachelint.model.values import (
     Items,
     Record,
@@ -18,6 +19,7 @@ from cachelint.project.searches import occurs
 
 _EDITABLE = frozenset((Items, Record, Unknown, Opaque))
 MAX_RELAY_LINES = 25  # a function that only hands its argument on to one that edits it
+_FOR_EFFECT = re.compile(r"\n[ \t]+(?:await )?[\w.]+\(([^()\n]*)\)(?=\n)")
 _MAY_EDIT = re.compile(r"\]\s*[-+|]?=(?!=)|\.(?:append|insert|extend|pop|update|setdefault|sort)\(|\bdel ")
 
 
@@ -55,7 +57,8 @@ def _left_in(value: Value, call: Site, slot: int | str, attribute: str | None) -
     results = []
     is_relayed = isinstance(value, Items) and call.node.data[2] == "statement"
     for function, arguments, assumption in evaluator.targets(call):
-        if not (is_relayed or _may_edit(function, call, slot, attribute)):
+        may_edit = is_relayed or _may_edit(function, call, slot, attribute)
+        if not (may_edit or (isinstance(value, Items) and _hands_on_a_parameter(function.source))):
             results.append(value)
             continue
         frame = evaluator.enter(call, function, arguments, assumption=assumption)
@@ -80,11 +83,19 @@ def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | 
 
 @cache
 def _edits_a_parameter(code: str) -> bool:
-    header, _, body = code.partition(":\n")
-    names = re.findall(r"[(,]\s*(\w+)\s*(?=[:,=)])", header)
-    return occurs(_MAY_EDIT, body) and any(
-        find_write(code, gap + name, 0, len(code), False) for name in names for gap in " \t"
-    )
+    writes = (find_write(code, gap + name, 0, len(code), False) for name in _parameters_of(code) for gap in " \t")
+    return occurs(_MAY_EDIT, code) and any(writes)
+
+
+@cache
+def _hands_on_a_parameter(code: str) -> bool:
+    """Whether a function passes a list of messages that it is given to a call that is made only for its effect."""
+    lists = {name for name in _parameters_of(code) if mentions(name, "message-list")}
+    return bool(lists) and any(not lists.isdisjoint(re.split(r"[ ,=]+", given)) for given in _FOR_EFFECT.findall(code))
+
+
+def _parameters_of(code: str) -> list[str]:
+    return re.findall(r"[(,]\s*(\w+)\s*(?=[:,=)])", code.partition(":\n")[0])
 
 
 def _parameter_at(parameters: list[tuple[str, int]], call: Site, slot: int | str, arguments: Arguments) -> str | None:

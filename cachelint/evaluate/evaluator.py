@@ -20,8 +20,9 @@ from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site, code_of
 from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.latches import Latch
+from cachelint.evaluate.memos import made_once
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance, options_of
-from cachelint.evaluate.origins import capped, derived, origins_of
+from cachelint.evaluate.origins import derived, origins_of
 from cachelint.evaluate.scopes import Scope, imported
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.stores import aged, as_spent
@@ -322,7 +323,7 @@ _OPERATIONS: dict[int, Callable[[Site], Value]] = {
     Op.RARE: lambda _: FALSE,
     Op.UNPACK: displays.unpack,
     Op.TYPED: _typed,
-    Op.ONCE: lambda site: capped(site.operand(0), Cadence.CONVERSATION),
+    Op.ONCE: lambda site: made_once(site.operand(0)),
     Op.BRANCH: operators.branch,
     Op.LOOP: lambda _: MISSING,
     Op.ELEMENT: lambda site: force(site.frame.element),

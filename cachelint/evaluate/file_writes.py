@@ -10,13 +10,15 @@ from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.places import Place
 from cachelint.project.index import Index
-from cachelint.project.outline import Outline
+from cachelint.project.outline import Outline, end_of_block
 from cachelint.syntax.graph import Op
 
 _PROSE = (".md", ".txt")
 _WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
 _SAVES = re.compile(r"\s*(?:await )?(?:\w+\.)*_?(?:write|append|save)_\w+\(")
-_MOVES_A_COPY_TO = r"(?:os\.replace\([^,\n]+, |te?mp\w*\.replace\()"
+_MOVES_A_COPY_TO = r"(?:(?:os\.replace|os\.rename|shutil\.move)\([^,\n]+, |te?mp\w*\.(?:replace|rename)\()"
+_TOOL_CLASS = re.compile(r"class(?<!\Sclass)(?<! class) \w+(?:Tool\b|\([\w.]*Tool\b)")
+_IF_MISSING = re.compile(r"if not [^\n]*exists\([^\n]*:\n[^\n]*\Z")
 _LAST_NAME = re.compile(r"(\.?\w+)\W*$")
 _HELPER = re.compile(r"(?:self\.)?(\w+\(\))")
 
@@ -50,12 +52,15 @@ def _write_beside(file_name: str, spelling: str, read: Site) -> Place | None:
         return None
     name = f"(?:{'|'.join(names)})"
     writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
-    found = re.search(writing, lines.text)
+    found = next((write for write in re.finditer(writing, lines.text) if not _only_seeds(write)), None)
     if found is None and word.isidentifier() and (word != spelling or not word.islower()):
-        found = re.search(
-            rf"(?:os\.replace\([^,\n]+, |te?mp\w*\.replace\()(?:self\.)?{word}\)", lines.text
-        )  # of a finished copy
+        found = re.search(rf"{_MOVES_A_COPY_TO}(?:self\.)?{word}\)", lines.text)
     return lines.place(*found.span()) if found else None
+
+
+def _only_seeds(write: re.Match[str]) -> bool:
+    """Whether it is the first thing done for a file that is found missing."""
+    return _IF_MISSING.search(write.string, max(write.start() - 300, 0), write.start()) is not None
 
 
 def _write_by_a_tool(file_name: str, read: Site) -> Place | None:
@@ -69,9 +74,14 @@ def _write_by_a_tool(file_name: str, read: Site) -> Place | None:
 def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
     return [
         (outline.text[start:end], outline.place(*found.span()))
-        for outline, start, end in tool_bodies(index)
+        for outline, start, end in (*tool_bodies(index), *_tool_classes(index))
         if (found := _WRITES.search(outline.text, start, end))
     ]
+
+
+def _tool_classes(index: Index) -> Iterator[tuple[Outline, int, int]]:
+    for outline, found in index.search("Tool", _TOOL_CLASS):
+        yield outline, found.end(), end_of_block(outline.code, found.end(), 0)
 
 
 def _writes_by_name(file_name: str, read: Site) -> Iterator[Place]:

@@ -21,6 +21,7 @@ from cachelint.project.outline import Lines
 from cachelint.syntax.graph import Op
 
 MAX_LISTED = 24
+_DATA_FILES = (".json", ".yaml", ".yml", ".toml", ".ini")
 _SAME_PATH = frozenset("resolve absolute expanduser open as_posix __enter__".split())
 _PROSE = (".md", ".txt", ".j2", ".jinja", ".jinja2")  # only a part of such a file is data
 
@@ -71,7 +72,8 @@ def path_method(path: FilePath, name: str, arguments: Arguments, site: Site) -> 
     if name == "with_suffix" and (known := literal(path.text)) and (suffix := literal(arguments.get(0))):
         return FilePath(Const(posixpath.splitext(known)[0] + suffix), (), site)
     if name in ("read_text", "read_bytes", "read"):
-        return read(path, site, spelling)
+        is_data = _known_ending(path.text).lower().endswith(_DATA_FILES)
+        return read(path, site, "" if is_data and _holds_settings(path) else spelling)
     if name in ("glob", "iterdir") and (listed := _prompts_in(path, literal(arguments.get(0)) or "*", site)):
         return Items((Group(listed, origins=(site.origin(Change.LISTING_ORDER, Cadence.SLOW),)),))
     if name in ("exists", "is_file") and locate(path.text, site):
@@ -171,9 +173,9 @@ def _has_a_few_candidates(text: Value, site: Site) -> bool:
     return 1 < len(fitting) <= MAX_LISTED
 
 
-def _unless_settings(path: FilePath) -> str:
+def _holds_settings(path: FilePath) -> bool:
     """A file of settings that the program can save is changed by its user, not by a turn."""
-    return "" if mentions(f"{path.spelling} {_known_ending(path.text)}", "settings") else path.spelling
+    return mentions(f"{path.spelling} {_known_ending(path.text)}", "settings")
 
 
 def _is_whole_file(path: str, text: str, site: Site) -> bool:
@@ -184,7 +186,9 @@ def parsed(source: Value, kind: str, site: Site) -> Value:
     """The data in a JSON, YAML or TOML file of the project."""
     if isinstance(source, Choice):
         return each_option(source, lambda option: parsed(option, kind, site))
-    content = read(source, site, _unless_settings(source)) if isinstance(source, FilePath) else source
+    content = source
+    if isinstance(source, FilePath):
+        content = read(source, site, "" if _holds_settings(source) else source.spelling)
     whole = content
     while isinstance(whole, Text | Group) and len(run := getattr(whole, "parts", None) or getattr(whole, "items")) == 1:  # noqa: B009
         whole = run[0]

@@ -1,14 +1,17 @@
 """Keeps values small. What branches and loops have made intricate becomes one group of what it may hold."""
 
+from collections.abc import Collection
 from functools import partial
 
-from cachelint.evaluate.origins import ORDERS, has_tag, origins_of
+from cachelint.evaluate.origins import ORDERS, VOLATILE, has_tag, origins_of
+from cachelint.model.cadence import Change
 from cachelint.model.places import Place
-from cachelint.model.values import Choice, Const, Count, Group, Origin, Record, Tag, Unknown, Value
+from cachelint.model.values import FURTHER_PARTS, Choice, Const, Count, Group, Origin, Record, Tag, Unknown, Value
 
 MAX_WEIGHT = 80
 MAX_MEMBERS = 8
 MAX_PLAIN_MEMBERS = MAX_WEIGHT // 2
+_KINDS = (VOLATILE, (Change.STATE, Change.REREAD), (Change.DATA,), (*ORDERS, Change.KEY_ORDER))
 # What guards each member is lost, so its markers can no longer be counted.
 _DOUBT = Origin(None, Place("", 0, 0, 0, 0), "", tag=Tag.POSITION)
 
@@ -51,12 +54,17 @@ def _outlasts_its_group(origin: Origin, group: Group) -> bool:
 
 
 def _first_few(members: list[Value], count: int) -> tuple[Value, ...]:
-    """One unknown value stands for the parts of a text that do not fit, and changes when any of them does."""
+    """Unknown values stand for the parts of a text that do not fit: one for each rule that they may break."""
     most = MAX_MEMBERS if count else MAX_PLAIN_MEMBERS
     others = [one for one in members[most:] if type(one) is not Const]
     if not others or any(isinstance(one, Record) for one in members):
         return tuple(members[:most])
-    return (*members[:most], Unknown(partial(_changes_in, others), "further parts"))
+    rest = Unknown(partial(_changes_in, others))
+    return (*members[:most], *(Unknown(partial(_of_kind, rest, kind), FURTHER_PARTS) for kind in _KINDS))
+
+
+def _of_kind(parts: Unknown, kind: Collection[Change]) -> tuple[Origin, ...]:
+    return tuple(origin for origin in parts.origins if origin.change in kind)
 
 
 def _changes_in(values: list[Value]) -> tuple[Origin, ...]:

@@ -9,7 +9,7 @@ from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, 
 from cachelint.evaluate.objects import Instance, Opaque, options_of
 from cachelint.evaluate.origins import has_tag, with_origin
 from cachelint.evaluate.sequences import items_of
-from cachelint.evaluate.windows import budget_origin
+from cachelint.evaluate.windows import budget_origin, filter_origin
 from cachelint.evaluate.writers import may_write
 from cachelint.knowledge.names import mentions
 from cachelint.model.values import (
@@ -129,7 +129,7 @@ class Unrolling:
         entry = self.blurred(before) if is_repeated else before
         end = self._run(group.items, entry, path, repeated or is_repeated, aged)
         count = Count.FEW if is_repeated and self.data.breaks else group.count
-        window = budget_origin(self.site) if is_repeated and self.data.breaks else None
+        window = (budget_origin if self.data.breaks else filter_origin)(self.site) if is_repeated else None
         origins = (
             group.origins + (self._made_here if is_repeated else self._sorted_here) + ((window,) if window else ())
         )

@@ -4,12 +4,20 @@ import re
 from functools import cache
 
 from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.objects import Instance
 from cachelint.evaluate.origins import capped
 from cachelint.evaluate.writers import find_write
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import Value
 
 _EARLY_RETURN = re.compile(r"\n[ \t]+if [^\n]*:\n[ \t]+return ((?:self\.|cls\.)?\w+)(?:\[[^\n]*\]|\.\w+)?\n")
+
+
+def made_once(value: Value) -> Value:
+    """What is stored only while its place is empty. An object's attributes are made with it."""
+    if isinstance(value, Instance):
+        return value.layered(lambda name: (found := value.lookup(name)) and capped(found, Cadence.CONVERSATION))
+    return capped(value, Cadence.CONVERSATION)
 
 
 def as_remembered(result: Value, frame: Frame) -> Value:

@@ -286,7 +286,7 @@ def _widen_record(before: Record, after: Record, growth: Growth) -> Record:
         return new if old is ABSENT else widen(old, new, growth)
 
     widened = join_records(before, after, field, _widen_run(before.rest, after.rest, growth))
-    if len(after.fields) > len(before.fields):
+    if any(key not in before.fields and value is not ABSENT for key, value in after.fields.items()):
         widened.origins += tuple(origin for origin in growth.origins if origin.change != Change.STATE)
     return widened
 

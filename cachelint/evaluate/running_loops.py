@@ -1,12 +1,12 @@
 """A loop as a send inside it finds it: after any number of passes, with a new element each time."""
 
-from functools import partial
+from functools import partial, reduce
 
 from cachelint.evaluate.constants import integer
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.loops import MAX_UNROLLED, State, once_each
 from cachelint.evaluate.merging import MAX_OPTIONS, Growth, Run, is_spliced, join, prime
-from cachelint.evaluate.objects import Instance
+from cachelint.evaluate.objects import Instance, options_of
 from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import has_tag, origins_of
 from cachelint.evaluate.sequences import any_item, items_of, leaves
@@ -40,7 +40,15 @@ def running_pass(frame: Frame, loop: int) -> Frame:
     site = frame.at(loop)
 
     def start(index: int) -> Value:
-        return frame.value(frame.nodes[index].args[0])
+        return as_one_list(frame.nodes[index].args[0])
+
+    @once_each
+    def as_one_list(before: int) -> Value:
+        """Only a list can be widened, so a choice between lists becomes a list of that choice."""
+        value = frame.value(before)
+        if type(value) is Choice and all(type(one) is Items and one.kind == "list" for one in options_of(value)):
+            return reduce(lambda one, other: join([one, other]), options_of(value))
+        return value
 
     def step(state: State) -> State:
         inner = new_pass(state)

@@ -10,7 +10,7 @@ from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
-from cachelint.evaluate.window_sizes import kept_from
+from cachelint.evaluate.window_sizes import LARGE_CAP, kept_from
 from cachelint.evaluate.windows import trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
@@ -325,6 +325,8 @@ def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:
     window = window_origin(site, lower, keep, guard)
     if keep is None and window is None and _is_near_the_start(lower):
         return items[first:]
+    if window is None and not 0 < (keep or 0) < LARGE_CAP and site.node.op == Op.SLICE and _replaces_its_list(site):
+        return items[first:]  # a seldom cut leaves a list that goes on growing
     return (last_few(items[first:], keep, window),)
 
 

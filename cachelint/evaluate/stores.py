@@ -15,6 +15,7 @@ from cachelint.evaluate.origins import capped, origins_of
 from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
+from cachelint.syntax.graph import Op
 lazy from cachelint.evaluate.evaluator import Evaluator
 lazy from cachelint.evaluate.scopes import Scope
 
@@ -144,6 +145,8 @@ def aged_closure(function: Function, frame: Frame) -> Callable[[str], Value]:
         value = outer(name)
         if name not in frame.graph.exits or isinstance(value, Unknown):
             return value
+        if frame.nodes[frame.graph.exits[name]].op == Op.ADOPT:
+            return value  # only its elements were passed on
         origin = Origin(Change.STATE, frame.at(frame.graph.exits[name]).place, name, function, tag=Tag.STORED)
         return settle(value, run, Growth(Count.MANY, (origin,)))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
@@ -14,6 +14,7 @@ from cachelint.evaluate.window_sizes import (
     LARGE_CAP,
     ORDERINGS,
     ROOM_FOR_FIVE_TURNS,
+    distance_from_end,
     fixed_number,
 )
 from cachelint.knowledge.names import mentions
@@ -22,6 +23,7 @@ from cachelint.model.values import Origin, Tag, Value
 from cachelint.project.searches import occurs
 from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
+_PICKS = re.compile(r"\bif .*(?:>| in )")
 _COMPARES = re.compile(r"return .* [<>]=? ")
 
 
@@ -31,7 +33,7 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
         return None
     if keep is None and not (isinstance(size, Opaque) and size.shape == "negative"):
         return None
-    if _is_occasional(site):
+    if _is_occasional(site) or _follows_a_compaction(site, guard):
         return None
     for comparison in thresholds(site.frame, guard):
         bounds = [bound for side in (0, 1) if (bound := number(comparison.operand(side))) is not None]
@@ -56,6 +58,42 @@ def budget_origin(loop: Site) -> Origin | None:
         if is_a_bound and LARGE_CAP < fixed_number(loop.frame, node.args[1]) < LARGE_BUDGET:
             return loop.operand_site(0).origin(Change.WINDOW)
     return None
+
+
+def filter_origin(loop: Site) -> Origin | None:
+    """The cause for a loop that copies only the elements which a test finds to be among the last few."""
+    frame = loop.frame
+    if not occurs(_PICKS, loop.text):
+        return None
+    inside = takewhile(lambda node: node.scope != loop.node.scope, islice(frame.nodes, loop.index + 1, None))
+    edits = (node for node in inside if node.op == Op.MUTATE and node.scope == loop.index)
+    guards = [node.data[3] for node in edits if node.data[0] in ("append", "insert")]
+    negated = {frame.nodes[guard].args[0] for guard in guards if guard != NO_NODE and frame.nodes[guard].op == Op.NOT}
+    tests = (test for guard in guards if guard not in negated for test in _sufficient(frame, guard))
+    return None if NO_NODE in guards else next(filter(None, map(_window_tested, tests)), None)
+
+
+def _window_tested(test: Site) -> Origin | None:
+    """`message in history[-20:]` or `index >= len(history) - 20`, where the right side is made ahead of the loop."""
+    if test.node.op != Op.COMPARE or test.node.data not in ("in", ">=", ">"):
+        return None
+    bound = test.operand_site(1)
+    bound = bound.operand_site(0) if bound.node.op == Op.CARRIED else bound
+    if bound.node.scope == test.node.scope:
+        return None
+    if test.node.data != "in":
+        return window_origin(bound, None, keep, NO_NODE) if (keep := distance_from_end(bound)) else None
+    runs = getattr(bound.frame.value(bound.index), "items", ()) if bound.node.op == Op.SLICE else ()
+    return next((one for run in runs for one in getattr(run, "origins", ()) if one.change == Change.WINDOW), None)
+
+
+def _sufficient(frame: Frame, guard: int) -> Iterator[Site]:
+    """The tests that each make a guard hold."""
+    if frame.nodes[guard].op == Op.OR:
+        for side in frame.nodes[guard].args:
+            yield from _sufficient(frame, side)
+    else:
+        yield frame.at(guard)
 
 
 def trimming_origin(site: Site, guard: int) -> Origin | None:
@@ -99,7 +137,16 @@ def rewrite_origin(site: Site, guard: int) -> Origin | None:
     return site.origin(Change.REWRITE) if by_age else None
 
 
+def _follows_a_compaction(cut: Site, guard: int) -> bool:
+    """Whether a cut is made only once a call has summed up what it drops."""
+    calls = (test for test in tests_in(cut.frame, guard) if test.node.op == Op.CALL)
+    return any(mentions(call.operand_site(0).text, "compaction") for call in calls)
+
+
 def _compares_position(comparison: Site) -> bool:
+    left = comparison.operand_site(0)
+    if left.node.op == Op.CALL and left.text.startswith("len(") and left.operand_site(1).node.op != Op.CARRIED:
+        return False  # the size of the element at hand
     return any(origin.tag == Tag.POSITION for origin in origins_of(comparison.operand(0), comparison.operand(1)))
 
 

@@ -236,6 +236,7 @@ class Record(Value):
         return found.get() if type(found) is Lazy else found
 
 
+FURTHER_PARTS = "further parts"  # the label of what stands for many
 UNKNOWN = Unknown()
 NONE = Const(None)
 ABSENT = Const(None)  # a key that one branch sets and another does not

@@ -12,6 +12,7 @@ from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.spots import Definition, Spot
+from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
@@ -26,6 +27,7 @@ from cachelint.requests.walking import Walker, Within
 from cachelint.syntax.graph import NO_NODE, RESULT, Graph, Op
 
 MAX_FORMS = 40
+A_NOTE = 300  # characters
 STEPS_FOR_THE_LIST = 2500
 _WHOLE = {
     Kind.MESSAGE: (Op.DICT, Op.CALL),
@@ -149,10 +151,13 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
         return True
     if _name_before(site, anchor) in site.evaluator.sdks.system_adders:
         return True
-    parts = Walker(Picker()).each(body.fields.get("system"), Within(), Text)
-    prose = "".join(str(part.value) for part, _ in parts if type(part) is Const)
+    prose = "".join(str(part.value) for part in _parts(body.fields.get("system")) if type(part) is Const)
     makes_a_message = "messages" in body.fields or _WITH_A_ROLE.search(site.frame.code.snippet.text) is not None
     return (anchor.kind == Kind.BUILDER and makes_a_message) or _ADDRESSES_A_MODEL.search(prose) is not None
+
+
+def _parts(text: Value | None) -> list[Value]:
+    return [part for part, _ in Walker(Picker()).each(text, Within(), Text)]
 
 
 def _of_prompt(prompt: Value, site: Site) -> Record | None:
@@ -221,7 +226,7 @@ def _of_edit(store: Site) -> Record | None:
 
 def _of_message(site: Site) -> Record | None:
     message = _as_message(site.frame.value(site.index), site)
-    if not isinstance(message, Record) or _is_an_event(site):
+    if not isinstance(message, Record) or _is_an_event(site) or _is_a_note_in_a_history(message, site):
         return None
     holders = _lists_holding(site.frame.graph, site.index)
     if any(
@@ -250,6 +255,27 @@ def _is_an_event(message: Site) -> bool:
     names = [called_name(frame.at(at)) for at in takers]
     is_inline = len(takers) == 1 and message.text in frame.at(takers[0]).text
     return (is_inline and opens_with(names[0], "measuring")) or any(mentions(name, "notice") for name in names)
+
+
+def _is_a_note_in_a_history(message: Record, site: Site) -> bool:
+    """A few words with the system role that join a kept history, or that a compaction leaves in it, open no prompt."""
+    function = site.frame.function
+    if function is None or function.name in CONSTRUCTORS or opens_with(function.name, "set-up"):
+        return False
+    if not (_joins_a_kept_list(site) or mentions(function.dotted_name, "compaction")):
+        return False
+    parts = _parts(message.fields.get("content"))
+    prose = "".join(str(part.value) for part in parts if type(part) is Const)
+    return bool(prose) and type(parts[0]) is Const and len(prose) < A_NOTE and not _ADDRESSES_A_MODEL.search(prose)
+
+
+def _joins_a_kept_list(message: Site) -> bool:
+    frame = message.frame
+    calls = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL and message.index in node.args)
+    for method in (call.operand_site(0) for call in calls):
+        if method.node.op == Op.ATTR and opens_with(method.node.data, "addition"):
+            return method.node.data != "append" or method.operand_site(0).node.op == Op.ATTR
+    return False
 
 
 def _unread_rest(holder: Site) -> tuple[Value, ...]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import starmap
 
-from cachelint.evaluate.frames import Site
+from cachelint.evaluate.constants import is_none
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
@@ -66,6 +67,11 @@ def _follows_the_turns(part: Origin, history: Origin) -> bool:
     return way is not None and set(way) <= {*history.path, "*"}
 
 
+def _is_read_live(origin: Origin) -> bool:
+    """Whether it is outside state that the test reads itself, such as a command's output."""
+    return origin.change == Change.STATE and isinstance(origin.moment, Frame) and not origin.via
+
+
 def _takes_turns(choice: Choice) -> bool:
     """Whether the test is of a remainder, and so flips again and again as a counter rises."""
     test = branch_test(choice.key)
@@ -87,6 +93,14 @@ def _opens_alike(choice: Choice) -> bool:
 
     first, *others = map(openings, choice.options)
     return bool(first) and all(other == first for other in others)
+
+
+def _as_withdrawal(cause: Cause, draft: Draft) -> Cause:
+    """A count or a flag that takes all the tools away does so once, since the model can then only answer."""
+    sides = [side for choice in draft.within.choices if choice.place == cause.place for side in options_of(choice)]
+    takes_all = draft.section == Section.TOOLS and any(map(is_none, sides)) and Items in map(type, sides)
+    is_spent = takes_all and cause.trace[0].note == _MADE[Change.STATE]
+    return cause._replace(cadence=Cadence.CONVERSATION) if is_spent else cause
 
 
 class Judge:
@@ -195,7 +209,8 @@ class Judge:
         if is_prefix and self.first_turn is not None and draft.within.choices and not any(role_tests(draft.within)):
             choices = (choice for choice in draft.within.choices if not self._is_of_the_turns(choice))
             told = {cause.trace[0].place for cause in causes}
-            causes += [cause for cause in self.selections(choices) if cause.trace[0].place not in told]
+            selecting = [cause for cause in self.selections(choices) if cause.trace[0].place not in told]
+            causes += [_as_withdrawal(cause, draft) for cause in selecting]
         return causes
 
     def _is_of_the_turns(self, choice: Choice) -> bool:
@@ -220,6 +235,8 @@ class Judge:
         if growth:
             # What was added to a growing text stays as it was then.
             own = tuple(origin for origin in own if origin.change not in (*VOLATILE, Change.DATA))
+        if growth and draft.section == Section.MESSAGES:
+            own = tuple(origin for origin in own if origin.change != Change.COMPLETION_ORDER)
         return list(self.causes(own, draft.within, is_newest))
 
     def _is_own(self, origin: Origin) -> bool:
@@ -301,7 +318,7 @@ class Judge:
         for origin in choice.origins if choice.place else ():
             if (
                 self._is_own(origin)
-                or origin.assumption
+                or (origin.assumption and not _is_read_live(origin))
                 or LENGTH in origin.path
                 or ends_with(origin.label, "ready", "end-of-life")
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)

@@ -76,9 +76,14 @@ class Coverage:
                     statement = outline.at(match.start())
                     if statement and outline.code[match.start() : match.end() + 1].strip("~#"):
                         code = outline.code[statement.start : statement.end]
-                        sends = statement.kind == "def" and occurs(self.evaluator.sdks.called, code)
+                        sends = statement.kind == "def" and self._sends(code)
                         found.append(_Spelling(outline.place(statement.start, statement.end), code, sends))
         return found
+
+    def _sends(self, code: str) -> bool:
+        sdks = self.evaluator.sdks
+        posts = "json=" in code and any(f".{method}(" in code for method in sdks.http["methods"])
+        return posts or occurs(sdks.called, code)
 
 
 def _may_reach(spelling: _Spelling, request: Request) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, cached_property
+from itertools import takewhile
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
@@ -62,7 +63,7 @@ class Timing:
             if cap > Cadence.CONVERSATION and self._is_behind_a_latch(origin, frame, inner):
                 cap = Cadence.CONVERSATION
             if frame.site in self._levels:
-                cadence, doubt = self._from_level(self._levels[frame.site])
+                cadence, doubt = self._from_level(self._levels[self._carrier(frame).site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
             if frame.function and origin.cadence is None and mentions(frame.function.name, "compaction"):
@@ -71,6 +72,12 @@ class Timing:
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
             cap = min(cap, Cadence.CONVERSATION)
         return cap, assumption
+
+    def _carrier(self, frame: Frame) -> Frame:
+        """What an earlier pass of a loop has made changes with that loop's passes, however deep inside it was made."""
+        apart = list(takewhile(lambda one: one not in self.frames, frame.outwards()))
+        is_earlier_pass = bool(apart) and apart[-1].parent in self.frames and apart[-1].site in self._levels
+        return apart[-1] if is_earlier_pass else frame
 
     def _is_behind_a_latch(self, origin: Origin, frame: Frame, inner: Frame | None) -> bool:
         """Whether the code of a frame that leads to an origin runs once, and the send more often."""

@@ -10,7 +10,7 @@ from cachelint.requests.layout import Draft
 from cachelint.requests.timing import Timing, waits_for_the_user
 from cachelint.requests.walking import Within
 
-_GROWS_ITS_OWN = re.compile(r"messages(?:\.append|\.extend| \+=| = [\w.]+\(\s*messages)")
+_GROWS_ITS_OWN = re.compile(r"(?<!\w\.)\b\w*messages(?:\.append|\.extend| \+=| = [\w.]+\(\s*messages)")
 _HANDLES_TOOL_CALLS = re.compile(r"tool_(?:use|calls)")
 
 

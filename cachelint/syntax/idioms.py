@@ -1,7 +1,11 @@
 """Ways of writing a statement that are recognised before it is lowered."""
 
+import re
+
 from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import called_name
+
+_NEARBY = 600  # characters
 
 
 def as_for_loop(loop: Tree) -> Tree:
@@ -53,3 +57,12 @@ def as_branch(call: Tree) -> Tree:
     test, *sides = method.kids[0].kids
     calls = (call._replace(kids=(method._replace(kids=(side,)), *call.kids[1:])) for side in sides)
     return Tree(Kind.IF, test.start, test.end, (test, *calls))
+
+
+def table_behind(name: Tree, text: str) -> str | None:
+    """The table in `x = table.get(key)`, where this store to `x` is soon followed by `table[key] = x`."""
+    taken = re.findall(rf"\b{name.data} :?= ([\w.]+)\.get\(", text[max(name.start - _NEARBY, 0) : name.start])
+    put_back = taken and re.search(
+        rf"{re.escape(taken[-1])}\[.*\] = {name.data}\b", text[name.end : name.end + _NEARBY]
+    )
+    return taken[-1] if put_back else None

@@ -7,7 +7,7 @@ from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, names_in, root_name, shallow_copy
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
-from cachelint.syntax.idioms import as_branch, as_for_loop
+from cachelint.syntax.idioms import as_branch, as_for_loop, table_behind
 from cachelint.syntax.lower_expressions import ExpressionLowering
 from cachelint.syntax.retries import is_retry
 
@@ -202,7 +202,7 @@ class Lowering(ExpressionLowering):
             self.holders = {n: home for n, home in self.holders.items() if root_name(home) != name}
 
     def assign(self, target: Tree, value: int, source: Tree = NOTHING) -> None:
-        if (target.kind != Kind.NAME or target.data in self.shared) and self._fills_a_gap(target, source):
+        if self._fills_a_gap(target, source) and (target.kind != Kind.NAME or self._is_kept(target)):
             value = self.add(Op.ONCE, target, (value,))
         if target.kind == Kind.NAME:
             self._bind(target.data, value)
@@ -221,6 +221,11 @@ class Lowering(ExpressionLowering):
             return True
         written = self._written(target).partition("[")[0] if self.unset else ""
         return any(written == name or written.endswith("." + name) for name in self.unset)
+
+    def _is_kept(self, name: Tree) -> bool:
+        """Whether a variable outlives the call, or stands for an entry of a table that does."""
+        table = table_behind(name, self.text)
+        return name.data in self.shared or (table is not None and table not in self.assigned)
 
     def _relate(self, target: Tree, source: Tree) -> None:
         if copy := shallow_copy(source):

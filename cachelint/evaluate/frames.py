@@ -8,7 +8,7 @@ from typing import Any
 from cachelint.evaluate.effort import OVERDRAFT, TooCostly
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
-from cachelint.model.values import UNKNOWN, Lazy, Origin, Unknown, Value
+from cachelint.model.values import UNKNOWN, Lazy, Origin, Passage, Unknown, Value
 from cachelint.project.outline import Lines, Outline, Snippet, Statement
 from cachelint.syntax.graph import NO_NODE, Graph, Node, Op
 lazy from cachelint.evaluate.evaluator import Evaluator
@@ -228,6 +228,9 @@ class Site:
 
     def step(self, note: str) -> Step:
         return Step(self.place, note)
+
+    def passage(self, note: str, place: Place | None = None) -> Passage:
+        return Passage(Step(place or self.place, note), self.frame)
 
     def origin(self, change: Change | None, cadence: Cadence | None = None, tag: str = "") -> Origin:
         return Origin(change, self.place, self.label, self.frame, cadence, tag=tag)

@@ -161,7 +161,7 @@ def _deque(arguments: Arguments, site: Site) -> Value:
         return Items(items, "list", site.place)
     window = site.origin(Change.WINDOW)._replace(assumption=None if size else f"`maxlen` is below {LARGE_CAP}")
     return Items(
-        (Group(tuple(leaves(items)), Count.FEW, (window,), site.step("the deque is made here"), int(size or 4)),)
+        (Group(tuple(leaves(items)), Count.FEW, (window,), site.passage("the deque is made here"), int(size or 4)),)
     )
 
 

@@ -15,7 +15,7 @@ from cachelint.evaluate.merging import Run, fork_of, is_spliced, is_string, part
 from cachelint.evaluate.objects import MISSING, Arguments, Instance, Rendered
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of, leaves, map_items
-from cachelint.model.places import ENTERS_TEXT, FILLS_TEXT, JOINS_TEXT, Place, Step
+from cachelint.model.places import ENTERS_TEXT, FILLS_TEXT, JOINS_TEXT, Place
 from cachelint.model.values import ABSENT, Choice, Const, Group, Items, Record, Text, Unknown, Value, force
 
 MAX_TEXT = 4_000_000
@@ -72,9 +72,9 @@ def embedded(value: Value, site: Site, place: Place | None = None, spec: str = "
     text = text_of(formatted(value, spec) if "%" in spec else value, site)
     if type(text) is Const:
         return parts_of(text)
-    inner = (Step(place, ENTERS_TEXT),) if place and place[:2] != site.place[:2] else ()
-    group = Group(parts_of(text), step=inner[0] if inner else site.step(ENTERS_TEXT))
-    return (Group((group,), step=site.step(FILLS_TEXT)) if inner else group,)
+    hole = place if place and place[:2] != site.place[:2] else None
+    group = Group(parts_of(text), step=site.passage(ENTERS_TEXT, hole))
+    return (Group((group,), step=site.passage(FILLS_TEXT)) if hole else group,)
 
 
 def text_from(parts: Run, site: Site) -> Value:
@@ -104,7 +104,7 @@ def joined(separator: Value, iterable: Value, site: Site, iterated_at: Site) -> 
         parts = [part for item in items for part in (*gap, *_element_text(item, site))]
         return text_from(tuple(parts[len(gap) :]), site) if parts else Const("")
     run = map_items(items, lambda item: Group((*_element_text(item, site), *gap)))
-    return Text((Group(run, step=site.step(JOINS_TEXT)),))
+    return Text((Group(run, step=site.passage(JOINS_TEXT)),))
 
 
 def _element_text(item: Value, site: Site) -> Run:

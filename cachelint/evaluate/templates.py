@@ -102,7 +102,9 @@ def _filled(context: _Context, site: Site) -> Value:
         code, graph = parsed
         own = (_Block(code, child) for child in graph.children if child.name.startswith(BLOCK_PREFIX))
         output = _output(code, graph, context._replace(blocks=(*context.blocks, *own)), site)
-        return (Group(parts_of(joined(Const(""), output, site, site)), step=site.step("the template is filled here")),)
+        return (
+            Group(parts_of(joined(Const(""), output, site, site)), step=site.passage("the template is filled here")),
+        )
 
     return map_literals(text_of(context.template.text, site), fill)
 

@@ -135,6 +135,13 @@ class Count:
     MANY = 2  # repeated, with no bound in sight
 
 
+class Passage(NamedTuple):
+    """A step of the trace, with the evaluator's frame in which a value took it."""
+
+    step: Step
+    moment: Any
+
+
 class Group(Value):
     """A run of items or of text that share a count, causes of change, or a step of the trace."""
 
@@ -146,7 +153,7 @@ class Group(Value):
         items: tuple[Value, ...],
         count: int = Count.ONCE,
         origins: tuple[Origin, ...] = (),
-        step: Step | None = None,
+        step: Passage | None = None,
         limit: int | None = None,
     ) -> None:
         weight = 1

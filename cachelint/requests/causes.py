@@ -265,6 +265,9 @@ class Judge:
             if change == Change.DATA and _ASKS_FOR_A_SETTING.match(origin.label):
                 continue
             cadence, doubt = self.timing.cadence(origin)
+            is_stored = change == Change.STATE and not isinstance(origin.moment, Frame)
+            if is_stored and any(map(self.timing.is_ahead_of_the_conversation, within.moments)):
+                continue  # the text keeps what it was given then
             if origin.tag == Tag.USER and self.first_turn is not None and not is_newest:
                 cadence = min(cadence, Cadence.CONVERSATION)
             if (change in (Change.STATE, Change.REREAD) or origin.tag == Tag.REPLY) and cadence != Cadence.CALL:
@@ -324,7 +327,7 @@ class Judge:
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)
             ):
                 continue
-            for cause in self.causes((origin,), Within()):
+            for cause in self.causes((origin,), Within(moments=(test.frame,) if test else ())):
                 if cause.cadence == Cadence.CALL and choice.place:
                     is_once = cause.change == Change.COUNTER and not _takes_turns(choice)
                     cadence = Cadence.CONVERSATION if is_once else Cadence.CALL

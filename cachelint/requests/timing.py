@@ -121,6 +121,11 @@ class Timing:
         below = [loop for loop in self.loops if met and self._levels[loop.site] < self._levels[met.site]]
         return any(map(waits_for_the_user, below))
 
+    def is_ahead_of_the_conversation(self, moment: Frame) -> bool:
+        """Whether a frame runs once, before the loop whose passes are all the turns."""
+        met = next((frame for frame in moment.outwards() if frame.site in self._levels), None)
+        return met is not None and self._from_level(self._levels[self._carrier(met).site])[0] < Cadence.CALL
+
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""
         met = self._where_it_meets(origin)

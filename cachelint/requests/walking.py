@@ -38,6 +38,7 @@ class Within(NamedTuple):
     times: int = Count.ONCE
     limit: int | None = None
     endless: tuple[Group, ...] = ()  # the groups that repeat with no bound
+    moments: tuple[Frame, ...] = ()  # in which the texts around it were put together
 
     def has(self, tag: str) -> bool:
         return has_tag(self.origins, tag)
@@ -54,13 +55,14 @@ class Within(NamedTuple):
         count = self.times if self.times == Count.FEW else max(self.times, group.count)
         return Within(
             self.origins + group.origins,
-            (*self.trail, group.step) if group.step else self.trail,
+            (*self.trail, group.step.step) if group.step else self.trail,
             self.choices,
             self.way,
             self.run or (group if is_run else None),
             count,
             self.limit or group.limit,
             (*self.endless, group) if group.count == Count.MANY else self.endless,
+            (*self.moments, group.step.moment) if group.step else self.moments,
         )
 
 
@@ -73,12 +75,12 @@ class Walker:
         """A value with its choices made. None if that leaves nothing."""
         value = value.get() if type(value) is Lazy else value
         if type(value) is Choice:
-            origins, trail, choices, way, run, times, limit, endless = within
+            origins, trail, choices, way, run, times, limit, endless, moments = within
             while type(value) is Choice:
                 choices += (value,)
                 value, way = self.picker.pick(value, way, value.is_spliced and _is_of_turns(run))
                 value = force(value)
-            within = Within(origins, trail, choices, way, run, times, limit, endless)
+            within = Within(origins, trail, choices, way, run, times, limit, endless, moments)
         if type(value) is Const:
             return (None if value.value is None else value), within
         return (None if isinstance(value, External) and value.name.endswith(_NOT_GIVEN) else value), within

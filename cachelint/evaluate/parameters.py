@@ -84,7 +84,9 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
     if function is None:
         return False
     if not library.route.search(function.decorators):
-        return parameter.node.data == "request" and library.web_request.search(function.source) is not None
+        name = parameter.node.data
+        is_request = name == "request" or re.search(rf"\b{name}: [\w.]*Request\b", function.header)
+        return bool(is_request and re.search(library.web_request.replace("REQUEST", name), function.source))
     annotation, default = (parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args)
     if injected := _INJECTED.search(annotation + default):
         provider = parameter.frame.free(injected[1]) if injected[1].isidentifier() else None

@@ -55,7 +55,7 @@ class Library:
         self.records = under("calls", data["records"])
         self.retrieval = re.compile(data["retrieval"])
         self.route = re.compile(rf"@[\w.]*\.(?:{'|'.join(data['route-decorators'])})\b")
-        self.web_request = re.compile(data["web-request"])
+        self.web_request = str(data["web-request"])  # a pattern, in which REQUEST stands for a parameter
         self.session = re.compile(data["session"])
         self.dict_classes = tuple(data["dict-classes"])
         self.settings_classes = tuple(data["settings-classes"])

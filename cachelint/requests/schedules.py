@@ -14,6 +14,7 @@ from cachelint.model.places import Place
 from cachelint.syntax.graph import NO_NODE, Op
 
 Gap = tuple[float, Place]
+_A_SHORT_FUNCTION = 400  # characters
 _FIRST_STATEMENT = re.compile(r":\n([ \t]*)")
 
 
@@ -33,13 +34,22 @@ def pause_in(loop: Frame) -> Gap | None:
         is_every_pass = call.node.scope == loop.scope and _is_usual(call)
         if is_every_pass and (seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout"))):
             return seconds, call.place
-    helpers = [name for name in loop.code.calls_by_name(loop.graph) if mentions(name, "pause")] if loop.parent else []
+    helpers = [name for name in loop.code.calls_by_name(loop.graph) if _may_pause(name, loop)] if loop.parent else []
     for call in calls_in(loop, helpers):
         if call.node.scope == loop.scope and _is_usual(call):
             for function, arguments, _ in targets(call)[:1]:
                 if (frame := enter(call, function, arguments)) and (gap := pause_in(frame)):
                     return gap
     return None
+
+
+def _may_pause(name: str, loop: Frame) -> bool:
+    """Whether a function is named for waiting, or is a short one of the same file that does."""
+    if mentions(name, "pause"):
+        return True
+    code = loop.code.outline.code
+    opening = code[at : at + _A_SHORT_FUNCTION] if (at := code.find(f"def {name}(")) >= 0 else ""
+    return any(f"{pause}(" in opening for pause in load("schedules.json")["pauses"])
 
 
 def _is_usual(call: Site) -> bool:

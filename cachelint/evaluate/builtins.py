@@ -18,7 +18,7 @@ from cachelint.evaluate.objects import (
     options_of,
 )
 from cachelint.evaluate.operators import boolean
-from cachelint.evaluate.origins import derived, origins_of, without_order
+from cachelint.evaluate.origins import copy_origins, derived, origins_of, without_order
 from cachelint.evaluate.sequences import (
     any_item,
     items_of,
@@ -48,7 +48,12 @@ def argument_site(site: Site, position: int = 0) -> Site:
 
 
 def _list(first: Value, _: Arguments, site: Site) -> Value:
-    return Items(items_of(first, argument_site(site)), "list", site.place)
+    def noted(item: Value) -> Value:
+        if type(item) is Group and (copied := copy_origins(item, site)):
+            return Group(item.items, item.count, item.origins + copied, item.step, item.limit)
+        return item
+
+    return Items(tuple(map(noted, items_of(first, argument_site(site)))), "list", site.place)
 
 
 def _sorted(first: Value, arguments: Arguments, site: Site) -> Value:

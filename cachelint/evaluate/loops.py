@@ -7,9 +7,9 @@ from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import SYSTEM_TEST, Frame, Site
 from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, is_spliced, join, widen
 from cachelint.evaluate.objects import Instance, Opaque, options_of
-from cachelint.evaluate.origins import has_tag, with_origin
+from cachelint.evaluate.origins import copy_origins, has_tag, with_origin
 from cachelint.evaluate.sequences import items_of
-from cachelint.evaluate.windows import budget_origin, filter_origin
+from cachelint.evaluate.windows import budget_origin, filter_origin, thinning_origins
 from cachelint.evaluate.writers import may_write
 from cachelint.knowledge.names import mentions
 from cachelint.model.values import (
@@ -133,6 +133,9 @@ class Unrolling:
         origins = (
             group.origins + (self._made_here if is_repeated else self._sorted_here) + ((window,) if window else ())
         )
+        origins += copy_origins(group, self.site)
+        if is_repeated and has_tag(group.origins, Tag.OLD) and (first := self.pass_of.get((*path, 0))):
+            origins += thinning_origins(first)
         growth = Growth(count, origins, group.limit)
 
         @once_each

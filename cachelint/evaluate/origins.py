@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import External, FilePath, Instance, Opaque, Rendered, Test
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import (
     Choice,
@@ -29,7 +30,7 @@ VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
 # A fresh id is only the key of what such a call finds. It may be run in a thread.
 _LOOK_UP = re.compile(r"(?:[\w.]*to_thread\( ?)?[\w.]*?(?<![a-z_])_?(?:get|load|find|fetch|read|lookup)_\w+[(,]")
-STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.SORTED, Tag.EXAMPLES)
+STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.COPIED, Tag.SORTED, Tag.EXAMPLES)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
 _SLOTS = {kind: [slot for base in kind.__mro__[:-1] for slot in vars(base)["__slots__"]] for kind in _PLAIN_UNKNOWNS}
 _tag_of = attrgetter("tag")
@@ -200,6 +201,13 @@ def capped(value: Value, cadence: Cadence, made_in: Frame | None = None) -> Valu
 
 def without_order(origins: Iterable[Origin]) -> tuple[Origin, ...]:
     return tuple(origin for origin in origins if origin.change not in ORDERS and origin.tag != Tag.SHUFFLE)
+
+
+def copy_origins(run: Group, site: Site) -> tuple[Origin, ...]:
+    """Notes when a list that methods add to is copied, unless it is a history, which is judged in another way."""
+    stored = (origin for origin in run.origins if origin.tag == Tag.STORED)
+    is_state = any(not mentions(origin.label, "history", "messages") for origin in stored)
+    return (site.origin(None, tag=Tag.COPIED),) if is_state else ()
 
 
 def has_state(origins: Iterable[Origin]) -> bool:

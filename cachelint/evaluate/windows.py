@@ -24,6 +24,7 @@ from cachelint.project.searches import occurs
 from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
 _PICKS = re.compile(r"\bif .*(?:>| in )")
+_NOT_A_RESULT = re.compile(r"""if .*(?:!= ["']tool["']|not isinstance\(\w+, Tool)""")
 _COMPARES = re.compile(r"return .* [<>]=? ")
 
 
@@ -85,6 +86,17 @@ def _window_tested(test: Site) -> Origin | None:
         return window_origin(bound, None, keep, NO_NODE) if (keep := distance_from_end(bound)) else None
     runs = getattr(bound.frame.value(bound.index), "items", ()) if bound.node.op == Op.SLICE else ()
     return next((one for run in runs for one in getattr(run, "origins", ()) if one.change == Change.WINDOW), None)
+
+
+def thinning_origins(old: Frame) -> tuple[Origin, ...]:
+    """The cause for a pass over the older messages that copies all but the results of tools."""
+    loop = old.at(old.scope)
+    if not occurs(_NOT_A_RESULT, loop.text):
+        return ()
+    adds = (node for node in old.nodes[loop.index :] if node.op == Op.MUTATE and node.scope == loop.index)
+    tests = [test for node in adds for test in tests_in(old, node.data[3])]
+    origin = rewrite_origin(tests[0], NO_NODE) if len(tests) == 1 else None
+    return (origin,) if origin else ()
 
 
 def _sufficient(frame: Frame, guard: int) -> Iterator[Site]:

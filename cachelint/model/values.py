@@ -26,6 +26,7 @@ class Tag:
     REVISIT = "revisit"  # elements that stand elsewhere in the list too, here in edited form
     MARKED = "marked"  # text that was read out of a block with a marker
     LOOP = "loop"  # the loop whose passes made a group
+    COPIED = "copied"  # a stored list as it was when a copy was made of it
     SORTED = "sorted"  # made by a loop that picks the system messages out of a list
     EXAMPLES = "examples"  # made by a loop over examples, whose questions and answers are no conversation
     TURN = "turn"  # the text of a turn, where code sorts messages by role: it cannot be the system prompt

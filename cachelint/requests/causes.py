@@ -266,8 +266,8 @@ class Judge:
                 continue
             cadence, doubt = self.timing.cadence(origin)
             is_stored = change == Change.STATE and not isinstance(origin.moment, Frame)
-            if is_stored and any(map(self.timing.is_ahead_of_the_conversation, within.moments)):
-                continue  # the text keeps what it was given then
+            if is_stored and any(map(self.timing.is_ahead_of_the_conversation, within.fixed_in)):
+                continue  # the prompt keeps what it was given then
             if origin.tag == Tag.USER and self.first_turn is not None and not is_newest:
                 cadence = min(cadence, Cadence.CONVERSATION)
             if (change in (Change.STATE, Change.REREAD) or origin.tag == Tag.REPLY) and cadence != Cadence.CALL:

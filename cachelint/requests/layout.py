@@ -162,6 +162,7 @@ class Layout:
         self._open_history(within, message)
         self.drafts[-1].runs.append(within)
         self.drafts[-1].kinds.append(message)
+        self.drafts[-1].edits += [origin for origin in within.origins if origin.change == Change.REWRITE]
         self.is_open |= not isinstance(message, Record) or bool(message.rest)
         if message:
             self._attach(*self._markers_in(message, within))

@@ -74,10 +74,9 @@ class Timing:
         return cap, assumption
 
     def _carrier(self, frame: Frame) -> Frame:
-        """What an earlier pass of a loop has made changes with that loop's passes, however deep inside it was made."""
+        """What an earlier pass or run has left behind changes with those, however deep inside one it was made."""
         apart = list(takewhile(lambda one: one not in self.frames, frame.outwards()))
-        is_earlier_pass = bool(apart) and apart[-1].parent in self.frames and apart[-1].site in self._levels
-        return apart[-1] if is_earlier_pass else frame
+        return apart[-1] if apart and apart[-1].caller is None and apart[-1].site in self._levels else frame
 
     def _is_behind_a_latch(self, origin: Origin, frame: Frame, inner: Frame | None) -> bool:
         """Whether the code of a frame that leads to an origin runs once, and the send more often."""

@@ -43,6 +43,11 @@ class Within(NamedTuple):
     def has(self, tag: str) -> bool:
         return has_tag(self.origins, tag)
 
+    @property
+    def fixed_in(self) -> list[Frame]:
+        """The frames that took a value as it was then, into a text or into a copy of its list."""
+        return [*self.moments, *(origin.moment for origin in self.origins if origin.tag == Tag.COPIED)]
+
     def through(self, place: Place | None) -> Within:
         note = "it is put in this field" if self.trail else "it goes into the request here"
         return self._replace(trail=(*self.trail, Step(place, note))) if place else self

@@ -10,6 +10,7 @@ from cachelint.evaluate.constants import has_marker
 from cachelint.evaluate.flattening import simplified
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
 from cachelint.evaluate.origins import has_state, has_tag, origins_of, part_of, rewritten, without_order
+from cachelint.evaluate.thresholds import branch_test, is_seldom
 from cachelint.evaluate.writers import first_write
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
@@ -312,6 +313,8 @@ def _toggled(before: Value, after: Value, growth: Growth) -> Value:
         label = getattr(after, "label", "")
         counting = tuple(o._replace(place=place or o.place, label=label or o.label) for o in counting)
         return Unknown(lambda: counting + origins_of(after), label, place)
+    if isinstance(after, Choice) and is_same(after.options[-1], before) and is_seldom(branch_test(after.key)):
+        return after
     leaves = [leaf for leaf in options_of(after) if not is_same(leaf, before)]
     is_flag = type(before) is Const and isinstance(before.value, bool)
     if leaves and (is_flag or all(type(leaf) is Const for leaf in (before, *leaves))):

@@ -10,20 +10,22 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
+from cachelint.evaluate.thresholds import branch_test, is_seldom
 from cachelint.knowledge.names import ends_with, mentions, opens_with
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
-from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Value
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value
 from cachelint.project.searches import occurs
 from cachelint.requests.backstops import is_a_backstop
 from cachelint.requests.conversions import made_anew
 from cachelint.requests.layout import Draft
 from cachelint.requests.roles import may_be_a_turn, role_tests
+from cachelint.requests.saved_windows import saved_window
 from cachelint.requests.timing import Timing
 from cachelint.requests.tool_loops import tool_loops
-from cachelint.requests.variants import branch_test
+from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
 
@@ -170,7 +172,9 @@ class Judge:
 
     def _of_history(self, draft: Draft) -> Iterator[Cause]:
         first = next(one for one in self.drafts if one.history)
-        for origin in dict.fromkeys([*(self._windows() if draft is first else ()), *draft.edits]):
+        for origin in dict.fromkeys(
+            [*((self._windows() or self._saved_windows(draft)) if draft is first else ()), *draft.edits]
+        ):
             assert origin.change is not None
             if not self.timing.is_every_turn(origin) or is_a_backstop(origin, self.timing.frames):
                 self.one_offs.append(origin.place)
@@ -190,6 +194,11 @@ class Judge:
                 return windows
         return []
 
+    def _saved_windows(self, history: Draft) -> list[Origin]:
+        loaded = {kind.place for kind in history.kinds if isinstance(kind, Unknown) and kind.place}
+        window = saved_window(self.timing.frames, loaded) if loaded else None
+        return [window._replace(moment=None)] if window else []
+
     def _of_conversion(self, history: Draft) -> Iterator[Cause]:
         for message, within in zip(history.kinds, history.runs, strict=True):
             if message and within.run is history.runs[0].run:
@@ -204,6 +213,10 @@ class Judge:
         if draft.value:
             own += self.timing.traced(draft.value, 20 * _A_LOOK if is_prefix else 2 * _A_LOOK)
         causes = self._of_origins(own, draft, is_newest) if own else []
+        if causes and any(holds and is_seldom(test) for test, holds in tests_on(draft.within.way)):
+            return [
+                cause._replace(cadence=min(cause.cadence, Cadence.SLOW)) for cause in causes if cause.change in VOLATILE
+            ]
         if (is_prefix and may_be_a_turn(draft.within)) or (causes and self._is_at_a_threshold(draft)):
             return [cause for cause in causes if cause.change not in (Change.STATE, Change.DATA)]
         if is_prefix and self.first_turn is not None and draft.within.choices and not any(role_tests(draft.within)):
@@ -318,6 +331,8 @@ class Judge:
         test = branch_test(choice.key)
         if test and mentions(_name_tested(test), "messages", "question"):
             return  # it only asks whether a question was given
+        if is_seldom(test):
+            return
         for origin in choice.origins if choice.place else ():
             if (
                 self._is_own(origin)

@@ -11,8 +11,8 @@ from cachelint.evaluate.constants import integer
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.origins import has_tag
 from cachelint.evaluate.sequences import Position
+from cachelint.evaluate.thresholds import branch_test
 from cachelint.model.values import Tag
-from cachelint.requests.variants import branch_test
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import NO_NODE, Op
 

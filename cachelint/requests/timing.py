@@ -9,6 +9,7 @@ from cachelint.evaluate.hierarchy import lineage, methods_of
 from cachelint.evaluate.latches import Latch, called_each_time, latch_around, latches_in
 from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
+from cachelint.evaluate.thresholds import only_cuts_a_list
 from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.evaluate.writers import CONSTRUCTORS, OWN_CALL
 from cachelint.knowledge.library import marker_fields
@@ -49,7 +50,7 @@ class Timing:
         if isinstance(moment, Function):
             is_between = self.runs_between_sends(moment) and (self.is_sent or moment is not self.frames[0].function)
             works_once = keeps_its_result(moment.source) or latch_around(moment, origin.place)
-            return (cap if is_between and not works_once else Cadence.UNKNOWN), assumption
+            return (cap if is_between and not works_once and not self._folds(moment) else Cadence.UNKNOWN), assumption
         if not isinstance(moment, Frame):
             return (Cadence.UNKNOWN if origin.cadence is None else cap), assumption
         if origin.tag in (Tag.PASS, Tag.POSITION) and moment.site not in self._levels:
@@ -66,12 +67,17 @@ class Timing:
                 cadence, doubt = self._from_level(self._levels[self._carrier(frame).site])
                 return min(cap, cadence), assumption or doubt
             cap, assumption = min(cap, frame.span), assumption or frame.assumption
-            if frame.function and origin.cadence is None and mentions(frame.function.name, "compaction"):
+            function = frame.function if origin.cadence is None else None
+            if function and (mentions(function.name, "compaction") or self._folds(function)):
                 return Cadence.UNKNOWN, assumption
             moment = inner = frame
         if moment.function and moment.span == Cadence.CALL and not self.runs_between_sends(moment.function):
             cap = min(cap, Cadence.CONVERSATION)
         return cap, assumption
+
+    def _folds(self, function: Function) -> bool:
+        """Whether a function off the way to the send cuts the history. If each turn ran it, that would be the fault."""
+        return only_cuts_a_list(function.source) and not any(frame.function is function for frame in self.frames)
 
     def _carrier(self, frame: Frame) -> Frame:
         """What an earlier pass or run has left behind changes with those, however deep inside one it was made."""

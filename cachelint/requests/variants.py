@@ -3,18 +3,13 @@
 from collections.abc import Hashable, Iterator
 from functools import cache
 
-from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.thresholds import branch_test
 from cachelint.model.values import Choice, Const, Group, Items, Tag, Text, Value
 
 MAX_VARIANTS = 5
 MAX_LOOK = 60
 Decisions = tuple[tuple[Hashable, int], ...]
-
-
-def branch_test(key: Hashable) -> Site | None:
-    """The test behind a choice, if a branch in the code made it."""
-    frame, test = key if isinstance(key, tuple) and len(key) == 2 else (None, None)
-    return frame.at(test) if isinstance(frame, Frame) and isinstance(test, int) else None
 
 
 def tests_on(way: Decisions) -> Iterator[tuple[Site, bool]]:

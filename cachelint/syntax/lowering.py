@@ -12,7 +12,9 @@ from cachelint.syntax.lower_expressions import ExpressionLowering
 from cachelint.syntax.retries import is_retry
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
-_COMMAND = re.compile(r"""(?:==|startswith\(|\bin)\s*[(\[{]*\s*["'](?:/[a-z]*|[:!][a-z]+)(?: [a-z]*)*["']""")
+_COMMAND = re.compile(  # in a test, or at the start of a pattern of `case`
+    r"""(?:==|startswith\(|\bin|^)\s*[(\[{]*\s*["'](?:/[a-z]*|[:!][a-z]+)(?: [a-z]*)*["'](?! (?:not )?in )"""
+)
 _UNSET = re.compile(
     r"""not\s+([\w.]+)$|([\w.]+)\s+(?:is|==)\s+None|not\s+in\s+([\w.]+)$"""
     r"""|(?:not\s+hasattr|getattr)\(\w+,\s*["'](\w+)"""

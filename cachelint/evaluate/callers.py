@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, is_spelled_as_a_send, unwrapped
+from cachelint.evaluate.closures import aged_closure
 from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
@@ -17,7 +18,6 @@ from cachelint.evaluate.objects import Arguments, Class, External, Function, Ins
 from cachelint.evaluate.origins import capped
 from cachelint.evaluate.running_loops import running_pass
 from cachelint.evaluate.spots import Definition, Route, Spot
-from cachelint.evaluate.stores import aged_closure
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Lazy, Origin, Unknown, Value
 from cachelint.project.outline import Outline

@@ -217,6 +217,8 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "$splice" and (new := arguments.get(2)) is not None and site.node.args[2] == NO_NODE:
         plain = plain_start(items)
         return items[: min(max(integer(first) or 0, 0), plain)] + items_of(new, site)
+    if method == "$splice" and getattr(arguments.get(2), "items", None) == ():
+        return _removed(items, "$delete", first, arguments, site)
     if method == "remove" and site.frame.aged and (rewrite := rewrite_origin(site, site.node.data[3])):
         plain = plain_start(items)
         return (*items[:plain], last_few(items[plain:], None, rewrite._replace(change=Change.WINDOW)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from cachelint.evaluate.closures import as_handlers_leave_it
 from cachelint.evaluate.constants import integer, literal, truth
 from cachelint.evaluate.frames import SYSTEM_TEST, Frame, Site
 from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, is_spliced, join, widen
@@ -260,7 +261,9 @@ def unrolling(frame: Frame, loop: int) -> Unrolling:
 def carried(site: Site) -> Value:
     frame = site.frame
     if site.node.args[2] == NO_NODE or frame.carried is None:
-        return frame.value(site.node.args[0])
+        value = frame.value(site.node.args[0])
+        is_running = frame.graph.children and frame.parent and frame.parent.children.get(("running", frame.scope))
+        return as_handlers_leave_it(value, site) if is_running is frame else value
     return frame.carried(site.index)
 
 

@@ -1,12 +1,11 @@
 """Attributes and globals as they are once the functions that write them have run any number of times."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import TypeGuard
 
 from cachelint.evaluate.constants import truth
-from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.frames import Site
 from cachelint.evaluate.latches import latches_in
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
@@ -15,7 +14,6 @@ from cachelint.evaluate.origins import capped, origins_of
 from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
-from cachelint.syntax.graph import Op
 lazy from cachelint.evaluate.evaluator import Evaluator
 lazy from cachelint.evaluate.scopes import Scope
 
@@ -131,23 +129,3 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
 
 def _globals_in(code: str) -> list[str]:
     return " ".join(_GLOBAL.findall(code)).replace(",", " ").split()
-
-
-def aged_closure(function: Function, frame: Frame) -> Callable[[str], Value]:
-    """The outer names of a nested function that has run, and edited them, any number of times."""
-    outer = frame.free
-
-    def free(name: str) -> Value:
-        def run(before: Value) -> Value:
-            again = frame.evaluator.root_frame(function, None, {name: before})
-            return again.value(again.graph.exits[name]) if again else before
-
-        value = outer(name)
-        if name not in frame.graph.exits or isinstance(value, Unknown):
-            return value
-        if frame.nodes[frame.graph.exits[name]].op == Op.ADOPT:
-            return value  # only its elements were passed on
-        origin = Origin(Change.STATE, frame.at(frame.graph.exits[name]).place, name, function, tag=Tag.STORED)
-        return settle(value, run, Growth(Count.MANY, (origin,)))
-
-    return free

@@ -278,7 +278,7 @@ class Judge:
             if change == Change.DATA and _ASKS_FOR_A_SETTING.match(origin.label):
                 continue
             cadence, doubt = self.timing.cadence(origin)
-            is_stored = change == Change.STATE and not isinstance(origin.moment, Frame)
+            is_stored = change == Change.STATE and not self.timing.is_from_this_turn(origin)
             if is_stored and any(map(self.timing.is_ahead_of_the_conversation, within.fixed_in)):
                 continue  # the prompt keeps what it was given then
             if origin.tag == Tag.USER and self.first_turn is not None and not is_newest:
@@ -306,6 +306,8 @@ class Judge:
             return (Change.STATE if self.first_turn is not None else Change.DATA), None
         if origin.moment is None or origin.tag in (Tag.PASS, Tag.POSITION) or opens_with(origin.label, "limit"):
             return None, None
+        if self.first_turn is not None and self.timing.is_given_to_a_tool(origin):
+            return Change.STATE, None
         is_searched = origin.tag == Tag.RETRIEVED
         asked = self._asked_paths.get(origin.place, ())
         is_asked = any(origin.path[: len(path)] == path or (is_searched and not origin.path) for path in asked)

@@ -10,26 +10,23 @@ from cachelint.evaluate.latches import Latch, called_each_time, latch_around, la
 from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.thresholds import only_cuts_a_list
-from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.evaluate.writers import CONSTRUCTORS, OWN_CALL
 from cachelint.knowledge.library import marker_fields
-from cachelint.knowledge.names import is_named, mentions, opens_with
+from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
+from cachelint.requests.tool_functions import serves_a_tool
 from cachelint.syntax.graph import Op
 
-_TOOL = re.compile(r"tool", re.I)
-_TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _LOOP = re.compile(r"\n([ \t]+)(?:while|for) ")
-_LAST_RETURN = re.compile(r"\breturn (\w+)\s*\Z")
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 
 
@@ -131,6 +128,17 @@ class Timing:
         met = next((frame for frame in moment.outwards() if frame.site in self._levels), None)
         return met is not None and self._from_level(self._levels[self._carrier(met).site])[0] < Cadence.CALL
 
+    def is_given_to_a_tool(self, symbol: Origin) -> bool:
+        """Whether it is a parameter of a function that the model runs, and so gets a new value between sends."""
+        frame = symbol.moment
+        if not isinstance(frame, Frame) or frame.function is None or frame.site in self._levels or symbol.assumption:
+            return False
+        return (
+            symbol.label not in ("self", "cls")
+            and self.runs_between_sends(frame.function)
+            and serves_a_tool(frame.function)
+        )
+
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""
         met = self._where_it_meets(origin)
@@ -167,7 +175,7 @@ class Timing:
         name = function.name
         if name in CONSTRUCTORS or opens_with(name, "set-up") or mentions(name, "compaction"):
             return False
-        return name in self._called_names or _serves_a_tool(function)
+        return name in self._called_names or serves_a_tool(function)
 
     @cached_property
     def _turn_frames(self) -> list[Frame]:
@@ -288,29 +296,6 @@ def _called_by_the_driver(step: Function | None) -> set[str]:
             calls = OWN_CALL.findall(method.source, loop.start(), end_of_block(method.source, loop.end(), len(loop[1])))
             called.update(calls if step.name in calls else ())
     return called
-
-
-def _serves_a_tool(function: Function) -> bool:
-    """Whether a model can make a function run: it is a tool, or a tool in its file calls it."""
-    if _TOOL.search(function.decorators) or function.closure:
-        return True
-    if function.owner and function.owner.label.endswith("Tool"):
-        return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
-    outline, name = function.scope.outline, function.name
-    if _is_a_decorator(function):
-        return False  # it registers tools
-    is_listed = any(re.search(rf"\b{name}\b", listed) for listed in _TOOL_LIST.findall(outline.text))
-    if is_listed or f'"{name}"' in outline.text or f"'{name}'" in outline.text:
-        return True
-    bodies = tool_bodies(function.scope.evaluator.index)
-    return any(home is outline and outline.code.find(name + "(", start, end) >= 0 for home, start, end in bodies)
-
-
-def _is_a_decorator(function: Function) -> bool:
-    """Whether it ends by handing back the function that it was given."""
-    name = found[1] if (found := _LAST_RETURN.search(function.source)) else None
-    is_used_as_one = name and re.search(rf"\b{name}(?:\.__(?:name|doc)__|: [\w.]*Callable)", function.source)
-    return name is not None and bool(is_used_as_one or is_named(name, "function"))
 
 
 def _starts_many(launch: Site, call: Site) -> bool:

@@ -1,0 +1,52 @@
+"""Variables of a function as they are once the functions nested in it have edited them any number of times."""
+
+import re
+from collections.abc import Callable
+
+from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.merging import Growth, settle
+from cachelint.evaluate.objects import Function
+from cachelint.model.cadence import Change
+from cachelint.model.values import Count, Origin, Tag, Unknown, Value
+from cachelint.syntax.graph import NO_NODE, Graph, Op
+
+
+def aged_closure(function: Function, frame: Frame) -> Callable[[str], Value]:
+    """The outer names of a nested function that is on the way to a send."""
+    outer = frame.free
+    return lambda name: _after_runs_of(function, name, outer(name))
+
+
+def as_handlers_leave_it(value: Value, variable: Site) -> Value:
+    """A variable in the loop around a send, where nested functions that edit it are handed out as tools."""
+    frame, name = variable.frame, variable.node.data
+    editors = [at for at, child in enumerate(frame.graph.children) if name in child.exits and _is_a_tool(child, frame)]
+    for at, node in enumerate(frame.nodes) if editors else ():
+        is_editor = node.op == Op.FUNCTION and node.scope == NO_NODE and node.data[0] in editors
+        if is_editor and isinstance(function := frame.value(at), Function):
+            value = _after_runs_of(function, name, value)
+    return value
+
+
+def _is_a_tool(nested: Graph, frame: Frame) -> bool:
+    """Whether it is decorated as one, or is listed in a function that deals in tools."""
+    text = frame.code.snippet.text
+    is_listed = nested.name and "tool" in text and re.search(rf"(?:: |, |[(\[]){nested.name}[,)\]}}]", text)
+    return bool(is_listed) or any("tool" in decorator for decorator in nested.decorators)
+
+
+def _after_runs_of(function: Function, name: str, value: Value) -> Value:
+    assert function.parsed is not None
+    code, graph = function.parsed
+    if name not in graph.exits or isinstance(value, Unknown) or any(name == own for own, _ in graph.parameters):
+        return value
+    edit = graph.nodes[graph.exits[name]]
+    if edit.op == Op.ADOPT:
+        return value  # only its elements were passed on
+
+    def run(before: Value) -> Value:
+        again = function.scope.evaluator.root_frame(function, None, {name: before})
+        return again.value(graph.exits[name]) if again else before
+
+    origin = Origin(Change.STATE, code.place(edit.start, edit.end), name, function, tag=Tag.STORED)
+    return settle(value, run, Growth(Count.MANY, (origin,)))

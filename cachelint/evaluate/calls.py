@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
-from cachelint.evaluate.constants import is_none
+from cachelint.evaluate.constants import is_none, truth
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
@@ -41,7 +41,7 @@ from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Choice, Items, Lazy, Record, Text, Unknown, Value, force
+from cachelint.model.values import FALSE, Choice, Items, Lazy, Record, Text, Unknown, Value, force
 from cachelint.syntax.graph import RESULT, Op
 
 ON_ROUTE = "route"
@@ -120,7 +120,7 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
         return found
     if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
         if name in ("model_dump", "dict", "_asdict", "to_dict"):
-            return fields_of(receiver, site)
+            return fields_of(receiver, site, truth(arguments.get(None, "exclude_none") or FALSE) is True)
         if name == "model_dump_json" and not arguments.named.keys() - {"indent"}:
             return dumped("", Arguments([fields_of(receiver, site)]), site)
         if name in ("model_copy", "copy", "_replace"):

@@ -161,6 +161,12 @@ def read(path: FilePath, site: Site, spelling: str) -> Value:
     return Text((Group((content_of(found, site),), origins=(change,)),))
 
 
+def writes_to(path: FilePath, site: Site) -> tuple[Origin, ...]:
+    """The cause for a file that is walked line by line, if the program also writes it."""
+    content = Unknown() if _holds_settings(path) else read(path, site, path.spelling)
+    return tuple(origin._replace(label=path.label) for origin in origins_of(content) if origin.change == Change.STATE)
+
+
 def _has_a_few_candidates(text: Value, site: Site) -> bool:
     """Whether only the stem of a file's name is unknown, and the project has a few files that fit."""
     start = "".join(literal(part) or "" for part in takewhile(lambda part: literal(part) is not None, parts_of(text)))

@@ -306,20 +306,24 @@ def _shows_its_fields(cls: Class) -> bool:
     return is_data and code.find("repr=False", statement.start, statement.end) < 0
 
 
-def fields_of(instance: Instance, site: Site) -> Record:
+def fields_of(instance: Instance, site: Site, drops_none: bool = False) -> Record:
     """The dict that `asdict` or `model_dump` gives."""
     names = field_names(instance.cls) if instance.cls else []
 
     def read(name: str) -> Value:
-        return Lazy(lambda: _as_data(attribute(instance, name, site), site))
+        return Lazy(lambda: _as_data(attribute(instance, name, site), site, drops_none))
 
-    return Record({name: read(name) for name in names}, site.place)
+    kept = (name for name in names if not (drops_none and is_none(force(attribute(instance, name, site)))))
+    return Record({name: read(name) for name in kept}, site.place)
 
 
-def _as_data(value: Value, site: Site) -> Value:
+def _as_data(value: Value, site: Site, drops_none: bool) -> Value:
     """The models inside a model are dumped with it."""
-    if isinstance(value, Items) and any(isinstance(force(leaf), Instance) for leaf in leaves(value.items)):
-        return Items(map_items(value.items, lambda item: _as_data(force(item), site)), value.kind, value.place)
+    if isinstance(value, Choice):
+        return each_option(value, lambda option: _as_data(force(option), site, drops_none))
+    if isinstance(value, Items) and any(isinstance(force(leaf), Instance | Choice) for leaf in leaves(value.items)):
+        dumped = map_items(value.items, lambda item: _as_data(force(item), site, drops_none))
+        return Items(dumped, value.kind, value.place)
     if isinstance(value, Instance) and value.exact and value.cls is not None and _shows_its_fields(value.cls):
-        return fields_of(value, site)
+        return fields_of(value, site, drops_none)
     return value

@@ -297,12 +297,23 @@ def _widen_run(before: Run, after: Run, growth: Growth) -> Run:
     head, tail = _common(before, after)
     if added < 0:
         return after
+    is_last_replaced = not added and head == len(before) - 1 and not is_spliced(before[-1])
+    if is_last_replaced and growth.times != Count.ONCE and (more := _added_on_one_side(after[-1])):
+        return (*after, *growth.group(more))
     at = head if tail and head + tail == len(before) else len(before)
     kept = tuple(
         widen(old, new, growth) if type(new) is Record and identity(old) is identity(new) else new
         for old, new in zip(before[:at], after, strict=False)
     )
     return (*kept, *growth.group(after[at : at + added]), *after[at + added :])
+
+
+def _added_on_one_side(last: Value) -> Run:
+    """Where one side of a branch edits a list's last element and the other adds behind it, what is added."""
+    if type(last) is Group:
+        return last.items[1:] or (_added_on_one_side(last.items[0]) if last.items else ())
+    sides = last.options if type(last) is Choice and is_spliced(last) else ()
+    return next(filter(None, map(_added_on_one_side, sides)), ())
 
 
 def _toggled(before: Value, after: Value, growth: Growth) -> Value:

@@ -32,6 +32,7 @@ from cachelint.model.values import (
     force,
 )
 from cachelint.syntax.graph import Op
+lazy from cachelint.evaluate.files import writes_to
 
 MAX_ITEMS = 2000
 _NEWEST_FIRST = re.compile(r"reversed\(|\[::-1\]\[")
@@ -68,7 +69,8 @@ def items_of(value: Value, site: Site) -> Run:
         return items_of(value.default, site)
     whole = value if isinstance(value, Unknown) else derived(site, value)
     if isinstance(value, FilePath):
-        whole = Unknown(label=site.label, place=site.place)  # what a file holds does not follow from its name
+        # What a file holds does not follow from its name.
+        whole = Unknown(lambda: writes_to(value, site), site.label, site.place)
     return (Group((part_of(whole, "*"),), Count.MANY),)
 
 

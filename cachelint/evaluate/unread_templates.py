@@ -4,13 +4,14 @@ import re
 from functools import partial
 
 from cachelint.documents.placeholders import placeholder_names
+from cachelint.evaluate.clocks import formatted
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.origins import ORDERS, VOLATILE, origins_of
-from cachelint.model.values import Origin, Record, Unknown
+from cachelint.model.values import Origin, Record, Unknown, Value
 from cachelint.project.index import Index
 
 MAX_FILES = 200
-_PROMPT_FILE = re.compile(r"(?:system|instruction).*\.(?:md|txt|j2|jinja2?|prompt)$", re.I)
+_PROMPT_FILE = re.compile(r"(?:system|instruction|prompts?/).*\.(?:md|txt|j2|jinja2?|prompt)$", re.I)
 
 
 def filled_unread(template: Unknown, values: Record, site: Site) -> Unknown:
@@ -24,11 +25,17 @@ def filled_unread(template: Unknown, values: Record, site: Site) -> Unknown:
             origin._replace(assumption=f"the template uses `{name}`, as {homes[name]} does", via=(*origin.via, step))
             for name, value in values.fields.items()
             if name in homes
-            for origin in origins_of(value)
+            for origin in origins_of(_as_printed(value, name, index.sources.text(homes[name])))
             if origin.change in (None, *VOLATILE, *ORDERS) and not origin.assumption
         )
 
     return Unknown(trace, site.label, site.place, template.lost)
+
+
+def _as_printed(value: Value, name: str, template: str) -> Value:
+    """A template may print no more of a clock than its day."""
+    found = re.search(rf"""\b{re.escape(name)}\.strftime\(["']([^"'\n]*)""", template)
+    return formatted(Unknown(origins_of(value)), found[1]) if found else value
 
 
 def _placeholders_in_files(index: Index) -> dict[str, str]:

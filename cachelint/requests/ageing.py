@@ -46,7 +46,16 @@ def ageing_submissions(stub: Site) -> list[Submission]:
 def _weighs_the_history(frame: Frame) -> bool:
     """Whether the function looks at a size in all, and so may act seldom."""
     orderings = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.COMPARE and node.data[0] in "<>")
-    return any(mentions(one.text, "size") for one in orderings)
+    return any(mentions(one.text, "size") and not _measures_one_element(one) for one in orderings)
+
+
+def _measures_one_element(test: Site) -> bool:
+    """Whether it takes the length of something that the pass of a loop has just picked out."""
+    left = test.operand_site(0)
+    if test.node.scope == NO_NODE or left.node.op != Op.CALL or not left.text.startswith("len("):
+        return False
+    measured = left.operand_site(1).node
+    return measured.scope == test.node.scope and measured.op not in (Op.CARRIED, Op.MUTATE)
 
 
 def _is_unconditional(call: Site) -> bool:

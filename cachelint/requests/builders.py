@@ -7,7 +7,7 @@ from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.hierarchy import outside_bases
+from cachelint.evaluate.hierarchy import field_names, outside_bases
 from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
 from cachelint.evaluate.sequences import items_of, leaves, map_items
@@ -39,8 +39,10 @@ _WHOLE = {
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
-_QUESTIONS = ("messages", "history", "history_messages", "contexts", "prompt", "user_prompt", "input", "query")
+_HISTORIES = ("messages", "history", "history_messages", "contexts")
+_QUESTIONS = (*_HISTORIES, "prompt", "user_prompt", "input", "query")
 _UNMISTAKABLE = re.compile(r"(?:(?:sys\w*_prompt|system_instruction)\w*|tools)$", re.I)
+_GIVEN_A_PROMPT = re.compile(r"=\s*(?:self\.)?sys\w*_prompt\s*[,)]")
 _ADDRESSES_A_MODEL = re.compile(
     r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
 )
@@ -149,6 +151,8 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
     """Plenty of things have instructions or a system. Under those names only prose for a model counts as a prompt."""
     if _UNMISTAKABLE.search(site.frame.code.outline.text, max(anchor.end - 40, 0), anchor.end):
         return True
+    if _GIVEN_A_PROMPT.match(site.frame.code.outline.code, anchor.end):
+        return True
     if _name_before(site, anchor) in site.evaluator.sdks.system_adders:
         return True
     prose = "".join(str(part.value) for part in _parts(body.fields.get("system")) if type(part) is Const)
@@ -188,7 +192,10 @@ def _name_before(site: Site, anchor: Anchor) -> str:
 
 def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if site.node.op != Op.CALL:
-        return _of_prompt(site.operand(-1), site)
+        body = _of_prompt(site.operand(-1), site)
+        if body and "messages" not in body.fields and _is_beside_a_history(site):
+            return Record({**body.fields, "messages": conversation(None, site)})
+        return body
     if called_name(site) in site.evaluator.sdks.counters:
         return None
     name = _name_before(site, anchor)
@@ -205,6 +212,14 @@ def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if body and asked and "messages" not in body.fields and not isinstance(asked, Instance | Function):
         return Record({**body.fields, "messages": asked})
     return body
+
+
+def _is_beside_a_history(store: Site) -> bool:
+    """Whether a prompt is stored in a request object, whose class also declares a field for earlier turns."""
+    if store.node.op != Op.SET_ATTR or store.text.startswith("self."):
+        return False
+    classes = (one.cls for one in options_of(store.operand(0)) if isinstance(one, Instance) and one.cls)
+    return any(name in _HISTORIES for cls in classes for name in field_names(cls))
 
 
 def _of_schema(site: Site, key: str) -> Record | None:

@@ -371,6 +371,8 @@ class Judge:
     def of_key(self, value: Value) -> Iterator[Cause]:
         """What makes a cache key new on each call."""
         for origin in origins_of(value):
+            if "head" in origin.path and mentions(origin.label, "messages"):
+                continue  # a conversation's opening stays as it is
             is_whole = any(origin.place == whole.place and len(origin.path) <= len(whole.path) for whole in self.whole)
             is_whole |= self.first_turn is not None and mentions(origin.label, "messages")
             is_whole &= origin.change is None and set(origin.path) <= {"*"}

@@ -24,6 +24,7 @@ class _Spelling(NamedTuple):
     place: Place
     code: str
     sends: bool
+    field: str
 
 
 class Coverage:
@@ -77,7 +78,7 @@ class Coverage:
                     if statement and outline.code[match.start() : match.end() + 1].strip("~#"):
                         code = outline.code[statement.start : statement.end]
                         sends = statement.kind == "def" and self._sends(code)
-                        found.append(_Spelling(outline.place(statement.start, statement.end), code, sends))
+                        found.append(_Spelling(outline.place(statement.start, statement.end), code, sends, name))
         return found
 
     def _sends(self, code: str) -> bool:
@@ -88,6 +89,8 @@ class Coverage:
 
 def _may_reach(spelling: _Spelling, request: Request) -> bool:
     """A function with a send of its own marks that request, and no other that it does not lead to."""
+    if not request.target.gateway and spelling.field not in request.target.provider.marker_fields:
+        return False  # code that translated it would spell this provider's field too
     way = (request.place, *(step.place for step in request.route))
     name = request.function.rpartition(".")[2]
     calls_it = re.search(rf"(?:self\.|[^\w.]){re.escape(name)}\(", spelling.code.partition(":\n")[2]) is not None

@@ -228,7 +228,7 @@ class Callers:
             )
             is_telling = method.name not in BUILT_IN_NAMES and not is_spelled_as_a_send(call)
             is_telling &= bool(arguments.named or arguments.spread or len(method.name) > 6)
-            is_declared = any(one.cls and is_protocol(one.cls) for one in inexact)
+            is_declared = any(isinstance(one, Instance) and one.cls and is_protocol(one.cls) for one in receivers)
             if not ((is_declared or ((is_open or len(receivers) > 3) and is_telling)) and fits(method, arguments)):
                 return None
             assumption = f"`{at.label}` is `{method.owner.label}.{method.name}`"

@@ -41,8 +41,6 @@ def _after_runs_of(function: Function, name: str, value: Value) -> Value:
     if name not in graph.exits or isinstance(value, Unknown) or any(name == own for own, _ in graph.parameters):
         return value
     edit = graph.nodes[graph.exits[name]]
-    if edit.op == Op.ADOPT:
-        return value  # only its elements were passed on
 
     def run(before: Value) -> Value:
         again = function.scope.evaluator.root_frame(function, None, {name: before})

@@ -130,7 +130,8 @@ class Unrolling:
         entry = self.blurred(before) if is_repeated else before
         end = self._run(group.items, entry, path, repeated or is_repeated, aged)
         count = Count.FEW if is_repeated and self.data.breaks else group.count
-        window = (budget_origin if self.data.breaks else filter_origin)(self.site) if is_repeated else None
+        window = budget_origin(self.site) if is_repeated and self.data.breaks else None
+        window = window or (filter_origin(self.site) if is_repeated else None)
         origins = (
             group.origins + (self._made_here if is_repeated else self._sorted_here) + ((window,) if window else ())
         )

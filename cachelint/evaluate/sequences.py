@@ -235,6 +235,8 @@ def adopt(items: Run, edited: Run, site: Site) -> Run:
                 collect(item.items, repeated or item.count == Count.MANY, item if item.count == Count.FEW else few)
             elif type(item) is Choice and is_spliced(item):
                 collect(item.options, repeated, few)
+            elif type(item) in (Unknown, Opaque):
+                continue  # an edit would have given it a shape
             elif few:
                 bounded.append((item, few))
             else:

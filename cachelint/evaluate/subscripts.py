@@ -19,6 +19,7 @@ from cachelint.evaluate.origins import derived, origins_of, part_of, with_origin
 from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, item_at, items_of, reverse, sliced
 from cachelint.evaluate.strings import text_of
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
     Choice,
@@ -117,4 +118,5 @@ def _cut_text(text: Value, lower: Value | None, upper: Value | None, site: Site)
     is_date = not integer(lower) and 0 < (integer(upper) or 0) <= _DATE_LENGTH
     if is_date and "time()" not in site.text:
         return slowed(cut)
-    return text if isinstance(text, Text) and (number(upper) or 0) >= 1000 else cut
+    is_a_budget = is_none(lower) and number(upper) is None and mentions(site.text.rpartition(":")[2], "size", "room")
+    return text if isinstance(text, Text) and (is_a_budget or (number(upper) or 0) >= 1000) else cut

@@ -13,7 +13,7 @@ from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown,
 from cachelint.project.index import Index
 from cachelint.project.outline import Outline, end_of_block
 
-_TOOL = re.compile(r"@(?<=[ \t\n]@)[\w.]*tool\w*\b")
+_TOOL = re.compile(r"@(?<=[ \t\n]@)[\w.]*tool\w*+(?!\.setter)")
 _HEADER = re.compile(r"^([ \t]*)(?:async )?def ", re.M)
 
 

@@ -11,7 +11,8 @@ from cachelint.model.values import Origin, Record, Unknown, Value
 from cachelint.project.index import Index
 
 MAX_FILES = 200
-_PROMPT_FILE = re.compile(r"(?:system|instruction|prompts?/).*\.(?:md|txt|j2|jinja2?|prompt)$", re.I)
+# In a folder of prompts, a part that others include may as well be for the user's message.
+_PROMPT_FILE = re.compile(r"(?:system|instruction|prompts?/(?!_|.*/_|.*user)).*\.(?:md|txt|j2|jinja2?|prompt)$", re.I)
 
 
 def filled_unread(template: Unknown, values: Record, site: Site) -> Unknown:

@@ -18,6 +18,7 @@ _WRITTEN = re.compile(_EDIT + r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)")
 _DELETED = re.compile(r"del [\w.]*\Z")
 _LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
+_INTO_A_MEMBER = re.compile(rf"self\.(\w+)(?:\.\w+)+(?:{_EDIT}| = )")
 _WALKED = re.compile(r"self\.(\w+)(?::\n|\[-?\d\]\n)")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
 OWN_CALL = re.compile(r"self\.(\w+)\(")
@@ -80,6 +81,8 @@ def _writers(cls: Class, name: str) -> set[str]:
 
 
 def _lets_go_of(code: str, name: str) -> bool:
-    """Whether code calls a method of an attribute, passes it to a call, or may edit its elements."""
+    """Whether code calls a method of an attribute, passes it to a call, or may edit its fields or its elements."""
+    if name in all_matches(_INTO_A_MEMBER, code):
+        return True
     stores_items = "] = " in code or "] += " in code
     return name in all_matches(_HANDED_ON, code) or (stores_items and name in all_matches(_WALKED, code))

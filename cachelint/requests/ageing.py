@@ -35,7 +35,7 @@ def ageing_submissions(stub: Site) -> list[Submission]:
         top = Origin(None, stub.place, stub.label, frames[-1])
         return [Submission(Record({}, rest=(Unknown((top,)),)), "", stub.place, sent=False)]
     note = f"the list that `{turn.label}` edits is sent on each turn"
-    rewrite = Origin(Change.REWRITE, stub.place, stub.label, assumption=note)
+    rewrite = Origin(Change.REWRITE, stub.place, stub.label if len(stub.label) > 1 else turn.label, assumption=note)
     message = Record(
         {"role": Const("tool"), "content": Unknown(label="older messages")}, stub.place, origins=(rewrite,)
     )

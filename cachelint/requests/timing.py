@@ -19,7 +19,7 @@ from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
-from cachelint.requests.tool_functions import serves_a_tool
+from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
 from cachelint.syntax.graph import Op
 
 _TURNS = re.compile(
@@ -136,7 +136,7 @@ class Timing:
         return (
             symbol.label not in ("self", "cls")
             and self.runs_between_sends(frame.function)
-            and serves_a_tool(frame.function)
+            and is_surely_a_tool(frame.function)
         )
 
     def is_from_earlier_turn(self, origin: Origin) -> bool:

@@ -7,7 +7,8 @@ from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.knowledge.names import is_named
 from cachelint.project.outline import Outline
 
-_TOOL = re.compile(r"tool", re.I)
+_TOOL = re.compile(r"tool(?!\w*\.setter)", re.I)
+_HANDLER = re.compile(r"""["'](\w+)["']: (?:(?:self\.)?\1[,}\n]|lambda [^:\n]*: ([\w.]+)\()""")
 _TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _BY_TOOL_NAME = re.compile(r"""getattr\(self, f?["'](\w+_)(?:\{|["'] \+ )[\w.]+""")
 _NAMES_A_CALL = re.compile(r"tool|call|function")
@@ -15,23 +16,40 @@ _LAST_RETURN = re.compile(r"\breturn (\w+)\s*\Z")
 
 
 def serves_a_tool(function: Function) -> bool:
-    """Whether a model can make a function run: it is a tool, or a tool in its file calls it."""
-    if _TOOL.search(function.decorators) or function.closure:
+    """Whether a model may make a function run. A nested one, or one whose name is a string in its file, counts."""
+    if function.closure or is_surely_a_tool(function):
         return True
-    if function.owner and function.owner.label.endswith("Tool"):
+    text, name = function.scope.outline.text, function.name
+    return (
+        (f'"{name}"' in text or f"'{name}'" in text) and not _is_a_decorator(function) and not _is_in_a_tool(function)
+    )
+
+
+def is_surely_a_tool(function: Function) -> bool:
+    """Whether it is declared as one, stands in a table of them, or is called by one in its file."""
+    if _TOOL.search(function.decorators):
+        return True
+    if _is_in_a_tool(function):
         return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
     outline, name = function.scope.outline, function.name
+    if not name or _is_a_decorator(function):
+        return False  # it registers tools
     if function.owner and name.startswith(outline.once(_prefixes_of_handlers)):
         return True
-    if _is_a_decorator(function):
-        return False  # it registers tools
-    is_listed = any(re.search(rf"\b{name}\b", listed) for listed in _TOOL_LIST.findall(outline.text))
-    if is_listed or f'"{name}"' in outline.text or f"'{name}'" in outline.text:
-        return True
-    if "tool" in outline.text and re.search(rf"""["']\w+["']: lambda .*\b{name}\(""", outline.text):
+    listed = [*_TOOL_LIST.findall(outline.text), *outline.once(_handlers_in_tables)]
+    if any(name in names and re.search(rf"\b{name}\b", names) for names in listed):
         return True
     bodies = tool_bodies(function.scope.evaluator.index)
     return any(home is outline and outline.code.find(name + "(", start, end) >= 0 for home, start, end in bodies)
+
+
+def _is_in_a_tool(function: Function) -> bool:
+    return function.owner is not None and function.owner.label.endswith("Tool")
+
+
+def _handlers_in_tables(outline: Outline) -> list[str]:
+    """What dicts hold under the handler's own name, or call in a lambda, in a file that deals in tools."""
+    return [found[2] or found[1] for found in _HANDLER.finditer(outline.text)] if "tool" in outline.text else []
 
 
 def _prefixes_of_handlers(outline: Outline) -> tuple[str, ...]:

@@ -335,10 +335,12 @@ class Judge:
             return  # it only asks whether a question was given
         if is_seldom(test):
             return
+        ends_a_pass = test is not None and test.frame.parent and test.frame.at(test.node.scope).place == choice.place
         for origin in choice.origins if choice.place else ():
             if (
                 self._is_own(origin)
                 or (origin.assumption and not _is_read_live(origin))
+                or (ends_a_pass and origin.change == Change.DATA)  # what the user typed was a command
                 or LENGTH in origin.path
                 or ends_with(origin.label, "ready", "end-of-life")
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)

@@ -10,14 +10,13 @@ from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.places import Place
 from cachelint.project.index import Index
-from cachelint.project.outline import Outline, end_of_block
+from cachelint.project.outline import Outline
 from cachelint.syntax.graph import Op
 
 _PROSE = (".md", ".txt")
 _WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
 _SAVES = re.compile(r"\s*(?:await )?(?:\w+\.)*_?(?:write|append|save)_\w+\(")
 _MOVES_A_COPY_TO = r"(?:(?:os\.replace|os\.rename|shutil\.move)\([^,\n]+, |te?mp\w*\.(?:replace|rename)\()"
-_TOOL_CLASS = re.compile(r"class(?<!\Sclass)(?<! class) \w+(?:Tool\b|\([\w.]*Tool\b)")
 _IF_MISSING = re.compile(r"if not [^\n]*exists\([^\n]*:\n[^\n]*\Z")
 _LAST_NAME = re.compile(r"(\.?\w+)\W*$")
 _HELPER = re.compile(r"(?:self\.)?(\w+\(\))")
@@ -74,14 +73,9 @@ def _write_by_a_tool(file_name: str, read: Site) -> Place | None:
 def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
     return [
         (outline.text[start:end], outline.place(*found.span()))
-        for outline, start, end in (*tool_bodies(index), *_tool_classes(index))
+        for outline, start, end in tool_bodies(index)
         if (found := _WRITES.search(outline.text, start, end))
     ]
-
-
-def _tool_classes(index: Index) -> Iterator[tuple[Outline, int, int]]:
-    for outline, found in index.search("Tool", _TOOL_CLASS):
-        yield outline, found.end(), end_of_block(outline.code, found.end(), 0)
 
 
 def _writes_by_name(file_name: str, read: Site) -> Iterator[Place]:

@@ -12,12 +12,14 @@ from cachelint.evaluate.recursion import as_its_own_calls_pass_it
 from cachelint.knowledge.names import ends_with, mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
+from cachelint.project.searches import all_matches
 from cachelint.syntax.graph import NO_NODE, Op
 
 _SHAPES = {"dict": "mapping", "mapping": "mapping", "mutablemapping": "mapping", "str": "text", "int": "text"}
 _LISTS = ("list", "sequence", "iterable", "tuple", "deque", "collection")
 _SETS = ("set", "frozenset", "abstractset")
 _INJECTED = re.compile(r"(?:Depends|Security)\(([\w.]*)")
+_TYPED_AS_A_REQUEST = re.compile(r"(\w++): [\w.]*Request\b")
 _FEW_CHOICES = re.compile(r"(?:typing\.)?Literal\[|bool\b")
 _WRAPPERS = ("optional", "union", "annotated", "final", "classvar")
 
@@ -85,7 +87,7 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
         return False
     if not library.route.search(function.decorators):
         name = parameter.node.data
-        is_request = name == "request" or re.search(rf"\b{name}: [\w.]*Request\b", function.header)
+        is_request = name == "request" or name in all_matches(_TYPED_AS_A_REQUEST, function.header)
         return bool(is_request and re.search(library.web_request.replace("REQUEST", name), function.source))
     annotation, default = (parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args)
     if injected := _INJECTED.search(annotation + default):

@@ -17,7 +17,7 @@ _SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
 _NEWEST_FIRST = re.compile(r"""desc\b|DESC|order_by\(\s*["']-|,\s*-1\)""")
 _DESCENDING = re.compile(r"""order_by\(\s*["']-""")
 _TRIM = re.compile(r"ltrim\([^,\n]+, -([\w.]+), -1\)")
-_STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history|turns)$")
+_STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history|turns)$|history$")
 
 
 def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:

@@ -26,7 +26,7 @@ def serves_a_tool(function: Function) -> bool:
 
 
 def is_surely_a_tool(function: Function) -> bool:
-    """Whether it is declared as one, stands in a table of them, or is called by one in its file."""
+    """Whether it is declared as one, stands in a table of them, or is called by one."""
     if _TOOL.search(function.decorators):
         return True
     if _is_in_a_tool(function):
@@ -40,7 +40,15 @@ def is_surely_a_tool(function: Function) -> bool:
     if any(name in names and re.search(rf"\b{name}\b", names) for names in listed):
         return True
     bodies = tool_bodies(function.scope.evaluator.index)
-    return any(home is outline and outline.code.find(name + "(", start, end) >= 0 for home, start, end in bodies)
+    return any(_is_called_in(function, *body) for body in bodies)
+
+
+def _is_called_in(function: Function, home: Outline, start: int, end: int) -> bool:
+    """In another file, a call by a method's name counts if the file also names the method's class."""
+    if home is function.scope.outline:
+        return home.code.find(function.name + "(", start, end) >= 0
+    is_called = function.owner is not None and home.code.find(f".{function.name}(", start, end) >= 0
+    return is_called and function.owner is not None and function.owner.label in home.code
 
 
 def _is_in_a_tool(function: Function) -> bool:

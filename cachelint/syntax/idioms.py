@@ -6,6 +6,8 @@ from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import called_name
 
 _NEARBY = 600  # characters
+_TAKEN = re.compile(r"\b(\w++) :?= ([\w.]+)\.get\(")
+_PUT_BACK = re.compile(r"(?<![\w.])([\w.]++)\[.*\] = (\w+)")
 
 
 def as_for_loop(loop: Tree) -> Tree:
@@ -61,8 +63,5 @@ def as_branch(call: Tree) -> Tree:
 
 def table_behind(name: Tree, text: str) -> str | None:
     """The table in `x = table.get(key)`, where this store to `x` is soon followed by `table[key] = x`."""
-    taken = re.findall(rf"\b{name.data} :?= ([\w.]+)\.get\(", text[max(name.start - _NEARBY, 0) : name.start])
-    put_back = taken and re.search(
-        rf"{re.escape(taken[-1])}\[.*\] = {name.data}\b", text[name.end : name.end + _NEARBY]
-    )
-    return taken[-1] if put_back else None
+    taken = dict(_TAKEN.findall(text, max(name.start - _NEARBY, 0), name.start)).get(name.data)
+    return taken if (taken, name.data) in _PUT_BACK.findall(text, name.end, name.end + _NEARBY) else None

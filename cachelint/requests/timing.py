@@ -126,7 +126,9 @@ class Timing:
     def is_ahead_of_the_conversation(self, moment: Frame) -> bool:
         """Whether a frame runs once, before the loop whose passes are all the turns."""
         met = next((frame for frame in moment.outwards() if frame.site in self._levels), None)
-        return met is not None and self._from_level(self._levels[self._carrier(met).site])[0] < Cadence.CALL
+        if met is None:
+            return any(frame.span < Cadence.CALL for frame in moment.outwards())  # as a constructor does
+        return self._from_level(self._levels[self._carrier(met).site])[0] < Cadence.CALL
 
     def is_given_to_a_tool(self, symbol: Origin) -> bool:
         """Whether it is a parameter of a function that the model runs, and so gets a new value between sends."""

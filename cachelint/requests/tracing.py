@@ -13,6 +13,7 @@ from cachelint.evaluate.spots import Route
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Change
 from cachelint.model.request import Piece, Request
+from cachelint.model.values import Origin, Tag
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
 from cachelint.requests.coverage import Coverage
@@ -156,10 +157,7 @@ class Tracer:
                 )
                 requests += self._with_doubts(assembled)
                 symbols += assembled.symbols
-        needs_callers = top is not None and any(
-            isinstance(origin.moment, Frame) and origin.moment.arguments is None and origin.moment.site in _sites(site)
-            for origin in symbols
-        )
+        needs_callers = top is not None and any(_comes_from_a_caller(origin, site, top) for origin in symbols)
         return Outcome(requests, needs_callers or bool(route[-1].definition.nesting), bool(requests))
 
     def _with_doubts(self, assembled: Assembled) -> list[Request]:
@@ -176,8 +174,15 @@ def _is_called_from_outside(function: Function) -> bool:
     return function.name == "__call__" or (is_overriding and not function.name.startswith("_"))
 
 
-def _sites(site: Site) -> set[int]:
-    return {frame.site for frame in site.frame.outwards()}
+def _comes_from_a_caller(symbol: Origin, send: Site, top: Frame) -> bool:
+    """A parameter on the route, or what a method searches with and stores before it calls the route's first."""
+    home = symbol.moment
+    if not isinstance(home, Frame) or home.arguments is not None:
+        return False
+    if any(frame.site == home.site for frame in send.frame.outwards()):
+        return True
+    is_searched = symbol.tag == Tag.RETRIEVED
+    return bool(is_searched and home.function and top.function and top.function.name in home.function.called_names)
 
 
 def _is_open_road(site: Site) -> bool:

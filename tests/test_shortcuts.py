@@ -127,7 +127,7 @@ def test_parsing_whole_files_gives_the_same_report(tmp_path: Path, monkeypatch: 
     assert sum(asked) > 0.95 * len(asked)
 
 
-def test_tabs_give_the_same_findings_as_spaces(tmp_path: Path) -> None:
+def test_tabs_and_trailing_spaces_change_no_finding(tmp_path: Path) -> None:
     def found(folder: Path, files: dict[str, str]) -> list[tuple[str, int, str]]:
         write(folder, files)
         analysis = analyse(str(folder), sorted(files), Settings(), cache_dir=None)
@@ -142,3 +142,7 @@ def test_tabs_give_the_same_findings_as_spaces(tmp_path: Path) -> None:
     expected = found(tmp_path / "spaces", files)
     assert expected
     assert found(tmp_path / "tabs", with_tabs) == expected
+    padded = {
+        name: re.sub(r"(?<=[:)])\n", "  \n", text) if name.endswith(".py") else text for name, text in files.items()
+    }
+    assert found(tmp_path / "padded", padded) == expected

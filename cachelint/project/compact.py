@@ -1,4 +1,4 @@
-"""A module as the analysis sees it: without comments and blank lines.
+"""A module as the analysis sees it: without comments, trailing spaces and blank lines.
 
 An edit to those then cannot change a result, but for its line numbers.
 """
@@ -13,6 +13,7 @@ from cachelint.project.outline import Outline
 from cachelint.project.stamps import digest
 
 _COMMENT = re.compile(r"#+")
+_COMMENT_OR_TRAILING_SPACE = re.compile(r"#+|[ \t](?=\n)")  # much slower to search for
 _BLANK_LINES = re.compile(r"\n(?<!\\\n)((?:[ \t\f]*+\n)++)")
 
 
@@ -62,7 +63,8 @@ class CompactOutline(Outline):
 def _without_comments(text: str, code: str) -> tuple[str, str]:
     runs = []
     start = 0
-    for comment in _COMMENT.finditer(code):
+    pattern = _COMMENT_OR_TRAILING_SPACE if " \n" in code or "\t\n" in code else _COMMENT
+    for comment in pattern.finditer(code):
         runs.append(slice(start, start + len(code[start : comment.start()].rstrip(" \t"))))
         start = comment.end()
     runs.append(slice(start, None))

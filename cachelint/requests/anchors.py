@@ -41,7 +41,7 @@ _SYSTEM_MESSAGE = {
     "Message(": r"""Message\((?<!yield Message\()(?=\s*(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }
 _SYSTEM_EDIT = {
-    quoted: rf"""== {quoted}[^\n]*:\n(?:[^\n]*\n){{0,3}}?[ \t]*[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
+    quoted: rf"""== {quoted}[^\n:]*+:.*+\n(?:[^\n]*\n){{0,3}}?[ \t]*[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
     for quoted in ('"system"', "'system'")
 }
 _SCHEMA_LIST = {

@@ -38,7 +38,7 @@ class CompactOutline(Outline):
 
     def __init__(self, path: str, source: str) -> None:
         # With a line break in front, blank lines at the top look like any others.
-        text, code = _without_comments("\n" + source, "\n" + mask(source))
+        text, code = _with_lines_trimmed("\n" + source, "\n" + mask(source))
         runs, own_lines, file_lines = [], [1], [1]
         start = 1
         for blank in _BLANK_LINES.finditer(code):
@@ -60,7 +60,7 @@ class CompactOutline(Outline):
         return super().offset(self.shape.own_line(line), column)
 
 
-def _without_comments(text: str, code: str) -> tuple[str, str]:
+def _with_lines_trimmed(text: str, code: str) -> tuple[str, str]:
     runs = []
     start = 0
     pattern = _COMMENT_OR_TRAILING_SPACE if " \n" in code or "\t\n" in code else _COMMENT

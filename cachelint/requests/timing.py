@@ -119,13 +119,13 @@ class Timing:
 
     def _is_ahead_of_the_turns(self, origin: Origin) -> bool:
         """Whether it is made before a loop that waits for the user on each pass."""
-        met = self._where_it_meets(origin)
+        met = self._where_it_meets(origin.moment)
         below = [loop for loop in self.loops if met and self._levels[loop.site] < self._levels[met.site]]
         return any(map(waits_for_the_user, below))
 
     def is_ahead_of_the_conversation(self, moment: Frame) -> bool:
         """Whether a frame runs once, before the loop whose passes are all the turns."""
-        met = next((frame for frame in moment.outwards() if frame.site in self._levels), None)
+        met = self._where_it_meets(moment)
         if met is None:
             return any(frame.span < Cadence.CALL for frame in moment.outwards())  # as a constructor does
         return self._from_level(self._levels[self._carrier(met).site])[0] < Cadence.CALL
@@ -143,17 +143,17 @@ class Timing:
 
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""
-        met = self._where_it_meets(origin)
+        met = self._where_it_meets(origin.moment)
         return met is not None and met is not self.frames[self._levels[met.site]]
 
     def is_around_the_send(self, frame: Frame) -> bool:
         return frame.site in self._levels
 
     def is_from_this_turn(self, origin: Origin) -> bool:
-        return self._where_it_meets(origin) in self.frames
+        return self._where_it_meets(origin.moment) in self.frames
 
-    def _where_it_meets(self, origin: Origin) -> Frame | None:
-        frames = origin.moment.outwards() if isinstance(origin.moment, Frame) else ()
+    def _where_it_meets(self, moment: object) -> Frame | None:
+        frames = moment.outwards() if isinstance(moment, Frame) else ()
         return next((frame for frame in frames if frame.site in self._levels), None)
 
     def _from_level(self, level: int) -> tuple[Cadence, str | None]:

@@ -47,8 +47,8 @@ def _is_called_in(function: Function, home: Outline, start: int, end: int) -> bo
     """In another file, a call by a method's name counts if the file also names the method's class."""
     if home is function.scope.outline:
         return home.code.find(function.name + "(", start, end) >= 0
-    is_called = function.owner is not None and home.code.find(f".{function.name}(", start, end) >= 0
-    return is_called and function.owner is not None and function.owner.label in home.code
+    owner = function.owner
+    return owner is not None and home.code.find(f".{function.name}(", start, end) >= 0 and owner.label in home.code
 
 
 def _is_in_a_tool(function: Function) -> bool:

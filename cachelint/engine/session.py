@@ -31,7 +31,6 @@ _UNITS_FOR_AN_INDEX = 10
 class _Outcome[Product](NamedTuple):
     path: str
     product: Product | Problem
-    graphs: dict[str, str]  # that were parsed for it
     answers: Answers  # that were found for it
 
 
@@ -113,7 +112,7 @@ class Session:
             self._load_parser()
         if len(paths) >= _UNITS_FOR_AN_INDEX and not self.memory.answers.words:
             self._worker.index.words.index_now()  # once, rather than in each process
-        with Pool(Job(attempt, _lost, self._learn), paths, self._cores) as pool:
+        with self.graphs.shared(), Pool(Job(attempt, _lost, self._learn), paths, self._cores) as pool:
             return self._gather(pool.outcomes(), len(paths), progress)
 
     @cached_property
@@ -141,10 +140,9 @@ class Session:
         known = len(words), len(shapes)
         product = on_deep_stack(partial(do, worker, path))
         found = Answers(dict(islice(words.items(), known[0], None)), dict(islice(shapes.items(), known[1], None)))
-        return _Outcome(path, product, self.graphs.take_new(), found)
+        return _Outcome(path, product, found)
 
     def _learn[Product](self, outcome: _Outcome[Product]) -> None:
-        self.graphs.learn(outcome.graphs)
         self.memory.answers.words.update(outcome.answers.words)
         self.memory.answers.shapes.update(outcome.answers.shapes)
 
@@ -161,4 +159,4 @@ class Session:
 
 
 def _lost[Product](path: str) -> _Outcome[Product]:
-    return _Outcome(path, Problem(path, "the process that analysed this file was killed, twice"), {}, Answers({}, {}))
+    return _Outcome(path, Problem(path, "the process that analysed this file was killed, twice"), Answers({}, {}))

@@ -13,7 +13,8 @@ from genai_prices import Usage, calc_price
 from cachelint.cost import cache
 from cachelint.cost.prices import bill_for, dollars
 from cachelint.knowledge.models import listed_ids
-from cachelint.knowledge.targets import Target, price_date, resolve_target
+from cachelint.knowledge.price_date import price_date
+from cachelint.knowledge.targets import Target, resolve_target
 
 SELLERS = {"gemini": "google", "zhipu": "zai", "xai": "x-ai", "moonshot": "moonshotai", "nova": "aws"}
 SPELLINGS = {

@@ -10,7 +10,6 @@ from cachelint.cli.check import CheckOptions
 from cachelint.cli.opening import open_workspace
 from cachelint.cli.options import ProjectOptions, terminal_for
 from cachelint.cli.progress import ProgressBar
-from cachelint.engine.baseline import read_baseline, write_baseline
 from cachelint.engine.gate import fails
 from cachelint.engine.review import Review, analyse_workspace, only_new_since, review, without_baselined
 from cachelint.engine.selection import Selection
@@ -19,6 +18,7 @@ from cachelint.project.workspace import Workspace
 from cachelint.report.money import counted
 from cachelint.report.record import Renderer, Report, report_of
 lazy from cachelint.cli.fixing import print_patch, write_fixes
+lazy from cachelint.engine.baseline import read_baseline, write_baseline
 
 
 def lint(project: ProjectOptions, options: CheckOptions) -> int:

@@ -1,10 +1,10 @@
 """The options that `check` and `show` share, and the project that they describe."""
 
-import math
 import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
+lazy import math
 
 import click
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from cachelint.engine.baseline import Entry
 from cachelint.engine.fingerprints import fingerprints
 from cachelint.engine.selection import Selection
 from cachelint.engine.suppressions import paths_of, suppress
@@ -12,6 +11,7 @@ from cachelint.model.findings import Analysis, Finding, Listing
 from cachelint.model.places import Problem
 from cachelint.project.workspace import Texts, Workspace
 lazy from cachelint.engine.analysis import analyse
+lazy from cachelint.engine.baseline import Entry
 lazy from cachelint.engine.since import workspace_at
 
 Progress = Callable[[int, int], None]

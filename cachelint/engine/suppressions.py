@@ -2,9 +2,9 @@
 
 import os
 import re
-import tokenize
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+lazy import tokenize
 
 from cachelint.engine.selection import EVERY_RULE, codes_of, unknown_rule
 from cachelint.model.findings import Finding

@@ -1,7 +1,6 @@
 """Works out which model a request goes to, and whose cache it meets there."""
 
 import re
-import time
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,10 +18,9 @@ from cachelint.knowledge.models import (
 )
 from cachelint.knowledge.providers import Provider, provider_named
 
-__all__ = ["Model", "Provider", "Target", "price_date", "prices_are_stale", "resolve_target", "with_overrides"]
+__all__ = ["Model", "Provider", "Target", "resolve_target", "with_overrides"]
 
 NO_OVERRIDES: Overrides = frozendict()
-STALE_AFTER_DAYS = 183
 
 
 class Target(NamedTuple):
@@ -32,17 +30,6 @@ class Target(NamedTuple):
     gateway: bool  # something on the way may accept forms that the provider does not
     unbilled: bool = False  # the host does not charge by the token
     routed: bool = False  # the gateway is known to serve the models of many makers
-
-
-def price_date() -> str:
-    """The day on which the price table was last checked, in ISO form."""
-    date: str = load("models.json")["date"]
-    return date
-
-
-def prices_are_stale(now: float | None = None) -> bool:
-    cutoff = (time.time() if now is None else now) - STALE_AFTER_DAYS * 86_400
-    return price_date() < time.strftime("%Y-%m-%d", time.gmtime(cutoff))
 
 
 def resolve_target(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from cachelint.cost.prices import ASSUMED_STORAGE_RATE
 from cachelint.cost.scenario import AUTOMATIC, EXPLICIT, Row, Scenario, best_of
 from cachelint.cost.traffic import format_duration
-from cachelint.knowledge.targets import price_date, prices_are_stale
+from cachelint.knowledge.price_date import price_date, prices_are_stale
 from cachelint.report.money import aligned, amount, counted, markdown_table, price_notes
 from cachelint.report.safety import clean
 from cachelint.report.terminal import Terminal, cells, hanging, join_lines, wrap

@@ -7,7 +7,7 @@ from typing import Any
 from cachelint.cost.totals import total
 from cachelint.engine.review import Comparison
 from cachelint.fixes.safety import describe, is_fixable, is_safe
-from cachelint.knowledge.targets import price_date
+from cachelint.knowledge.price_date import price_date
 from cachelint.model.findings import Finding, Listing
 from cachelint.model.places import Place, Problem, Step
 from cachelint.report.record import Locator, Report

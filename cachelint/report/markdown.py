@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from cachelint.knowledge.targets import price_date
+from cachelint.knowledge.price_date import price_date
 from cachelint.model.findings import Finding, Severity
 from cachelint.report import wording
 from cachelint.report.record import Locator, Report

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cachelint.knowledge.targets import price_date, prices_are_stale
+from cachelint.knowledge.price_date import price_date, prices_are_stale
 from cachelint.report.terminal import cells
 
 Table = Sequence[Sequence[str]]

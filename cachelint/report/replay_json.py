@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from cachelint.engine.replay import Call, Miss
 from cachelint.engine.replay_summary import Summary, Tally
-from cachelint.knowledge.targets import price_date, prices_are_stale
+from cachelint.knowledge.price_date import price_date, prices_are_stale
 from cachelint.report.replay_misses import explained, shown
 from cachelint.report.safety import clean, sentence
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cachelint.fixes.safety import is_fixable, is_safe
-from cachelint.knowledge.targets import price_date, prices_are_stale
+from cachelint.knowledge.price_date import price_date, prices_are_stale
 from cachelint.model.findings import Resolved
 from cachelint.report import wording
 from cachelint.report.money import counted

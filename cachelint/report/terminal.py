@@ -2,7 +2,7 @@
 
 import re
 from typing import NamedTuple
-from unicodedata import combining, east_asian_width
+lazy from unicodedata import combining, east_asian_width
 
 import click
 

@@ -173,7 +173,7 @@ def _patterns_for(text: str, spellings: _Spellings) -> list[re.Pattern[str]]:
 
 def _names_for(ending: str, text: str) -> list[str]:
     """The names that are assigned what ends a line in this way."""
-    ends = re.finditer(re.escape(ending) + r"[ \t]*[#\n]", text)
+    ends = re.finditer(re.escape(ending) + r"[ \t]*[#\n]", text) if ending[1:] in text else ()
     lines = (text[text.rfind("\n", 0, end.start()) + 1 : end.start()] for end in ends)
     return sorted({found[1] for line in lines if (found := _ASSIGNED.match(line))})
 

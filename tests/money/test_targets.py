@@ -6,8 +6,9 @@ import pytest
 from cachelint.cost.traffic import Traffic, parse_duration, traffic_for
 from cachelint.knowledge.data import load
 from cachelint.knowledge.models import listed_ids
+from cachelint.knowledge.price_date import price_date, prices_are_stale
 from cachelint.knowledge.providers import all_providers
-from cachelint.knowledge.targets import price_date, prices_are_stale, resolve_target
+from cachelint.knowledge.targets import resolve_target
 
 
 def test_names_in_the_data_refer_to_something():

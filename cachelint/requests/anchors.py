@@ -34,14 +34,17 @@ class Anchor(NamedTuple):
 
 # A pattern that opens with a word is searched for many times faster, and is compiled only if a file holds the word.
 _Spellings = dict[str, str]
+# Files are first searched as they are saved, so a pattern that spans lines must pass over comments and blank lines.
+_GAP = r"(?:\s|#.*)*+"
+_NEXT_LINE = rf".*+\n{_GAP}"
 _SYSTEM_MESSAGE = {
     "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*(?:\.system|(?<![A-Z])SYSTEM(?:_ROLE)?)\b)""",
-    "System": r"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt)\w*\((?=\s*content=))",
+    "System": rf"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt)\w*\((?={_GAP}content=))",
     # One that is yielded is a notice for the log.
-    "Message(": r"""Message\((?<!yield Message\()(?=\s*(?:["']system["']|[\w.]+\.SYSTEM),)""",
+    "Message(": rf"""Message\((?<!yield Message\()(?={_GAP}(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }
 _SYSTEM_EDIT = {
-    quoted: rf"""== {quoted}[^\n:]*+:.*+\n(?:[^\n]*\n){{0,3}}?[ \t]*[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
+    quoted: rf"""== {quoted}[^\n:]*+:(?:{_NEXT_LINE}){{1,4}}?[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
     for quoted in ('"system"', "'system'")
 }
 _SCHEMA_LIST = {
@@ -50,11 +53,11 @@ _SCHEMA_LIST = {
 _OF_A_TOOL = re.compile(r"input_?[Ss]chema|parameters")
 _STUB_WORDS = "cleared|removed|omitted|pruned|elided|masked|expired"
 _STUB = {quote + "[": rf"{quote}\[(?=[^{quote}\n]{{0,50}}?(?i:{_STUB_WORDS}))" for quote in "\"'"}
-_CONSTANT = {word: word + r"\w*(?=(?:: str)? = (?:\(\s*)?f[\"'])" for word in ("SYSTEM", "system")}
+_CONSTANT = {word: rf"{word}\w*(?=(?:: str)? = (?:\({_GAP})?f[\"'])" for word in ("SYSTEM", "system")}
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
 _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
 # A helper in another module may do the posting.
-_GIVEN_A_BODY = re.compile(r"(?<![\w.])(?<!def )([\w.]++)\((?=[^()]*, ?(?:\w+=)?(?:body|payload|data)\s*[,)])")
+_GIVEN_A_BODY = re.compile(r"(?<![\w.])(?<!def )([\w.]++)\((?=[^()]*, ?(?:\w+=)?(?:body|payload|data)[\s#]*[,)])")
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
@@ -91,7 +94,7 @@ class AnchorFinder:
         self._named["system"] = r"""system(?==|["']\] \+?=)"""
         self._named |= {name + "(": rf"{name}(?<=\.{name})(?=\()" for name in sdks.system_adders}
         self._keyed = {
-            name: rf"""{name}(?<=["']{name})(?=["']: (?:\(\s*)?f["'])""" for name in (*sdks.prompt_names, "system")
+            name: rf"""{name}(?<=["']{name})(?=["']: (?:\({_GAP})?f["'])""" for name in (*sdks.prompt_names, "system")
         }
         self._builder = {"def ": rf"def (?:\w*_)?(?:{'|'.join(sdks.prompt_names)})\w*(?=\()"}
 
@@ -133,7 +136,7 @@ class AnchorFinder:
         yield from (found.end() for found in posts)
         are_definitions = all(text.endswith("def ", 0, found.start()) for found in posts)
         if has_endpoint and are_definitions and _has_body(text):
-            yield from (found.end(1) for found in in_code(outline, _GIVEN_A_BODY))
+            yield from (found.end(1) for found in _GIVEN_A_BODY.finditer(outline.code))
 
     def _others(self, outline: Outline) -> Iterator[Anchor]:
         text = outline.text
@@ -203,5 +206,5 @@ def _uses_of_alias(outline: Outline, found: re.Match[str]) -> Iterator[int]:
     if alias is None:
         yield found.end()
         return
-    for name in dict.fromkeys([alias[1], *re.findall(rf"(\w+) = (?:self\.)?{alias[1]}\n", code)]):
+    for name in dict.fromkeys([alias[1], *re.findall(rf"(\w+) = (?:self\.)?{alias[1]}[ \t#]*\n", code)]):
         yield from (use.end() for use in re.finditer(rf"{name}(?<!\w{name})(?=[(,])", code))

@@ -42,3 +42,21 @@ def test_the_finding_covers_the_clock(form: str, tmp_path: Path) -> None:
     assert lines[place.line - 1][place.column - 1 : place.end_column - 1] == "time.time()"
     assert lines[send.line - 2].strip().startswith(("prompt =", "提示 ="))
     assert lines[send.end_line - 1][: send.end_column - 1].strip() == ")"
+
+
+UNSENT = {
+    "constant": 'SYSTEM_PROMPT = (\n    f"It is {time.time()}. Be brief."\n)\nserve(SYSTEM_PROMPT)\n',
+    "entry": 'def body():\n    return {\n"system_prompt": (\n    f"It is {time.time()}. Be brief."\n)}\n',
+}
+
+
+@pytest.mark.parametrize("line_end", ["\n", "  # why (not)\n", "\n\n    # why\n"])
+@pytest.mark.parametrize("name", UNSENT)
+def test_comments_do_not_hide_a_prompt_that_is_built_over_several_lines(
+    name: str, line_end: str, tmp_path: Path
+) -> None:
+    (tmp_path / "app.py").write_text("import time\n" + UNSENT[name].replace("\n", line_end))
+
+    analysis = analyse(str(tmp_path), ["app.py"], Settings(), cache_dir=None)
+
+    assert [finding.rule for finding in analysis.findings] == ["volatile-prefix"]

@@ -10,7 +10,8 @@ from cachelint.evaluate.tool_state import tool_bodies
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.places import Place
 from cachelint.project.index import Index
-from cachelint.project.outline import Outline
+from cachelint.project.outline import Lines, Outline
+from cachelint.syntax.commands import is_in_a_command
 from cachelint.syntax.graph import Op
 
 _PROSE = (".md", ".txt")
@@ -51,10 +52,15 @@ def _write_beside(file_name: str, spelling: str, read: Site) -> Place | None:
         return None
     name = f"(?:{'|'.join(names)})"
     writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
-    found = next((write for write in re.finditer(writing, lines.text) if not _only_seeds(write)), None)
+    writes = (write for write in re.finditer(writing, lines.text) if not _only_seeds(write))
+    found = next((write for write in writes if not _is_asked_for(lines, write.end())), None)
     if found is None and word.isidentifier() and (word != spelling or not word.islower()):
         found = re.search(rf"{_MOVES_A_COPY_TO}(?:self\.)?{word}\)", lines.text)
     return lines.place(*found.span()) if found else None
+
+
+def _is_asked_for(lines: Lines, write: int) -> bool:
+    return isinstance(lines, Outline) and is_in_a_command(lines, write)
 
 
 def _only_seeds(write: re.Match[str]) -> bool:
@@ -96,4 +102,4 @@ def _may_run_again(outline: Outline, write: int) -> bool:
     home = outline.at(write)
     if home is None or home.kind != "def" or opens_with(home.name, "set-up", "creation"):
         return False
-    return "exists(" not in outline.code[home.start : write]
+    return "exists(" not in outline.code[home.start : write] and not is_in_a_command(outline, write)

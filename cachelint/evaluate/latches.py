@@ -10,6 +10,7 @@ from cachelint.evaluate.writers import find_write, writers_of
 from cachelint.knowledge.names import ends_with
 from cachelint.model.places import Place
 from cachelint.project.outline import end_of_block
+from cachelint.syntax.commands import without_commands
 
 _TEST = re.compile(
     r"\n(?P<indent>[ \t]++)if (?P<negated>not )?(?P<name>[\w.]++)(?P<none> is (?:not )?None| == 0)?"
@@ -55,8 +56,10 @@ def latch_around(function: Function | None, place: Place) -> Latch | None:
 
 
 def called_each_time(function: Function) -> frozenset[str]:
-    """The names that a function calls outside its latches."""
-    code = function.source
+    """The names that a function calls outside its latches, and not for a command."""
+    code, statement = function.source, function.statement
+    text = code if function.closure else function.scope.outline.text[statement.header : statement.end]
+    code = without_commands(text, code)
     for latch in latches_in(function):
         code = code[: latch.start] + " " * (latch.end - latch.start) + code[latch.end :]
     return called_in(code)

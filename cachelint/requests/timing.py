@@ -20,6 +20,7 @@ from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
 from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
+from cachelint.syntax.commands import without_commands
 from cachelint.syntax.graph import Op
 
 _TURNS = re.compile(
@@ -189,7 +190,8 @@ class Timing:
         """What the code of one turn calls, and what the methods that it calls call."""
         frames = [frame for frame in self._turn_frames if frame.function and frame.parent is None]
         names = {name for frame in frames if frame.function for name in called_each_time(frame.function)}
-        names |= {name for loop in self.loops[:1] for name in called_in(loop.at(loop.scope).text)}
+        loops = (loop.at(loop.scope).text for loop in self.loops[:1])
+        names |= {name for text in loops for name in called_in(without_commands(text, text))}
         names |= _called_by_the_driver(frames[-1].function) if frames and not self.loops else set()
         names = {name for name in names if not mentions(name, "command")}
         owners = dict.fromkeys(frame.function.owner for frame in frames if frame.function and frame.function.owner)

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, names_in, root_name, shallow_copy
+from cachelint.syntax.commands import is_a_command
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
 from cachelint.syntax.idioms import as_branch, as_for_loop, table_behind
@@ -12,9 +13,6 @@ from cachelint.syntax.lower_expressions import ExpressionLowering
 from cachelint.syntax.retries import is_retry
 
 _STOPPED, _RETURNED = "$stopped", "$returned"
-_COMMAND = re.compile(  # in a test, or at the start of a pattern of `case`
-    r"""(?:==|startswith\(|\bin|^)\s*[(\[{]*\s*["'](?:/[a-z]*|[:!][a-z]+)(?: [a-z]*)*["'](?! (?:not )?in )"""
-)
 _UNSET = re.compile(
     r"""not\s+([\w.]+)$|([\w.]+)\s+(?:is|==)\s+None|not\s+in\s+([\w.]+)$"""
     r"""|(?:not\s+hasattr|getattr)\(\w+,\s*["'](\w+)"""
@@ -259,7 +257,7 @@ class Lowering(ExpressionLowering):
         use, self.use = self.use, "test"
         node = self.expression(tree)
         self.use = use
-        return self.add(Op.RARE, tree) if tree.kind != Kind.NOT and _COMMAND.search(self._written(tree)) else node
+        return self.add(Op.RARE, tree) if tree.kind != Kind.NOT and is_a_command(self._written(tree)) else node
 
     def _written(self, tree: Tree) -> str:
         return self.text[tree.start : min(tree.end, tree.start + 300)]

@@ -24,7 +24,7 @@ from cachelint.requests.layout import Draft
 from cachelint.requests.roles import may_be_a_turn, role_tests
 from cachelint.requests.saved_windows import saved_window
 from cachelint.requests.timing import Timing
-from cachelint.requests.tool_loops import tool_loops
+from cachelint.requests.tool_loops import home_of_the_turns, tool_loops
 from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
@@ -124,6 +124,7 @@ class Judge:
         self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
         self._stores = {origin.place for origin in listed if origin.change == Change.STATE}  # that it is loaded from
         timing.inner_loops = tool_loops(drafts[turns[0] :], timing) if turns else set()
+        timing.home_of_the_turns = home_of_the_turns([drafts[at] for at in turns], timing)
         spoken = [draft for draft in drafts if draft.section == Section.MESSAGES and not draft.history]
         is_after_history = bool(spoken) and (not turns or spoken[-1].message > drafts[turns[0]].message)
         self.newest = spoken[-1].message if is_after_history else None

@@ -40,6 +40,7 @@ class Timing:
         self.loops = [frame for frame in self.frames if frame.parent and not frame.nodes[frame.scope].data[0]]
         self._between: dict[Function, bool] = {}
         self.inner_loops: set[int] = set()  # tool loops within one turn of a longer conversation
+        self.home_of_the_turns: Frame | None = None  # where the send follows the loop that made all the turns
 
     def cadence(self, origin: Origin) -> tuple[Cadence, str | None]:
         """How often a value with this origin differs between sends, and what that rests on."""
@@ -160,7 +161,8 @@ class Timing:
     def _from_level(self, level: int) -> tuple[Cadence, str | None]:
         frame = self.frames[level]
         below = [loop for loop in self.loops if self._levels[loop.site] < level]
-        if any(loop.site not in self.inner_loops for loop in below):
+        is_outside = self.home_of_the_turns is not None and self._levels[self.home_of_the_turns.site] <= level
+        if is_outside or any(loop.site not in self.inner_loops for loop in below):
             is_module = frame.function is None and frame.parent is None
             return (Cadence.PROCESS if is_module else Cadence.CONVERSATION), None
         doubt = "the code around the tool loop runs again for each message of a conversation" if below else None

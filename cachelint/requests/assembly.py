@@ -90,7 +90,9 @@ def assemble(
         request = _request(submission, body, layout, judge, model, *first)
         if not request.target.provider.known and request.markers and submission.sent:
             request = _as_its_markers_suggest(request, overrides)
-        requests += [request, *(replace(request, model_id=name, target=target) for name, target in others)]
+        for one in (request, *(replace(request, model_id=name, target=target) for name, target in others)):
+            is_for_any = _is_for_any_model(submission, one.target, model, one.model_id)
+            requests.append(replace(one, markers_unknown=True) if is_for_any else one)
     # A marker that another branch delivers is left out on purpose here.
     delivered = {marker.place for one in requests for marker in map(_sure_marker, one.pieces) if marker}
     requests = [
@@ -178,9 +180,7 @@ def _request(
         explicit_mode=literal(options.get("mode")) == "explicit",
         retention=usual_text(options.get("ttl") or body.get("prompt_cache_retention")),
         retention_place=body.places.get("prompt_cache_retention") or options.places.get("ttl"),
-        markers_unknown=submission.markers_unknown
-        or timing.is_wrapped_by_a_marker
-        or _is_for_any_model(submission, target, model, name),
+        markers_unknown=submission.markers_unknown or timing.is_wrapped_by_a_marker,
         may_have_more=bool(body.rest) or layout.has_unknown_messages,
         how_to_mark=submission.how_to_mark,
         messages_place=body.places.get("messages"),

@@ -57,7 +57,7 @@ _CONSTANT = {word: rf"{word}\w*(?=(?:: str)? = (?:\({_GAP})?f[\"'])" for word in
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
 _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
 # A helper in another module may do the posting.
-_GIVEN_A_BODY = re.compile(r"(?<![\w.])(?<!def )([\w.]++)\((?=[^()]*, ?(?:\w+=)?(?:body|payload|data)[\s#]*[,)])")
+_GIVEN_A_BODY = re.compile(r"(?<![\w.])(?<!def )([\w.]++)\((?=[^()]*,[\s#]*+(?:\w+=)?(?:body|payload|data)[\s#]*[,)])")
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")

@@ -190,6 +190,8 @@ def http_submissions(site: Site) -> list[Submission]:
     payload = arguments.get(1 if name == "Request" else None, *names)
     wrapper = getattr(site.operand(0), "function", None)
     address = arguments.get(int(takes_method), "url")
+    if payload is None and isinstance(site.operand(0), External) and (rest := arguments.keywords().rest):
+        return [Submission(Record({}, rest=rest), "", site.place)]  # the callers may pass a body among the keywords
     if name not in site.evaluator.sdks.http["methods"] or (payload is None and isinstance(wrapper, Function)):
         payload, address = _given_to_a_poster(site)
     if payload is None or (isinstance(wrapper, Function) and wrapper.scope.outline.path == site.place.path):

@@ -162,6 +162,7 @@ class Timing:
         frame = self.frames[level]
         below = [loop for loop in self.loops if self._levels[loop.site] < level]
         is_outside = self.home_of_the_turns is not None and self._levels[self.home_of_the_turns.site] <= level
+        is_outside |= any(map(_is_made_to_be_kept, self.frames[:level]))
         if is_outside or any(loop.site not in self.inner_loops for loop in below):
             is_module = frame.function is None and frame.parent is None
             return (Cadence.PROCESS if is_module else Cadence.CONVERSATION), None
@@ -285,6 +286,14 @@ def _deals_in_turns(text: str) -> bool:
 
 def waits_for_the_user(loop: Frame) -> bool:
     return occurs(loop.evaluator.library.asks, loop.at(loop.scope).text)
+
+
+def _is_made_to_be_kept(frame: Frame) -> bool:
+    """Whether a nested function is handed back, to be given each call's arguments. What it captured stays as it is."""
+    maker = frame.caller
+    if maker is None or maker.function is None or maker.nodes[frame.call].op != Op.FUNCTION:
+        return False
+    return bool(frame.graph.parameters) and f"return {frame.graph.name}\n" in maker.function.source + "\n"
 
 
 def _place_within(frame: Frame, inner: Frame | None) -> Place | None:

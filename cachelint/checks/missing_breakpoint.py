@@ -24,7 +24,7 @@ def check(request: Request) -> Iterator[Defect]:
     # What cannot be read in the newest message is most likely this call's own data.
     tokens = known_tokens(request, list(takewhile(lambda piece: piece.text is not None or not piece.newest, reusable)))
     is_long = tokens >= request.target.model.minimum
-    is_conversation = any(piece.history for piece in reusable)
+    is_conversation = any(piece.history for piece in reusable) and not request.sums_up
     is_one_off = not request.repeats and not request.function and is_python(request.place.path)
     if is_one_off or not (is_long or (is_conversation and not _slides_at_once(request))):
         return

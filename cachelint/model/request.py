@@ -117,6 +117,7 @@ class Request:
     is_spelled_out: bool = False  # the send names the messages and has no unknown `**`, so a fix can add a keyword
     batch: bool = False
     repeats: bool = False  # the send is seen to be in a loop, a batch or a conversation
+    sums_up: bool = False  # its turns are sent once, to be replaced by their summary
     gap_seconds: float | None = None  # the least time between calls, where the code shows it
     gap_place: Place | None = None
     fan_out: Step | None = None  # where many copies start at once with none going first

@@ -220,6 +220,11 @@ class Timing:
         return function is not None and mentions(function.name, "compaction", "summary")
 
     @cached_property
+    def serves_a_compaction(self) -> bool:
+        """Whether a compaction makes the send, once."""
+        return any(frame.function and mentions(frame.function.name, "compaction") for frame in self._turn_frames)
+
+    @cached_property
     def is_wrapped_by_a_marker(self) -> bool:
         """Whether a decorator on the way to the send spells a marker. What decorators pass on is not followed."""
         for function in (frame.function for frame in self.frames if frame.function):

@@ -16,6 +16,7 @@ from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
+from cachelint.project.searches import occurs
 from cachelint.requests.ageing import ageing_submissions, may_age_messages
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
@@ -46,6 +47,7 @@ _GIVEN_A_PROMPT = re.compile(r"=\s*(?:self\.)?sys\w*_prompt\s*[,)]")
 _ADDRESSES_A_MODEL = re.compile(
     r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
 )
+_CUTS_IN_PLACE = re.compile(r"\.clear\(\)|:[^\[\]\n]*\] = ")
 _WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
 _PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
 
@@ -277,11 +279,15 @@ def _is_a_note_in_a_history(message: Record, site: Site) -> bool:
     function = site.frame.function
     if function is None or function.name in CONSTRUCTORS or opens_with(function.name, "set-up"):
         return False
-    if not (_joins_a_kept_list(site) or mentions(function.dotted_name, "compaction")):
+    is_added = _joins_a_kept_list(site) or mentions(function.dotted_name, "compaction")
+    replaces_turns = occurs(_CUTS_IN_PLACE, function.source)
+    if not (is_added or replaces_turns):
         return False
     parts = _parts(message.fields.get("content"))
     prose = "".join(str(part.value) for part in parts if type(part) is Const)
-    return bool(prose) and type(parts[0]) is Const and len(prose) < A_NOTE and not _ADDRESSES_A_MODEL.search(prose)
+    if not prose or len(prose) >= A_NOTE or _ADDRESSES_A_MODEL.search(prose):
+        return False
+    return (is_added and type(parts[0]) is Const) or (replaces_turns and mentions(prose, "compaction", "summary"))
 
 
 def _joins_a_kept_list(message: Site) -> bool:

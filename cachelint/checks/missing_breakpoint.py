@@ -8,7 +8,7 @@ from cachelint.cost.tokens import known_tokens
 from cachelint.model.cadence import Cadence
 from cachelint.model.findings import Edit, EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
-from cachelint.model.request import Request, Section
+from cachelint.model.request import Request
 from cachelint.project.sources import is_python
 
 FEW_MESSAGES = 10
@@ -24,7 +24,7 @@ def check(request: Request) -> Iterator[Defect]:
     # What cannot be read in the newest message is most likely this call's own data.
     tokens = known_tokens(request, list(takewhile(lambda piece: piece.text is not None or not piece.newest, reusable)))
     is_long = tokens >= request.target.model.minimum
-    is_conversation = any(piece.history for piece in reusable) and not request.sums_up
+    is_conversation = any(piece.history for piece in reusable) and (request.has_tools or not request.sums_up)
     is_one_off = not request.repeats and not request.function and is_python(request.place.path)
     if is_one_off or not (is_long or (is_conversation and not _slides_at_once(request))):
         return
@@ -54,9 +54,8 @@ def check(request: Request) -> Iterator[Defect]:
 
 def _slides_at_once(request: Request) -> bool:
     """Whether so few messages are kept, with no tool loop behind them, that a marker would be written and not read."""
-    has_tools = any(piece.section == Section.TOOLS for piece in request.pieces)
     windows = [cause.keeps for piece in request.pieces for cause in piece.causes if cause.keeps]
-    return not has_tools and any(keeps <= FEW_MESSAGES for keeps in windows)
+    return not request.has_tools and any(keeps <= FEW_MESSAGES for keeps in windows)
 
 
 def _choice_assumption(request: Request) -> tuple[str, ...]:

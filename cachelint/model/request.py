@@ -117,7 +117,7 @@ class Request:
     is_spelled_out: bool = False  # the send names the messages and has no unknown `**`, so a fix can add a keyword
     batch: bool = False
     repeats: bool = False  # the send is seen to be in a loop, a batch or a conversation
-    sums_up: bool = False  # its turns are sent once, to be replaced by their summary
+    sums_up: bool = False  # a compaction sends its turns, once
     gap_seconds: float | None = None  # the least time between calls, where the code shows it
     gap_place: Place | None = None
     fan_out: Step | None = None  # where many copies start at once with none going first
@@ -160,6 +160,10 @@ class Request:
     def first_breaker(self) -> int:
         """The index of the first piece that is new on each call, or the number of pieces."""
         return next((at for at, piece in enumerate(self.pieces) if piece.cadence == Cadence.CALL), len(self.pieces))
+
+    @property
+    def has_tools(self) -> bool:
+        return any(piece.section == Section.TOOLS for piece in self.pieces)
 
     @property
     def is_conversation(self) -> bool:

@@ -112,10 +112,6 @@ def _offers_tools(body: Record) -> bool:
     return any(key in body.fields for key in body_keys("tools")) and not is_forced
 
 
-def _offers_any_tool(pieces: tuple[Piece, ...]) -> bool:
-    return any(piece.section == Section.TOOLS for piece in pieces)
-
-
 def _model_names(model: Value | None, submission: Submission) -> list[str]:
     """A default that several adapters share may be another provider's model, which this one is never given."""
     names = [name for name in usual(model) if isinstance(name, str) and name]
@@ -192,7 +188,7 @@ def _request(
         is_spelled_out=submission.is_spelled_out,
         batch=submission.batch,
         repeats=submission.repeats or submission.batch or is_conversation or bool(timing.loops),
-        sums_up=is_conversation and timing.serves_a_compaction and not _offers_any_tool(pieces),
+        sums_up=is_conversation and timing.serves_a_compaction,
         gap_seconds=gap and gap[0],
         gap_place=gap[1] if gap else None,
         fan_out=timing.fan_out,

@@ -100,6 +100,8 @@ class Tracer:
             is_seldom &= explored.is_seldom
             spent += explored.spent
         own = _seldom_built(outcome.requests) if is_seldom else outcome.requests
+        if found and len(longer) < most and all(one.sums_up and not one.has_tools for one in found):
+            own = [replace(one, sums_up=True) for one in own]
         return _Explored(found if found and is_complete else [*own, *found], spent, is_seldom)
 
     def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool, bool]:

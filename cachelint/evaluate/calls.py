@@ -10,7 +10,7 @@ from cachelint.evaluate.constants import is_none, truth
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.hierarchy import inherits, member
+from cachelint.evaluate.hierarchy import inherits, is_abstract, member
 from cachelint.evaluate.instances import attribute, fields_of, instantiate
 from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
 from cachelint.evaluate.mappings import merged
@@ -30,7 +30,7 @@ from cachelint.evaluate.objects import (
     Super,
     options_of,
 )
-from cachelint.evaluate.origins import capped, guessed, origins_of, rewritten
+from cachelint.evaluate.origins import VOLATILE, capped, guessed, origins_of, rewritten
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.retrieval import asks_a_store, found_with
@@ -51,6 +51,7 @@ MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
+_DOCSTRING = re.compile(r'\A\s*""".*?"""', re.S)
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
@@ -185,11 +186,15 @@ def fits(method: Function, arguments: Arguments) -> bool:
 @cache
 def _least_arguments(header: str) -> int:
     """How many parameters have no default, but for the receiver."""
+    names = (one.partition(":")[0].strip(" \t\n#") for one in _parameters_in(header) if "=" not in one)
+    return sum(name.isidentifier() and name not in ("self", "cls") for name in names)
+
+
+def _parameters_in(header: str) -> list[str]:
     parameters = header[header.find("(") + 1 : header.rfind(")")]
     while (flat := _BRACKETED.sub("", parameters)) != parameters:
         parameters = flat
-    names = (one.partition(":")[0].strip(" \t\n#") for one in parameters.split(",") if "=" not in one)
-    return sum(name.isidentifier() and name not in ("self", "cls") for name in names)
+    return parameters.split(",")
 
 
 def call(callee: Value, arguments: Arguments, site: Site, key: object = None, assumption: str | None = None) -> Value:
@@ -279,11 +284,27 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
 
 
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
-    """Most functions only log a time or an id that they are given. One that is named for a text may print it."""
-    result = Unknown(guessed(site, arguments.values()), site.label, site.place, lost=True)
+    """Most functions only log a time, a count or an id that they are given. One that is named for a text may print it."""
+    result = Unknown(lambda: guessed(site, _used(function, arguments))(), site.label, site.place, lost=True)
     if mentions(function.name, "text-maker") and not opens_with(function.name, "handling"):
         return result
-    return rewritten(result, lambda origin: None if origin.change in (Change.CLOCK, Change.RANDOM) else origin)
+    return rewritten(result, lambda origin: None if origin.change in VOLATILE else origin)
+
+
+def _used(function: Function, arguments: Arguments) -> list[Value]:
+    """The arguments but for those whose parameters the function's body never names."""
+    header = function.header
+    if not header or "*" in header or "locals()" in function.source or is_abstract(function):
+        return arguments.values()
+    outline, statement = function.scope.outline, function.statement
+    body = _DOCSTRING.sub("", outline.text[statement.header + len(header) : statement.end])
+    names = [one.partition(":")[0].partition("=")[0].strip(" \t\n#") for one in _parameters_in(header)]
+    given = {
+        **dict(zip((name for name in names if name != "/"), arguments.positional, strict=False)),
+        **arguments.named,
+    }
+    unused = [value for name, value in given.items() if name not in body and name not in ("self", "cls")]
+    return [value for value in arguments.values() if value not in unused]
 
 
 def _as_decorated(result: Value, function: Function, frame: Frame) -> Value:

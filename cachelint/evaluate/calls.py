@@ -30,7 +30,7 @@ from cachelint.evaluate.objects import (
     Super,
     options_of,
 )
-from cachelint.evaluate.origins import VOLATILE, capped, guessed, origins_of, rewritten
+from cachelint.evaluate.origins import ORDERS, VOLATILE, capped, guessed, origins_of, rewritten
 from cachelint.evaluate.parameters import typed
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.retrieval import asks_a_store, found_with
@@ -243,6 +243,9 @@ def _unread(callee: Unknown, arguments: Arguments, site: Site, name: str | None 
     inputs = [callee, *arguments.values()]
     if evaluator.library.retrieval.match(name):
         return Unknown(found_with(inputs, site), site.label, site.place)
+    if arguments.spread and not mentions(name, "text-maker"):
+        # A context that is handed to whatever is called says nothing of the order of its result.
+        inputs[-1] = rewritten(inputs[-1], lambda origin: None if origin.change in ORDERS else origin)
     return Unknown(guessed(site, inputs), site.label, site.place, lost=True)
 
 

@@ -25,6 +25,7 @@ class _Spelling(NamedTuple):
     code: str
     sends: bool
     field: str
+    name: str
 
 
 class Coverage:
@@ -40,9 +41,19 @@ class Coverage:
         if (is_open or (request.is_conversation and request.markers)) and not request.markers_unknown:
             seen = [marker.place for one in assembled.requests for marker in one.markers]
             unseen = (one for one in self._spelled if not any(map(one.place.holds, seen)))
-            unseen = (one for one in unseen if is_open or _marks_what_it_stores(one, request))
+            unseen = (one for one in unseen if is_open or self._may_mark_a_turn(one, request, seen))
             return replace(request, markers_unknown=any(_may_reach(one, request) for one in unseen))
         return request
+
+    def _may_mark_a_turn(self, spelling: _Spelling, request: Request, seen: list[Place]) -> bool:
+        """A helper that is called for its effect, beside a marker that was seen, may be given a part of a turn."""
+        if _marks_what_it_stores(spelling, request):
+            return True
+        if not spelling.name:
+            return False
+        call = re.compile(rf"\n\s+(?:self\.)?{spelling.name}\((?![^\n]*(?:tool|system))")
+        homes = (one for one in self._spelled if any(map(one.place.holds, seen)))
+        return any(call.search(home.code) for home in homes)
 
     def _once_cleared(self, request: Request) -> Request:
         """Code that marks a few anew and clears the rest leaves in doubt only what earlier turns left behind."""
@@ -78,7 +89,8 @@ class Coverage:
                     if statement and outline.code[match.start() : match.end() + 1].strip("~#"):
                         code = outline.code[statement.start : statement.end]
                         sends = statement.kind == "def" and self._sends(code)
-                        found.append(_Spelling(outline.place(statement.start, statement.end), code, sends, name))
+                        place = outline.place(statement.start, statement.end)
+                        found.append(_Spelling(place, code, sends, name, statement.name))
         return found
 
     def _sends(self, code: str) -> bool:

@@ -51,7 +51,7 @@ MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
-_DOCSTRING = re.compile(r'\A\s*""".*?"""', re.S)
+_PRINTS_NOTHING = re.compile(r'\A\s*"""(?s:.*?)"""|\n *(?:el)?if [^\n:]*:(?=\n)')  # a docstring, or a test
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
@@ -287,7 +287,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
 
 
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
-    """Most functions only log a time, a count or an id that they are given. One that is named for a text may print it."""
+    """Most functions only log a time, a count or an id. One that is named for a text may print it."""
     result = Unknown(lambda: guessed(site, _used(function, arguments))(), site.label, site.place, lost=True)
     if mentions(function.name, "text-maker") and not opens_with(function.name, "handling"):
         return result
@@ -295,12 +295,12 @@ def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value
 
 
 def _used(function: Function, arguments: Arguments) -> list[Value]:
-    """The arguments but for those whose parameters the function's body never names."""
+    """The arguments but for those whose parameters the function's body only tests, or never names."""
     header = function.header
     if not header or "*" in header or "locals()" in function.source or is_abstract(function):
         return arguments.values()
     outline, statement = function.scope.outline, function.statement
-    body = _DOCSTRING.sub("", outline.text[statement.header + len(header) : statement.end])
+    body = _PRINTS_NOTHING.sub("", outline.text[statement.header + len(header) : statement.end])
     names = [one.partition(":")[0].partition("=")[0].strip(" \t\n#") for one in _parameters_in(header)]
     given = {
         **dict(zip((name for name in names if name != "/"), arguments.positional, strict=False)),

@@ -111,6 +111,9 @@ def _hosts_on_the_way(model_id: str, base_url: str | None, hint: str | None, wir
     found += [host for host in hosts.values() if prefix != model_id and prefix in host.get("prefixes", ())]
     if re.match(r"([a-z-]+\.)?(anthropic|amazon)\.", model_id):
         found.append(hosts["bedrock"])
+    if own := hosts.get(wire.get("host", "")):
+        # Only one host speaks this API. The class or the address of any other is that of some other client.
+        return [host for host in found if host is own or host.get("gateway")] or [own]
     return found
 
 

@@ -54,6 +54,7 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
         )
 
     told: set[tuple[object, ...]] = set()
+    volatile: set[Place] = set()  # where such values enter a text
     kept: list[Finding] = []
     first_of_cause: dict[object, int] = {}
     for finding in sorted(findings, key=rank):
@@ -63,6 +64,11 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
             keys.add((finding.code, source_of(finding)))
         if finding.code == "CL102":
             keys.add((finding.code, source_of(finding), finding.send))
+        holes = [step.place for step in finding.trace if step.note == ENTERS_TEXT]
+        if finding.code == "CL101" and finding.severity != Severity.NOTE:
+            volatile.update(holes[:1])
+        elif finding.code == "CL102" and not volatile.isdisjoint(holes):
+            continue  # one opaque value that holds both a fresh id and data is moved with one edit
         if finding.code == "CL201":
             keys.add((finding.code, finding.send))
         shared = [(finding.code, cause) for cause in _shared_causes(finding)]

@@ -35,6 +35,7 @@ from cachelint.syntax.graph import Op
 lazy from cachelint.evaluate.files import writes_to
 
 MAX_ITEMS = 2000
+_WHOLE_NUMBER = re.compile(r"(?:int|len)\(.*\)")
 _NEWEST_FIRST = re.compile(r"reversed\(|\[::-1\]\[")
 LENGTH = "#"  # in a symbol's path
 
@@ -89,6 +90,8 @@ def _is_integer(member: Value) -> bool:
     if isinstance(member, Position):
         return True
     if type(member) in (Unknown, Opaque) and isinstance(member, Unknown):
+        if _WHOLE_NUMBER.fullmatch(member.label):
+            return True
         return any(origin.label.startswith("range(") for origin in member.origins[:1])
     return integer(member) is not None
 

@@ -311,6 +311,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "load-json": _loader("json"),
     "load-yaml": _loader("yaml"),
     "load-toml": _loader("toml"),
+    "options": lambda _, site: Unknown(label=site.label, place=site.place),
     "same": lambda arguments, _: arguments.get(0),
     "cast": lambda arguments, _: arguments.get(1),
     "copy": _with_first(lambda first, *_: copied(first, False)),

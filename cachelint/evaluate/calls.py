@@ -38,10 +38,12 @@ from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
+from cachelint.evaluate.writers import find_write
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import FALSE, Choice, Items, Lazy, Record, Text, Unknown, Value, force
+from cachelint.project.outline import end_of_block
 from cachelint.syntax.graph import RESULT, Op
 
 ON_ROUTE = "route"
@@ -52,6 +54,8 @@ _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _PRINTS_NOTHING = re.compile(r'\A\s*"""(?s:.*?)"""|\n *(?:el)?if [^\n:]*:(?=\n)')  # a docstring, or a test
+_NESTED = re.compile(r"\n([ \t]+)(?:async )?def ")
+_RETURNED = re.compile(r"\breturn\b([^\n]*)")
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
@@ -190,6 +194,11 @@ def _least_arguments(header: str) -> int:
     return sum(name.isidentifier() and name not in ("self", "cls") for name in names)
 
 
+def _names_in(header: str) -> list[str]:
+    names = (one.partition(":")[0].partition("=")[0].strip(" \t\n#") for one in _parameters_in(header))
+    return [name for name in names if name != "/"]
+
+
 def _parameters_in(header: str) -> list[str]:
     parameters = header[header.find("(") + 1 : header.rfind(")")]
     while (flat := _BRACKETED.sub("", parameters)) != parameters:
@@ -259,7 +268,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     if is_long and site.node.op == Op.CALL and site.node.data[2] == "test":
         return Unknown(label=site.label, place=site.place)
     if evaluator.sends_itself(function):
-        return reply(site)
+        return _handed_back(function, arguments) or reply(site)
     if running := _running(function, site.frame):
         if running.depth == 0:
             return reply(site)  # it is on the way to the send
@@ -286,6 +295,24 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     return _as_decorated(result, function, frame) if function.decorators else result
 
 
+def _handed_back(function: Function, arguments: Arguments) -> Value | None:
+    """The argument that a function always returns, as it was given."""
+    name = _only_returned(function.source)
+    names = _names_in(function.header) if name else []
+    return arguments.get(names.index(name), name) if name in names else None
+
+
+@cache
+def _only_returned(code: str) -> str:
+    """The one name that a function returns, if it never assigns to that name or edits it."""
+    body = code.partition(":\n")[2]
+    while nested := _NESTED.search(body):
+        body = body[: nested.start()] + body[end_of_block(body, nested.end(), len(nested[1])) :]
+    returned = {found.strip(" #") for found in _RETURNED.findall(body)}
+    name = returned.pop() if len(returned) == 1 else ""
+    return name if name.isidentifier() and find_write(code, " " + name, code.find(":\n"), len(code)) is None else ""
+
+
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
     """Most functions only log a time, a count or an id. One that is named for a text may print it."""
     result = Unknown(lambda: guessed(site, _used(function, arguments))(), site.label, site.place, lost=True)
@@ -301,11 +328,7 @@ def _used(function: Function, arguments: Arguments) -> list[Value]:
         return arguments.values()
     outline, statement = function.scope.outline, function.statement
     body = _PRINTS_NOTHING.sub("", outline.text[statement.header + len(header) : statement.end])
-    names = [one.partition(":")[0].partition("=")[0].strip(" \t\n#") for one in _parameters_in(header)]
-    given = {
-        **dict(zip((name for name in names if name != "/"), arguments.positional, strict=False)),
-        **arguments.named,
-    }
+    given = {**dict(zip(_names_in(header), arguments.positional, strict=False)), **arguments.named}
     unused = [value for name, value in given.items() if name not in body and name not in ("self", "cls")]
     return [value for value in arguments.values() if value not in unused]
 

@@ -18,6 +18,7 @@ from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
 from cachelint.requests.coverage import Coverage
 from cachelint.requests.timing import Timing
+from cachelint.syntax.commands import is_in_a_command
 from cachelint.syntax.graph import Op
 
 MAX_CALLERS = 4
@@ -68,6 +69,8 @@ class Tracer:
         outcome = self._outcome(route, read)
         if outcome is None:
             return _Explored([])
+        if self._is_for_a_command(route, outcome):
+            return _Explored(_seldom_built(outcome.requests), is_seldom=True)
         may_be_seldom = any(map(_rests_on_being_run_each_turn, outcome.requests))
         if may_be_seldom and opens_with(route[-1].definition.statement.name, "setter") and len(route) > 1:
             return _Explored(_seldom_built(outcome.requests), is_seldom=True)
@@ -103,6 +106,13 @@ class Tracer:
         if found and len(longer) < most and all(one.sums_up and not one.has_tools for one in found):
             own = [replace(one, sums_up=True) for one in own]
         return _Explored(found if found and is_complete else [*own, *found], spent, is_seldom)
+
+    def _is_for_a_command(self, route: Route, outcome: Outcome) -> bool:
+        """Whether a prompt with no known send is built in the branch for a user's command."""
+        if len(route) > 1 or not outcome.requests or outcome.requests[0].sent:
+            return False
+        outline, place = route[0].definition.outline, outcome.requests[0].place
+        return is_in_a_command(outline, outline.offset(place.line, place.column))
 
     def _extensions(self, route: Route, most: int) -> tuple[list[Route], bool, bool]:
         """The routes by one more call, whether there are no others, and whether a call is on no ordinary turn's way."""

@@ -1,11 +1,11 @@
 """Variables of a function as they are once the functions nested in it have edited them any number of times."""
 
-import re
 from collections.abc import Callable
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Function
+from cachelint.evaluate.tools import declares_a_tool, is_handed_out
 from cachelint.model.cadence import Change
 from cachelint.model.values import Count, Origin, Tag, Unknown, Value
 from cachelint.syntax.graph import NO_NODE, Graph, Op
@@ -29,10 +29,8 @@ def as_handlers_leave_it(value: Value, variable: Site) -> Value:
 
 
 def _is_a_tool(nested: Graph, frame: Frame) -> bool:
-    """Whether it is decorated as one, or is listed in a function that deals in tools."""
-    text = frame.code.snippet.text
-    is_listed = nested.name and "tool" in text and re.search(rf"(?:: |, |[(\[]){nested.name}[,)\]}}]", text)
-    return bool(is_listed) or any("tool" in decorator for decorator in nested.decorators)
+    decorators = " ".join("@" + name for name in nested.decorators)
+    return declares_a_tool(decorators) or is_handed_out(nested.name, frame.code.snippet.text)
 
 
 def _after_runs_of(function: Function, name: str, value: Value) -> Value:

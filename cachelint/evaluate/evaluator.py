@@ -288,7 +288,7 @@ def _attribute(site: Site) -> Value:
     for option in options_of(owner):
         if isinstance(option, Instance) and option.aged:
             is_own = site.text.startswith("self." + name)
-            return as_spent(value, name, site) if is_own else as_tools_leave_it(value, name, site)
+            return as_spent(value, name, site) if is_own else as_tools_leave_it(value, option, name, site)
     return value
 
 

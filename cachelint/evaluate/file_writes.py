@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.tool_state import tool_bodies
+from cachelint.evaluate.tools import tool_bodies
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.places import Place
 from cachelint.project.index import Index
@@ -79,7 +79,7 @@ def _write_by_a_tool(file_name: str, read: Site) -> Place | None:
 def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
     return [
         (outline.text[start:end], outline.place(*found.span()))
-        for outline, start, end in tool_bodies(index)
+        for outline, start, end, _ in tool_bodies(index)
         if (found := _WRITES.search(outline.text, start, end))
     ]
 

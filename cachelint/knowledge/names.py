@@ -27,9 +27,19 @@ def is_named(name: str, *meanings: str) -> bool:
     return _has(name, meanings, "^_*", "$")
 
 
+def words_for(meaning: str) -> list[str]:
+    return list(load("names.json")[meaning]["words"])
+
+
+def stems(meaning: str) -> list[str]:
+    """The fewest texts to search for, so that no word with this meaning is missed."""
+    starts = dict.fromkeys(re.split(r"[*_]", word.lstrip("*"))[0] for word in words_for(meaning))
+    return [start for start in starts if not any(other in start for other in starts if other != start)]
+
+
 def word_pattern(*meanings: str, start: str = "") -> str:
     """Matches such a word in lower-case code."""
-    words = [word for meaning in meanings for word in load("names.json")[meaning]["words"]]
+    words = [word for meaning in meanings for word in words_for(meaning)]
     return f"{start}(?:{'|'.join(_pattern_of(word, is_placed=bool(start)) for word in words)})"
 
 

@@ -10,7 +10,7 @@ from cachelint.evaluate.mappings import as_mapping
 from cachelint.evaluate.merging import is_spliced
 from cachelint.evaluate.objects import frame_name
 from cachelint.evaluate.origins import origins_of, rewritten
-from cachelint.evaluate.tool_state import tool_bodies
+from cachelint.evaluate.tools import tool_bodies
 from cachelint.evaluate.windows import window_origin
 from cachelint.knowledge.frameworks import graph_spelling
 from cachelint.model.cadence import Cadence, Change
@@ -90,7 +90,7 @@ def _entries(key: str, site: Site) -> Iterator[tuple[Outline, re.Match[str]]]:
 
 
 def _is_a_tools_update(outline: Outline, offset: int, site: Site) -> bool:
-    bodies = (span for home, *span in tool_bodies(site.evaluator.index) if home is outline)
+    bodies = ((start, end) for home, start, end, _ in tool_bodies(site.evaluator.index) if home is outline)
     update = re.compile(graph_spelling("tool-update"))
     return any(start < offset < end and update.search(outline.code, start, offset) for start, end in bodies)
 

@@ -3,15 +3,11 @@
 import re
 
 from cachelint.evaluate.objects import Function
-from cachelint.evaluate.tool_state import tool_bodies
-from cachelint.knowledge.names import is_named
+from cachelint.evaluate.tools import ToolBody, declares_a_tool, is_a_tool_class, is_listed_as_a_tool, tool_bodies
+from cachelint.knowledge.names import is_named, mentions
 from cachelint.project.outline import Outline
 
-_TOOL = re.compile(r"tool(?!\w*\.setter)", re.I)
-_HANDLER = re.compile(r"""["'](\w+)["']: (?:(?:self\.)?\1[,}\n]|lambda [^:\n]*: ([\w.]+)\()""")
-_TOOL_LIST = re.compile(r"tools ?= ?\[([^\]\n]*)")
 _BY_TOOL_NAME = re.compile(r"""getattr\(self, f?["'](\w+_)(?:\{|["'] \+ )[\w.]+""")
-_NAMES_A_CALL = re.compile(r"tool|call|function")
 _LAST_RETURN = re.compile(r"\breturn (\w+)\s*\Z")
 
 
@@ -27,24 +23,23 @@ def serves_a_tool(function: Function) -> bool:
 
 def is_surely_a_tool(function: Function) -> bool:
     """Whether it is declared as one, stands in a table of them, or is called by one."""
-    if _TOOL.search(function.decorators):
+    if declares_a_tool(function.decorators):
         return True
     if _is_in_a_tool(function):
-        return function.name.lstrip("_") in ("call", "run", "arun", "execute", "call__")
+        return is_named(function.name.strip("_"), "tool-method")
     outline, name = function.scope.outline, function.name
     if not name or _is_a_decorator(function):
         return False  # it registers tools
     if function.owner and name.startswith(outline.once(_prefixes_of_handlers)):
         return True
-    listed = [*_TOOL_LIST.findall(outline.text), *outline.once(_handlers_in_tables)]
-    if any(name in names and re.search(rf"\b{name}\b", names) for names in listed):
+    if is_listed_as_a_tool(name, outline):
         return True
-    bodies = tool_bodies(function.scope.evaluator.index)
-    return any(_is_called_in(function, *body) for body in bodies)
+    return any(_is_called_in(function, body) for body in tool_bodies(function.scope.evaluator.index))
 
 
-def _is_called_in(function: Function, home: Outline, start: int, end: int) -> bool:
+def _is_called_in(function: Function, tool: ToolBody) -> bool:
     """In another file, a call by a method's name counts if the file also names the method's class."""
+    home, start, end, _ = tool
     if home is function.scope.outline:
         return home.code.find(function.name + "(", start, end) >= 0
     owner = function.owner
@@ -52,17 +47,13 @@ def _is_called_in(function: Function, home: Outline, start: int, end: int) -> bo
 
 
 def _is_in_a_tool(function: Function) -> bool:
-    return function.owner is not None and function.owner.label.endswith("Tool")
-
-
-def _handlers_in_tables(outline: Outline) -> list[str]:
-    """What dicts hold under the handler's own name, or call in a lambda, in a file that deals in tools."""
-    return [found[2] or found[1] for found in _HANDLER.finditer(outline.text)] if "tool" in outline.text else []
+    owner = function.owner
+    return owner is not None and is_a_tool_class(owner.label, owner.outline, function.scope.evaluator.index)
 
 
 def _prefixes_of_handlers(outline: Outline) -> tuple[str, ...]:
     """The starts of method names that the name of a tool completes, as in `getattr(self, f"do_{call.name}")`."""
-    return tuple(found[1] for found in _BY_TOOL_NAME.finditer(outline.text) if _NAMES_A_CALL.search(found[0]))
+    return tuple(found[1] for found in _BY_TOOL_NAME.finditer(outline.text) if mentions(found[0], "tool-call"))
 
 
 def _is_a_decorator(function: Function) -> bool:

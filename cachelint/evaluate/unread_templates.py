@@ -7,12 +7,16 @@ from cachelint.documents.placeholders import placeholder_names
 from cachelint.evaluate.clocks import formatted
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.origins import ORDERS, VOLATILE, origins_of
+from cachelint.knowledge.names import word_pattern
 from cachelint.model.values import Origin, Record, Unknown, Value
 from cachelint.project.index import Index
 
 MAX_FILES = 200
 # In a folder of prompts, a part that others include may as well be for the user's message.
-_PROMPT_FILE = re.compile(r"(?:system|instruction|prompts?/(?!_|.*/_|.*user)).*\.(?:md|txt|j2|jinja2?|prompt)$", re.I)
+_IN_A_FOLDER = rf"prompts?/(?!_|.*/_|.*{word_pattern('user-prompt-file')})"
+_PROMPT_FILE = re.compile(
+    rf"(?:{word_pattern('system-prompt-file')}|{_IN_A_FOLDER}).*\.(?:md|txt|j2|jinja2?|prompt)$", re.I
+)
 
 
 def filled_unread(template: Unknown, values: Record, site: Site) -> Unknown:

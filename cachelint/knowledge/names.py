@@ -27,6 +27,11 @@ def is_named(name: str, *meanings: str) -> bool:
     return _has(name, meanings, "^_*", "$")
 
 
+def says(prose: str, meaning: str) -> bool:
+    folded = prose.lower()
+    return any(phrase.lower() in folded for phrase in load("names.json")[meaning]["phrases"])
+
+
 def words_for(meaning: str) -> list[str]:
     return list(load("names.json")[meaning]["words"])
 
@@ -45,9 +50,9 @@ def word_pattern(*meanings: str, start: str = "") -> str:
 
 def _pattern_of(word: str, is_placed: bool) -> str:
     # What comes before is looked at last, because a pattern that opens with letters is searched for faster.
-    stem = word.strip("*")
+    stem, *rest = word.strip("*").split("*")
     before = "" if is_placed or word.startswith("*") else f"(?<![a-z]{stem})"
-    return stem + before + ("[a-z]*" if word.endswith("*") else "(?![a-z])")
+    return r"\w*".join([stem + before, *rest]) + ("[a-z]*" if word.endswith("*") else "(?![a-z])")
 
 
 @cache

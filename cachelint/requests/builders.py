@@ -13,7 +13,7 @@ from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.spots import Definition, Spot
 from cachelint.evaluate.writers import CONSTRUCTORS
-from cachelint.knowledge.names import mentions, opens_with
+from cachelint.knowledge.names import mentions, opens_with, says, word_pattern, words_for
 from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.outline import Outline
 from cachelint.project.searches import occurs
@@ -40,16 +40,11 @@ _WHOLE = {
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
-_HISTORIES = ("messages", "history", "history_messages", "contexts")
-_QUESTIONS = (*_HISTORIES, "prompt", "user_prompt", "input", "query")
-_UNMISTAKABLE = re.compile(r"(?:(?:sys\w*_prompt|system_instruction)\w*|tools)$", re.I)
-_GIVEN_A_PROMPT = re.compile(r"=\s*(?:self\.)?sys\w*_prompt\s*[,)]")
-_ADDRESSES_A_MODEL = re.compile(
-    r"you(?: are|'re| will| must| help| answer)|your (?:task|job|role|goal)|assistant|你是", re.I
-)
+_UNMISTAKABLE = re.compile(rf"(?:{word_pattern('system-prompt')}\w*|tools)$", re.I)
+_GIVEN_A_PROMPT = re.compile(rf"=\s*(?:self\.)?{word_pattern('system-prompt')}\s*[,)]")
 _CUTS_IN_PLACE = re.compile(r"\.clear\(\)|:[^\[\]\n]*\] = ")
 _WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
-_PLAIN_VALUE = re.compile(r"""\s*=\s*(?:None|~+|(?:self\.)?\w*(?:system_prompt|instructions?|system))\s*[,)\n]""")
+_PLAIN_VALUE = re.compile(rf"\s*=\s*(?:None|~+|(?:self\.)?\w*{word_pattern('instructions')})\s*[,)\n]")
 
 
 def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
@@ -159,7 +154,7 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
         return True
     prose = "".join(str(part.value) for part in _parts(body.fields.get("system")) if type(part) is Const)
     makes_a_message = "messages" in body.fields or _WITH_A_ROLE.search(site.frame.code.snippet.text) is not None
-    return (anchor.kind == Kind.BUILDER and makes_a_message) or _ADDRESSES_A_MODEL.search(prose) is not None
+    return (anchor.kind == Kind.BUILDER and makes_a_message) or says(prose, "address")
 
 
 def _parts(text: Value | None) -> list[Value]:
@@ -210,7 +205,7 @@ def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     body = _of_prompt(value, site)
     if body and "system" in body.fields and is_in_a_middleware(site):
         return Record(with_graph_state({**body.fields, "messages": conversation(None, site)}, site))
-    asked = arguments.get(None, *_QUESTIONS) or arguments.get(0)
+    asked = arguments.get(None, *words_for("history-field"), *words_for("question-field")) or arguments.get(0)
     if body and asked and "messages" not in body.fields and not isinstance(asked, Instance | Function):
         return Record({**body.fields, "messages": asked})
     return body
@@ -221,7 +216,7 @@ def _is_beside_a_history(store: Site) -> bool:
     if store.node.op != Op.SET_ATTR or store.text.startswith("self."):
         return False
     classes = (one.cls for one in options_of(store.operand(0)) if isinstance(one, Instance) and one.cls)
-    return any(name in _HISTORIES for cls in classes for name in field_names(cls))
+    return any(name in words_for("history-field") for cls in classes for name in field_names(cls))
 
 
 def _of_schema(site: Site, key: str) -> Record | None:
@@ -285,7 +280,7 @@ def _is_a_note_in_a_history(message: Record, site: Site) -> bool:
         return False
     parts = _parts(message.fields.get("content"))
     prose = "".join(str(part.value) for part in parts if type(part) is Const)
-    if not prose or len(prose) >= A_NOTE or _ADDRESSES_A_MODEL.search(prose):
+    if not prose or len(prose) >= A_NOTE or says(prose, "address"):
         return False
     return (is_added and type(parts[0]) is Const) or (replaces_turns and mentions(prose, "compaction", "summary"))
 

@@ -24,7 +24,7 @@ def as_handlers_leave_it(value: Value, variable: Site) -> Value:
     for at, node in enumerate(frame.nodes) if editors else ():
         is_editor = node.op == Op.FUNCTION and node.scope == NO_NODE and node.data[0] in editors
         if is_editor and isinstance(function := frame.value(at), Function):
-            value = _after_runs_of(function, name, value)
+            value = _after_runs_of(function, name, value, frame.evaluator.site_of(frame.site, at))
     return value
 
 
@@ -33,7 +33,8 @@ def _is_a_tool(nested: Graph, frame: Frame) -> bool:
     return declares_a_tool(decorators) or is_handed_out(nested.name, frame.code.snippet.text)
 
 
-def _after_runs_of(function: Function, name: str, value: Value) -> Value:
+def _after_runs_of(function: Function, name: str, value: Value, site: int = 0) -> Value:
+    """`site` sets the runs apart from the function around them, which makes its values less often."""
     assert function.parsed is not None
     code, graph = function.parsed
     if name not in graph.exits or isinstance(value, Unknown) or any(name == own for own, _ in graph.parameters):
@@ -42,7 +43,10 @@ def _after_runs_of(function: Function, name: str, value: Value) -> Value:
 
     def run(before: Value) -> Value:
         again = function.scope.evaluator.root_frame(function, None, {name: before})
-        return again.value(graph.exits[name]) if again else before
+        if again is None:
+            return before
+        again.site = site or again.site
+        return again.value(graph.exits[name])
 
     origin = Origin(Change.STATE, code.place(edit.start, edit.end), name, function, tag=Tag.STORED)
     return settle(value, run, Growth(Count.MANY, (origin,)))

@@ -3,7 +3,14 @@
 import re
 
 from cachelint.evaluate.objects import Function
-from cachelint.evaluate.tools import ToolBody, declares_a_tool, is_a_tool_class, is_listed_as_a_tool, tool_bodies
+from cachelint.evaluate.tools import (
+    ToolBody,
+    declares_a_tool,
+    is_a_tool_class,
+    is_handed_out,
+    is_listed_as_a_tool,
+    tool_bodies,
+)
 from cachelint.knowledge.names import is_named, mentions
 from cachelint.project.outline import Outline
 
@@ -24,6 +31,8 @@ def serves_a_tool(function: Function) -> bool:
 def is_surely_a_tool(function: Function) -> bool:
     """Whether it is declared as one, stands in a table of them, or is called by one."""
     if declares_a_tool(function.decorators):
+        return True
+    if function.closure and is_handed_out(function.name, function.closure.frame.code.snippet.text):
         return True
     if _is_in_a_tool(function):
         return is_named(function.name.strip("_"), "tool-method")

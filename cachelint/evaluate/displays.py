@@ -8,7 +8,7 @@ from cachelint.evaluate.mappings import from_pairs, key_of, merged
 from cachelint.evaluate.merging import each_option, is_string, parts_of
 from cachelint.evaluate.objects import MISSING
 from cachelint.evaluate.sequences import concatenate, item_at, items_of, leaves, set_of, sliced
-from cachelint.evaluate.strings import embedded, text_from
+from cachelint.evaluate.strings import embedded, shown, text_from
 from cachelint.model.places import Place
 from cachelint.model.values import Choice, Const, Items, Record, Text, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
@@ -31,7 +31,7 @@ def _part(part: Site, whole: Site) -> Value:
 
 
 def hole(site: Site) -> Value:
-    return Text(embedded(site.operand(0), site, None, site.node.data))
+    return Text(embedded(shown(site.operand(0), site), site, None, site.node.data))
 
 
 def sequence(site: Site) -> Value:

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import cast
 
 from cachelint.evaluate.effort import remembered
-from cachelint.evaluate.objects import MISSING, Class, External, Function, options_of
+from cachelint.evaluate.objects import MISSING, Class, External, Function, Instance, options_of
 from cachelint.model.values import Value
 from cachelint.syntax.graph import Op
 lazy from cachelint.evaluate.scopes import Scope
@@ -14,6 +14,7 @@ lazy from cachelint.evaluate.scopes import Scope
 MAX_SUBCLASSES = 40
 _NO_BODY = re.compile(r"[\s~#]*+(?:pass\b|\.\.\.|raise NotImplemented|\Z)")
 _PLAIN_BASES = ("object", "abc.", "typing.Generic", "typing.Protocol")
+_PRINTERS = ("__str__", "__repr__", "__format__")
 _FIELD = re.compile(r"\s*(\w+)\s*:(?!\s*(?:\w+\.)?ClassVar)")
 
 
@@ -104,6 +105,20 @@ def is_abstract(function: Function) -> bool:
 
 def inherits(cls: Class, *endings: str) -> bool:
     return any(base.name.endswith(endings) for base in outside_bases(cls))
+
+
+def prints_its_address(value: Value) -> bool:
+    """Whether it is sure to have the `__repr__` of a plain object or function. A decorator may give it another."""
+    if isinstance(value, Function):
+        return not value.decorators.strip()
+    if not (isinstance(value, Instance) and value.cls and value.exact) or outside_bases(value.cls):
+        return False
+    return all(
+        cls.statement.start == cls.statement.header
+        and all(isinstance(base, Class | External) for base in bases_of(cls))
+        and not any(map(body_of(cls).has, _PRINTERS))
+        for cls in lineage(value.cls)
+    )
 
 
 def is_protocol(cls: Class) -> bool:

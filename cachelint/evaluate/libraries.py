@@ -275,8 +275,12 @@ def _output(arguments: Arguments, site: Site) -> Value | None:
     """What a program prints, if it is one whose output keeps changing."""
     command = arguments.get(0, "args", "cmd")
     words = [usual_text(word) or "?" for word in leaves(command.items)] if isinstance(command, Items) else []
-    source = site.evaluator.library.source_of_command(" ".join(words) or usual_text(command) or "")
-    return Unknown((source_origin(source, site),), site.label, site.place) if source else None
+    line = " ".join(words) or usual_text(command) or ""
+    source = site.evaluator.library.source_of_command(line)
+    if source is None:
+        return None
+    output = Unknown((source_origin(source, site),), site.label, site.place)
+    return formatted(output, line.partition("+")[2]) if "+" in line else output  # as `date` takes its format
 
 
 def _environment(arguments: Arguments, site: Site) -> Value:

@@ -10,17 +10,22 @@ from cachelint.documents.data import place_within
 from cachelint.evaluate.clocks import formatted
 from cachelint.evaluate.constants import MAX_PARTS, is_none, literal
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import prints_its_address
 from cachelint.evaluate.mappings import entries, field
 from cachelint.evaluate.merging import Run, fork_of, is_spliced, is_string, parts_of
 from cachelint.evaluate.objects import MISSING, Arguments, Instance, Rendered
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of, leaves, map_items
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import ENTERS_TEXT, FILLS_TEXT, JOINS_TEXT, Place
 from cachelint.model.values import ABSENT, Choice, Const, Group, Items, Record, Text, Unknown, Value, force
+from cachelint.project.searches import occurs
 
 MAX_TEXT = 4_000_000
 MAX_SECTIONS = 8
 _PERCENT = re.compile(r"%(?:\((\w+)\))?[-#0 +]*\d*(?:\.\d+)?([a-zA-Z%])")
+# Behind such a test, the branch that prints a value may never be given an object.
+_TESTS_A_TYPE = re.compile(r"\b(?:isinstance|hasattr|getattr|callable|type)\(|\bcase ")
 _DOLLAR = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
 
 
@@ -38,6 +43,14 @@ def text_of(value: Value, site: Site) -> Value:
     if isinstance(value, Instance) and value.cls:
         return site.evaluator.printed(value, site)
     return value
+
+
+def shown(value: Value, site: Site) -> Value:
+    """A value as an f-string prints it. With no text of its own, an object or a function prints its address."""
+    members = value.items if isinstance(value, Items) else (value,)
+    if not any(map(prints_its_address, members)) or occurs(_TESTS_A_TYPE, site.frame.code.snippet.text):
+        return value
+    return Unknown((site.origin(Change.RANDOM, Cadence.PROCESS),), site.label, site.place)
 
 
 def structure_text(value: Value, site: Site, budget: list[int] | None = None) -> Run:

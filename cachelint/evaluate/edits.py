@@ -2,6 +2,7 @@
 
 import re
 
+from cachelint.evaluate.accessors import with_attribute_set, with_item_set
 from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
@@ -67,7 +68,7 @@ def _stored(store: Site, position: int) -> Value:
 
 def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
     if isinstance(owner, Instance):
-        return owner.with_attribute(name, value)
+        return with_attribute_set(owner, name, value, site)
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _with_attribute(option, name, value, site))
     if isinstance(owner, Record):
@@ -92,6 +93,8 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
     in_place, guard = site.node.data
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _with_item(option, key, _for_option(value, owner, option), site))
+    if isinstance(owner, Instance) and not in_place:
+        return with_item_set(owner, key, value, site)
     is_index = integer(key) is not None or isinstance(key, Position)
     if isinstance(owner, Items) or (is_index and type(owner) in (Unknown, Opaque)):
         if in_place and _is_unchanged(site):

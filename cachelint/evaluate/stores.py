@@ -11,6 +11,7 @@ from cachelint.evaluate.merging import Growth, settle
 from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
 from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import capped, origins_of
+from cachelint.evaluate.properties import names_of
 from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
@@ -78,7 +79,7 @@ def _after_method(
         first = run(value, is_first=True) or value
         value = value if first is value else capped(first, Cadence.CONVERSATION)
     growth = _growth(writer, "self." + name)
-    if truth(value) is False and not _builds_on(writer, "self." + name) and _is_of_fixed_make(new := run(value)):
+    if truth(value) is False and not _builds_on(writer, name) and _is_of_fixed_make(new := run(value)):
         return new
     text = writer.scope.outline.text[writer.statement.header : writer.statement.end]
     return settle(value, lambda before: run(before) or before, growth, partial(finish_turns, text))
@@ -86,7 +87,8 @@ def _after_method(
 
 def _builds_on(writer: Function, name: str) -> bool:
     """Whether a function may keep any of what it finds in an attribute."""
-    return writer.source.count(name) > writer.source.count(name + " = ")
+    spellings = ("self." + one for one in names_of(writer.owner, name))
+    return any(writer.source.count(one) > writer.source.count(one + " = ") for one in spellings)
 
 
 def _is_of_fixed_make(value: Value | None) -> TypeGuard[Value]:

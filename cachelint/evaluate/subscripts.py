@@ -5,12 +5,15 @@ import re
 from cachelint.evaluate.clocks import slowed
 from cachelint.evaluate.constants import integer, is_none, literal, number
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.mappings import any_field, field, key_of
 from cachelint.evaluate.merging import each_option, is_string
 from cachelint.evaluate.objects import (
     MISSING,
+    Arguments,
     Class,
     External,
+    Function,
     Instance,
     Opaque,
     Rendered,
@@ -72,6 +75,8 @@ def subscript(owner: Value, key: Value, site: Site) -> Value:
         return key.element if isinstance(key, Position) else any_item(owner.items)
     if isinstance(owner, Class) or (isinstance(owner, External) and owner.name.rpartition(".")[2][:1].isupper()):
         return owner
+    if isinstance(owner, Instance) and owner.cls and isinstance(getter := member(owner.cls, "__getitem__"), Function):
+        return site.evaluator.call(getter, Arguments([owner, key]), site)
     if isinstance(owner, Instance) and name is not None and (found := owner.lookup(name)):
         return found
     if is_none(owner):

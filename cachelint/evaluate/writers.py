@@ -6,6 +6,7 @@ from typing import cast
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.objects import Class, Function, Instance
+from cachelint.evaluate.properties import names_of
 from cachelint.model.places import Place, Step
 from cachelint.project.searches import all_matches
 from cachelint.syntax.lower_expressions import MUTATORS
@@ -43,15 +44,20 @@ def writes(function: Function, name: str, rebinding: bool = True) -> bool:
 
 def writers_of(cls: Class, name: str) -> list[Function]:
     def find() -> list[Function]:
-        return [m for m in methods_of(cls) if m.name not in CONSTRUCTORS and writes(m, "self." + name)][:MAX_WRITERS]
+        methods = (method for method in methods_of(cls) if method.name not in CONSTRUCTORS)
+        spellings = ["self." + one for one in names_of(cls, name)]
+        return [method for method in methods if any(writes(method, one) for one in spellings)][:MAX_WRITERS]
 
     return cast(list[Function], remembered(cls.cache, ("stores", name), [], find))
 
 
 def place_of_write(writer: Function, name: str) -> Place:
     outline, statement = writer.scope.outline, writer.statement
-    start = find_write(outline.code, name, statement.header, statement.end) or statement.header
-    return outline.place(start, start + len(name))
+    own = name.removeprefix("self.")
+    for spelling in [name] if own == name else ["self." + one for one in names_of(writer.owner, own)]:
+        if start := find_write(outline.code, spelling, statement.header, statement.end):
+            return outline.place(start, start + len(spelling))
+    return outline.place(statement.header, statement.header + len(name))
 
 
 def first_write(cls: Class, name: str) -> Step | None:
@@ -63,10 +69,10 @@ def first_write(cls: Class, name: str) -> Step | None:
 def may_write(code: str, instance: Instance, name: str) -> bool:
     """Whether running some code may write an attribute, itself or through the object's methods."""
     cls = instance.cls
-    if "." + name in code or cls is None or "super()" in code:
+    if cls is None or "super()" in code or any("." + one in code for one in names_of(cls, name)):
         return True
     if ("writers", name) not in cls.cache:
-        cls.cache["writers", name] = _writers(cls, name)
+        cls.cache["writers", name] = {writer for one in names_of(cls, name) for writer in _writers(cls, one)}
     writers = cast(set[str], cls.cache["writers", name])
     return not writers.isdisjoint(all_matches(_METHOD_CALL, code)) or ("self" not in code and "\n" in code)
 

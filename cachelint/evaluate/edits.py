@@ -6,11 +6,13 @@ from cachelint.evaluate.accessors import with_attribute_set, with_item_set
 from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.kept_lists import is_kept_table
+from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, field, key_of, merged, with_field
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced
-from cachelint.evaluate.objects import Arguments, Class, External, Instance, Opaque
+from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Instance, Opaque, Super
 from cachelint.evaluate.races import as_tasks_finish
 from cachelint.evaluate.sequences import (
     Position,
@@ -173,8 +175,10 @@ def mutate(site: Site) -> Value:
 def _mutated(owner: Value, method: str, arguments: Arguments, site: Site, call: int) -> Value:
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _mutated(option, method, arguments, site, call))
+    if isinstance(owner, Super):
+        return _mutated_object(owner.receiver, method, arguments, site, call, owner.after)
     if isinstance(owner, Instance):
-        return after_call(owner, site.frame.at(call), 0) if call != NO_NODE and owner.cls else owner
+        return _mutated_object(owner, method, arguments, site, call, None)
     is_open = type(owner) in (Unknown, Opaque, External)
     if isinstance(owner, Items) or (is_open and method in _LIST_METHODS):
         if getattr(owner, "kind", "") == "set":
@@ -188,6 +192,18 @@ def _mutated(owner: Value, method: str, arguments: Arguments, site: Site, call: 
             return Items(_mutated_list(items_of(owner, site), method, arguments, site))
         return _mutated_record(as_record(owner), method, arguments, site)
     return owner
+
+
+def _mutated_object(
+    owner: Value, method: str, arguments: Arguments, site: Site, call: int, after: Class | None
+) -> Value:
+    """`after` is the class past which `super()` looks for the method."""
+    if not isinstance(owner, Instance) or owner.cls is None:
+        return owner
+    if is_a_list(owner.cls) and (call == NO_NODE or member(owner.cls, method, after) is MISSING):
+        before = owner.lookup(ELEMENTS) or Unknown(label=site.label, place=site.place)
+        return owner.with_attribute(ELEMENTS, Lazy(lambda: _mutated(before, method, arguments, site, call)))
+    return owner if call == NO_NODE else after_call(owner, site.frame.at(call), 0)
 
 
 def _mutated_set(owner: Items, method: str, arguments: Arguments, site: Site) -> Items:

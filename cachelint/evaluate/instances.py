@@ -19,6 +19,7 @@ from cachelint.evaluate.hierarchy import (
     outside_bases,
     subclasses,
 )
+from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.mappings import TEXT_KEYS, as_spoken_by, field
 from cachelint.evaluate.merging import each_option, is_spliced, is_string, join
 from cachelint.evaluate.objects import (
@@ -37,7 +38,7 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import capped, derived, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
-from cachelint.evaluate.sequences import leaves, map_items
+from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
@@ -89,7 +90,7 @@ def _constructed(before: Instance, cls: Class, name: str, arguments: Arguments |
     after = Lazy(run)
 
     def lookup(attribute: str) -> Value | None:
-        if attribute not in _assigned_attributes(cls):
+        if attribute not in _assigned_attributes(cls) and attribute != ELEMENTS:
             return before.lookup(attribute)
         made = after.get()
         return made.lookup(attribute) if isinstance(made, Instance) else before.lookup(attribute)
@@ -108,6 +109,9 @@ def _assigned_attributes(cls: Class) -> set[str]:
 
 def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outside: Value | None) -> Value | None:
     """A field of a dataclass or a model: what was passed for it, or its default."""
+    if name == ELEMENTS and arguments is not None and is_a_list(cls):
+        given = None if isinstance(member(cls, "__init__"), Function) else arguments.get(0)
+        return Items(items_of(given, site) if given else (), "list", site.place)
     names = field_names(cls)
     if name not in names:
         return None

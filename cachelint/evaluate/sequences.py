@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from cachelint.evaluate.constants import has_marker, integer, is_none, number
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names
+from cachelint.evaluate.list_classes import elements_of
 from cachelint.evaluate.mappings import entries
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
@@ -66,6 +67,8 @@ def items_of(value: Value, site: Site) -> Run:
         return (Group((Unknown((site.origin(Change.COUNTER, tag=Tag.POSITION),), site.label, site.place),), Count.FEW),)
     if isinstance(value, Instance) and value.cls and (made := site.evaluator.call_method(value, "__iter__", site)):
         return items_of(made, site) if not isinstance(made, Instance) else ()
+    if (elements := elements_of(value)) is not value:
+        return items_of(elements, site)
     if isinstance(value, Opaque) and value.shape == "cut" and value.default:
         return items_of(value.default, site)
     whole = value if isinstance(value, Unknown) else derived(site, value)

@@ -6,6 +6,7 @@ from cachelint.evaluate.clocks import slowed
 from cachelint.evaluate.constants import integer, is_none, literal, number
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import member
+from cachelint.evaluate.list_classes import elements_of
 from cachelint.evaluate.mappings import any_field, field, key_of
 from cachelint.evaluate.merging import each_option, is_string
 from cachelint.evaluate.objects import (
@@ -42,7 +43,7 @@ _DATE_LENGTH = len("2000-01-01T00")
 
 
 def index(site: Site) -> Value:
-    owner, key = site.operand(0), site.operand(1)
+    owner, key = elements_of(site.operand(0)), site.operand(1)
     found = subscript(owner, key, site)
     if type(key) in (Unknown, Opaque) and isinstance(key, Unknown) and not isinstance(owner, Record):
         found = _picked_by(key, found, site)
@@ -92,7 +93,7 @@ def subscript(owner: Value, key: Value, site: Site) -> Value:
 
 def slice_(site: Site) -> Value:
     lower, upper, step = (site.operand(at) if site.node.args[at] != NO_NODE else None for at in (1, 2, 3))
-    return _sliced(site.operand(0), lower, upper, step, site)
+    return _sliced(elements_of(site.operand(0)), lower, upper, step, site)
 
 
 def _sliced(owner: Value, lower: Value | None, upper: Value | None, step: Value | None, site: Site) -> Value:

@@ -5,6 +5,7 @@ from typing import cast
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.hierarchy import methods_of
+from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.objects import Class, Function, Instance
 from cachelint.evaluate.properties import names_of
 from cachelint.model.places import Place, Step
@@ -46,7 +47,8 @@ def writers_of(cls: Class, name: str) -> list[Function]:
     def find() -> list[Function]:
         methods = (method for method in methods_of(cls) if method.name not in CONSTRUCTORS)
         spellings = ["self." + one for one in names_of(cls, name)]
-        return [method for method in methods if any(writes(method, one) for one in spellings)][:MAX_WRITERS]
+        spellings += ["self", "super()"] if name == ELEMENTS and is_a_list(cls) else []
+        return [method for method in methods if any(writes(method, one, "." in one) for one in spellings)][:MAX_WRITERS]
 
     return cast(list[Function], remembered(cls.cache, ("stores", name), [], find))
 
@@ -69,7 +71,12 @@ def first_write(cls: Class, name: str) -> Step | None:
 def may_write(code: str, instance: Instance, name: str) -> bool:
     """Whether running some code may write an attribute, itself or through the object's methods."""
     cls = instance.cls
-    if cls is None or "super()" in code or any("." + one in code for one in names_of(cls, name)):
+    if (
+        cls is None
+        or "super()" in code
+        or (name == ELEMENTS and is_a_list(cls))
+        or any("." + one in code for one in names_of(cls, name))
+    ):
         return True
     if ("writers", name) not in cls.cache:
         cls.cache["writers", name] = {writer for one in names_of(cls, name) for writer in _writers(cls, one)}

@@ -58,6 +58,7 @@ class Library:
         self.web_request = str(data["web-request"])  # a pattern, in which REQUEST stands for a parameter
         self.session = re.compile(data["session"])
         self.dict_classes = tuple(data["dict-classes"])
+        self.list_classes = frozenset(data["list-classes"])
         self.settings_classes = tuple(data["settings-classes"])
         self.scratch_paths = tuple(name + "(" for name in data["scratch-paths"])
         self.ambient = frozenset(data["ambient"])

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cachelint.evaluate.frames import Frame
-from cachelint.evaluate.objects import External, Rendered
+from cachelint.evaluate.list_classes import elements_of
+from cachelint.evaluate.objects import External, Instance, Rendered
 from cachelint.evaluate.origins import has_state, has_tag
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place, Step
@@ -86,6 +87,9 @@ class Walker:
                 value, way = self.picker.pick(value, way, value.is_spliced and _is_of_turns(run))
                 value = force(value)
             within = Within(origins, trail, choices, way, run, times, limit, endless, moments)
+        if type(value) is Instance:
+            elements = elements_of(value)
+            return (value, within) if elements is value else self.one(elements, within)
         if type(value) is Const:
             return (None if value.value is None else value), within
         return (None if isinstance(value, External) and value.name.endswith(_NOT_GIVEN) else value), within

@@ -113,17 +113,17 @@ class ExpressionLowering(Flow, ABC):
         captured = {outer: self.read(outer, tree) for outer in reads}
         call = self.add(Op.CALL, tree, args, CallData(tree.data, self.guard, use, captured))
         receiver = function.kids[0] if function.kind == Kind.ATTR else NOTHING
+        is_super = receiver.kind == Kind.CALL and called_name(receiver) == "super"
+        edited = Tree(Kind.NAME, receiver.start, receiver.end, (), "self") if is_super else receiver
         if (name in MUTATORS and receiver is not NOTHING) or (
             name in ("write", "writelines") and receiver.kind == Kind.NAME
         ):
             owner = self.nodes[args[0]].args[0]
-            self.edit(receiver, self.add(Op.MUTATE, tree, (owner, *args[1:]), (name, tree.data, call, self.guard)))
+            self.edit(edited, self.add(Op.MUTATE, tree, (owner, *args[1:]), (name, tree.data, call, self.guard)))
             if name == "append" and arguments and arguments[0].kind == Kind.NAME and (home := as_location(receiver)):
                 self.holders[arguments[0].data] = home
         elif name not in _PURE and (use != "test" or (arguments and receiver.kind == Kind.NAME)):
-            if receiver.kind == Kind.CALL and called_name(receiver) == "super":
-                receiver = Tree(Kind.NAME, receiver.start, receiver.end, (), "self")
-            for position, argument in enumerate((receiver,) if use == "test" else (receiver, *arguments)):
+            for position, argument in enumerate((edited,) if use == "test" else (edited, *arguments)):
                 if argument.kind in (Kind.NAME, Kind.ATTR, Kind.INDEX) and (location := as_location(argument)):
                     self.edit(location, self.add(Op.EFFECT, tree, (self.expression(location), call), position))
             for outer in edits:

@@ -30,6 +30,7 @@ from cachelint.evaluate.sequences import (
 from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS
 from cachelint.evaluate.windows import rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
     ABSENT,
@@ -48,6 +49,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
+_REMOVALS = ("pop", "remove", "clear", "$delete")
 _ABRIDGES = re.compile(r"[\w.]*(?:trunc|shorten|trim|clip|abridge)|[A-Z_]+\.format\(")
 _DROPS_IMAGES = re.compile(r"""!= ["'](?:input_)?image|["']image["'] not in""")
 
@@ -74,7 +76,8 @@ def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _with_attribute(option, name, value, site))
     if isinstance(owner, Record):
-        return with_field(owner, Const(name), value, site, rewriting(site, name, site.node.args[1], NO_NODE))
+        origins = rewriting(site, name, site.node.args[1], NO_NODE) or _loses_a_block(site, name)
+        return with_field(owner, Const(name), value, site, origins)
     if type(owner) not in (Unknown, Opaque, External, Class) or _is_only_an_effect(site):
         return owner
     return Instance(None, lambda _: None, outside=owner).with_attribute(name, value)
@@ -117,7 +120,9 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
                 if isinstance(owner, Record) and is_table
                 else owner
             )
-        origins = () if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
+        origins = (
+            _loses_a_block(site, key_of(key)) if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
+        )
         record = with_field(as_record(owner), key, value, site, origins)
         if key_of(key) is None:
             record.rest = record.rest[:-1] + as_tasks_finish(record.rest[-1:], site)
@@ -153,6 +158,16 @@ def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Orig
     if key not in TEXT_KEYS or is_a_new_block or not _is_abridged(text):
         return ()
     origin = rewrite_origin(site, guard)
+    return (origin,) if origin else ()
+
+
+def _loses_a_block(store: Site, key: str | None) -> tuple[Origin, ...]:
+    """A cause if the store writes back the blocks of an old message, less one that the provider has read."""
+    edit = store.operand_site(-1)
+    if key not in TEXT_KEYS or edit.node.op != Op.MUTATE or edit.node.data[0] not in _REMOVALS:
+        return ()
+    around = edit.frame.at(edit.node.scope).text if edit.node.scope != NO_NODE else edit.frame.code.snippet.text
+    origin = None if mentions(around, "unread-block") else rewrite_origin(edit, edit.node.data[3])
     return (origin,) if origin else ()
 
 

@@ -129,10 +129,13 @@ class Function(Unknown):
         return called_in(self.source)
 
     @property
+    def returned_names(self) -> list[str]:
+        return " ".join(_RETURNED.findall(self.source)).replace(",", " ").split()
+
+    @property
     def is_factory(self) -> bool:
         """Whether it returns a function that it defines, whose body it does not run."""
-        returned = " ".join(_RETURNED.findall(self.source)).replace(",", " ").split()
-        return not set(_DEFINED.findall(self.source)[1:]).isdisjoint(returned)
+        return not set(_DEFINED.findall(self.source)[1:]).isdisjoint(self.returned_names)
 
     @cached_property
     def header(self) -> str:

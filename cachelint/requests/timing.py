@@ -162,13 +162,21 @@ class Timing:
         frame = self.frames[level]
         below = [loop for loop in self.loops if self._levels[loop.site] < level]
         is_outside = self.home_of_the_turns is not None and self._levels[self.home_of_the_turns.site] <= level
-        is_outside |= any(map(_is_made_to_be_kept, self.frames[:level]))
         if is_outside or any(loop.site not in self.inner_loops for loop in below):
             is_module = frame.function is None and frame.parent is None
             return (Cadence.PROCESS if is_module else Cadence.CONVERSATION), None
         doubt = "the code around the tool loop runs again for each message of a conversation" if below else None
+        if level >= self._outlived:
+            return min(frame.span, Cadence.CONVERSATION), None
         is_kept = frame.span < Cadence.CALL and frame.parent is None and level > 0
         return (frame.span if is_kept else Cadence.CALL), doubt
+
+    @cached_property
+    def _outlived(self) -> int:
+        """The level of the first frame that only makes a function on the way to the send, for others to call."""
+        return next(
+            (level for level, frame in enumerate(self.frames, 1) if _outlives_its_maker(frame)), len(self.frames)
+        )
 
     def runs_between_sends(self, function: Function) -> bool:
         if function not in self._between:
@@ -186,7 +194,7 @@ class Timing:
     @cached_property
     def _turn_frames(self) -> list[Frame]:
         """The frames that start anew for each send."""
-        return self.frames[: self._levels[self.loops[0].site]] if self.loops else self.frames
+        return self.frames[: min(self._levels[self.loops[0].site], self._outlived) if self.loops else self._outlived]
 
     @cached_property
     def _called_names(self) -> set[str]:
@@ -293,12 +301,12 @@ def waits_for_the_user(loop: Frame) -> bool:
     return occurs(loop.evaluator.library.asks, loop.at(loop.scope).text)
 
 
-def _is_made_to_be_kept(frame: Frame) -> bool:
-    """Whether a nested function is handed back, to be given each call's arguments. What it captured stays as it is."""
-    maker = frame.caller
-    if maker is None or maker.function is None or maker.nodes[frame.call].op != Op.FUNCTION:
+def _outlives_its_maker(frame: Frame) -> bool:
+    """Whether a nested function is returned, or is registered for web requests."""
+    nested, maker = frame.function, frame.caller and frame.caller.function
+    if not (nested and maker and frame.caller and frame.caller.nodes[frame.call].op == Op.FUNCTION):
         return False
-    return bool(frame.graph.parameters) and f"return {frame.graph.name}\n" in maker.function.source + "\n"
+    return nested.name in maker.returned_names or occurs(frame.evaluator.library.route, nested.decorators)
 
 
 def _place_within(frame: Frame, inner: Frame | None) -> Place | None:

@@ -10,7 +10,7 @@ from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.kept_lists import is_kept_table
 from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.loops import unrolling
-from cachelint.evaluate.mappings import TEXT_KEYS, field, key_of, merged, with_field
+from cachelint.evaluate.mappings import TEXT_KEYS, PresentKey, field, key_of, merged, with_field
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Instance, Opaque, Super
 from cachelint.evaluate.races import as_tasks_finish
@@ -123,11 +123,29 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
         origins = (
             _loses_a_block(site, key_of(key)) if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
         )
+        if key_of(key) is None and isinstance(owner, Record) and _replaces_a_value(owner, site):
+            key = PresentKey(label=site.label, place=site.place)
         record = with_field(as_record(owner), key, value, site, origins)
         if key_of(key) is None:
             record.rest = record.rest[:-1] + as_tasks_finish(record.rest[-1:], site)
         return record
     return owner
+
+
+def _replaces_a_value(table: Record, store: Site) -> bool:
+    """Whether the key is there already: its value is added to, it is tested for, or a loop takes it from the table."""
+    stored = store.operand_site(2).node
+    if stored.op == Op.BINARY and stored.data.endswith("=") and stored.start == store.node.start:
+        return bool(table.fields or table.rest)  # an empty table makes its own keys, as a `defaultdict` does
+    name, _, key = store.text.partition("]")[0].partition("[")
+    guard = store.frame.at(store.node.data[1]) if store.node.data[1] != NO_NODE else None
+    if guard and (guard.operand_site(1) if guard.node.op == Op.AND else guard).node.data == "in":
+        return f"{key} in {name}:" in store.frame.code.snippet.text
+    loop = store.frame.at(store.node.scope).text if store.node.scope != NO_NODE else ""
+    return (
+        re.match(rf"for {re.escape(key)}(?:, \w+)? in (?:list\()?{re.escape(name)}(?:[:)]|\.(?:keys|items)\()", loop)
+        is not None
+    )
 
 
 def _growing_set(add: Site) -> Items:

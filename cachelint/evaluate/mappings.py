@@ -30,6 +30,12 @@ _SYSTEM_ROLES = ("system", "developer")
 TEXT_KEYS = ("text", "content", "output")
 
 
+class PresentKey(Unknown):
+    """The key of a store that only replaces a value, and so adds none to the table."""
+
+    __slots__ = ()
+
+
 def key_of(value: Value) -> str | None:
     if type(value) is Const:
         return value.value if isinstance(value.value, str) else repr(value.value)

@@ -32,7 +32,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.operators import boolean
 from cachelint.evaluate.origins import derived, guessed, origins_of, part_of
 from cachelint.evaluate.queries import QUERY
-from cachelint.evaluate.sequences import item_at, items_of, map_items, set_of
+from cachelint.evaluate.sequences import item_at, items_of, keys_of, map_items, set_of
 from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined, replaced, sections, text_of
 from cachelint.evaluate.templates import environment_method, rendered
 from cachelint.evaluate.unread_templates import filled_unread
@@ -148,9 +148,10 @@ def _of_record(record: Record, name: str, arguments: Arguments, site: Site) -> V
     if name == "items":
         texts = {key: field(record, key, site) for key in TEXT_KEYS if key in record.fields and has_marker(record, 4)}
         return Items(entries(Record({**record.fields, **texts}, rest=record.rest, origins=record.origins)))
-    if name in ("keys", "values"):
-        at = int(name == "values")
-        return Items(map_items(entries(record), lambda pair: item_at(pair, at, site)), "list" if at else "keys")
+    if name == "keys":
+        return Items(keys_of(record, site), "keys")
+    if name == "values":
+        return Items(map_items(entries(record), lambda pair: item_at(pair, 1, site)))
     if name in ("copy", "model_copy") or name in _OWN_ORDER:
         update = arguments.get(None, "update")
         return merged(as_record(copied(record, False)), update) if update else copied(record, False)

@@ -7,7 +7,7 @@ from cachelint.evaluate.constants import has_marker, integer, is_none, number
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names
 from cachelint.evaluate.list_classes import elements_of
-from cachelint.evaluate.mappings import entries
+from cachelint.evaluate.mappings import PresentKey, entries
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
 from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
@@ -54,7 +54,7 @@ def items_of(value: Value, site: Site) -> Run:
     if isinstance(value, Items):
         return _in_set_order(value, site) if value.kind == "set" else value.items
     if isinstance(value, Record):
-        return map_items(entries(value), lambda pair: item_at(pair, 0, site))
+        return keys_of(value, site)
     if isinstance(value, Choice):
         runs = [Items(items_of(option, site)) for option in value.options if not is_none(option)]
         joined = join(runs, fork_of(value))
@@ -76,6 +76,14 @@ def items_of(value: Value, site: Site) -> Run:
         # What a file holds does not follow from its name.
         whole = Unknown(lambda: writes_to(value, site), site.label, site.place)
     return (Group((part_of(whole, "*"),), Count.MANY),)
+
+
+def keys_of(record: Record, site: Site) -> Run:
+    def key(pair: Value) -> Value:
+        found = item_at(pair, 0, site)
+        return Group(()) if type(found) is PresentKey else found
+
+    return map_items(entries(record), key)
 
 
 def _in_set_order(value: Items, site: Site) -> Run:

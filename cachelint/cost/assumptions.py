@@ -44,9 +44,10 @@ def rhythm_of(request: Request, cadences: set[Cadence], traffic: Traffic, ledger
     gap = _gap(request, traffic, ledger)
     calls_per_day = traffic.calls_per_day or DAY / gap
     turns = kept_turns = 1
-    if request.is_conversation or Cadence.CONVERSATION in cadences:
+    windows = [cause for piece in request.pieces for cause in piece.causes if cause.change is Change.WINDOW]
+    if request.is_conversation or Cadence.CONVERSATION in cadences or any(window.grows for window in windows):
         turns = kept_turns = int(ledger.figure("calls per conversation", traffic.turns, TURNS))
-    if any(cause.change is Change.WINDOW for piece in request.pieces for cause in piece.causes):
+    if windows:
         kept_turns = int(ledger.figure("turns in the window", traffic.window_turns, max(1, turns // 2)))
     workers, start_share, slow_share = 1.0, 0.0, 0.0
     if Cadence.PROCESS in cadences or (request.storage and not request.storage.single_use):

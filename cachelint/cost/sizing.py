@@ -36,7 +36,8 @@ def layout_of(request: Request, traffic: Traffic, ledger: Ledger, blamed: Sequen
     turns = [index for index, piece in enumerate(pieces) if piece.history]
     if not turns and not provider.hits_end_at_breakpoints:
         # Where a hit can end inside a block, a transcript that grows within one message is read like a history.
-        turns = [index for index, piece in enumerate(pieces) if _is_transcript(piece)][:1]
+        turns = [index for index, piece in enumerate(pieces) if _is_transcript(piece)]
+        turns = [index for passed, index in enumerate(turns) if index == turns[0] + passed]
     if turns:
         run, newest = spans[turns[0] : turns[-1] + 1], spans[turns[-1] + 1 :]
         spans[turns[0] :] = _conversation(run, newest, blamed, traffic, ledger)

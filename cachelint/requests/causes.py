@@ -297,9 +297,18 @@ class Judge:
         trace = (*before, made, *(() if before else origin.via), *reversed(within.trail))
         is_data = change in (Change.DATA, Change.STATE) or (change == Change.COUNTER and bool(within.trail))
         place = within.trail[-1].place if is_data and within.trail else origin.place
-        grows = change == Change.STATE and origin in within.origins
+        grows = (
+            origin in within.origins if change == Change.STATE else change == Change.WINDOW and self._is_said(origin)
+        )
         selects = origin.tag == Tag.CONTROL
-        return Cause(change, cadence, place, origin.label, trace, assumption, origin.edit, grows, selects)
+        return Cause(change, cadence, place, origin.label, trace, assumption, origin.edit, grows, selects, origin.keeps)
+
+    def _is_said(self, window: Origin) -> bool:
+        """Whether a window is on a transcript: a text that holds what the model answered to this very send."""
+        calls = {step.place for step in self.timing.route} | ({self.timing.send.place} if self.timing.send else set())
+        inside = (draft.value for draft in self.drafts if draft.value and window in draft.within.origins)
+        origins = (origin for value in inside for origin in self.timing.traced(value, _A_LOOK))
+        return any(origin.tag == Tag.REPLY and origin.place in calls for origin in origins)
 
     def _as_data(self, origin: Origin, is_newest: bool) -> tuple[Change | None, str | None]:
         """A symbol is request data if the newest message or the history shows it to be."""

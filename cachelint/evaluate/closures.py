@@ -8,7 +8,7 @@ from cachelint.evaluate.objects import Function
 from cachelint.evaluate.tools import declares_a_tool, is_handed_out
 from cachelint.model.cadence import Change
 from cachelint.model.values import Count, Origin, Tag, Unknown, Value
-from cachelint.syntax.graph import NO_NODE, Graph, Op
+from cachelint.syntax.graph import NO_NODE, Graph, Op, edit_behind
 
 
 def aged_closure(function: Function, frame: Frame) -> Callable[[str], Value]:
@@ -39,7 +39,7 @@ def _after_runs_of(function: Function, name: str, value: Value, site: int = 0) -
     code, graph = function.parsed
     if name not in graph.exits or isinstance(value, Unknown) or any(name == own for own, _ in graph.parameters):
         return value
-    edit = graph.nodes[graph.exits[name]]
+    edit = graph.nodes[edit_behind(graph.nodes, graph.exits[name])]
 
     def run(before: Value) -> Value:
         again = function.scope.evaluator.root_frame(function, None, {name: before})

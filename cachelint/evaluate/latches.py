@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.writers import find_write, writers_of
-from cachelint.knowledge.names import ends_with
+from cachelint.knowledge.names import ends_with, opens_with
 from cachelint.model.places import Place
-from cachelint.project.outline import end_of_block
+from cachelint.project.outline import Outline, end_of_block
 from cachelint.syntax.commands import without_commands
 
 _TEST = re.compile(
@@ -18,6 +19,7 @@ _TEST = re.compile(
 )
 _ONLY_RETURNS = re.compile(r"(?:\n[^\n]*){0,2}\n\s*return\b[^\n]*\s*")
 _MAY_SKIP = re.compile(r"(?:if|elif|else|for|while|except|case|def|async for|async def)\b")
+_SHARED = re.compile(r"\b(?:global|nonlocal) ([\w, ]*)")
 _EMPTY = ("None", "False")
 
 
@@ -39,13 +41,33 @@ class _Gate(NamedTuple):
 
 
 def latches_in(function: Function | None) -> list[Latch]:
-    if function is None or function.closure:
+    if function is None:
         return []
     known = function.scope.evaluator.latches
     if function not in known:
         known[function] = []  # a class's writers are looked at meanwhile
         known[function] = [_placed(gate, function) for gate in _gates(function.source) if _closes(gate, function)]
     return known[function]
+
+
+def is_in_the_first_pass(loop: Site, place: Place) -> bool:
+    """Whether a place is behind a test of a variable which the code there sets, and the rest of the loop does not."""
+    outline = loop.frame.code.lines
+    start, end = map(loop.frame.code.snippet.source_offset, (loop.node.start, loop.node.end))
+    if place.path != outline.path or not isinstance(outline, Outline):
+        return False
+    at = outline.offset(place.line, place.column) - start
+    return any(gate.start <= at < gate.end for gate in _first_pass_gates(outline.code[start:end]))
+
+
+@cache
+def _first_pass_gates(loop: str) -> list[_Gate]:
+    def closes(gate: _Gate) -> bool:
+        inside, closing = loop[gate.start : gate.end], " = False" if gate.opens_on else " = "
+        stores = re.findall(rf"(?<![\w.]){gate.name}\b(?= :?= |[\w, ]* (?:= |in ))", loop)
+        return len(stores) == 1 and _always_runs(inside, inside.find(gate.name + closing))
+
+    return [gate for gate in _find_gates(loop) if "." not in gate.name and closes(gate)]
 
 
 def latch_around(function: Function | None, place: Place) -> Latch | None:
@@ -66,7 +88,7 @@ def called_each_time(function: Function) -> frozenset[str]:
 
 
 def _placed(gate: _Gate, function: Function) -> Latch:
-    place, offset = function.scope.outline.place, function.statement.header
+    place, offset = function.scope.outline.place, function.start
     is_flag = f"{gate.name} = {not gate.opens_on}" in function.source[gate.start : gate.end]
     spent = not gate.opens_on if is_flag else 1 if _is_counted(gate, function) else None
     test, code = place(offset + gate.at, offset + gate.at), place(offset + gate.start, offset + gate.end)
@@ -75,19 +97,20 @@ def _placed(gate: _Gate, function: Function) -> Latch:
 
 @cache
 def _gates(code: str) -> tuple[_Gate, ...]:
-    return tuple(_find_gates(code))
+    """Those on a name that outlives the call."""
+    shared = " ".join(_SHARED.findall(code)).replace(",", " ").split()
+    return tuple(gate for gate in _find_gates(code) if "." in gate.name or gate.name in shared)
 
 
 def _find_gates(code: str) -> Iterator[_Gate]:
-    """Each test of a kept name, with the code that it lets run: its block, or what follows its early return."""
+    """Each test of a name, with the code that it lets run: its block, or what follows its early return."""
     for test in _TEST.finditer(code):
         name, indent = test["name"], len(test["indent"])
-        if "." in name or re.search(rf"global [\w, ]*\b{name}\b", code):
-            holds_if_set = bool(test["negated"]) == (test["none"] in (" is None", " == 0"))
-            start, end = test.end(), end_of_block(code, test.end(), indent)
-            if not test["more"] and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
-                start, end, holds_if_set = end, end_of_block(code, end, indent - 1), not holds_if_set
-            yield _Gate(name, test.start("name"), start, end, holds_if_set)
+        holds_if_set = bool(test["negated"]) == (test["none"] in (" is None", " == 0"))
+        start, end = test.end(), end_of_block(code, test.end(), indent)
+        if not test["more"] and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
+            start, end, holds_if_set = end, end_of_block(code, end, indent - 1), not holds_if_set
+        yield _Gate(name, test.start("name"), start, end, holds_if_set)
 
 
 def _closes(gate: _Gate, function: Function) -> bool:
@@ -96,8 +119,8 @@ def _closes(gate: _Gate, function: Function) -> bool:
     if gate.opens_on:
         if not _always_runs(inside, inside.find(f"{name} = False")):
             return False
-        module = function.scope.outline.code  # a flag that anything raises again asks for the work to be redone
-        return module.count(f"{name} = False") == 1 and module.count(f"{name} = True") <= 1
+        outline = function.scope.outline
+        return outline.code.count(f"{name} = False") == 1 and not _is_raised_again(name, outline)
     if any(f"{name} = {empty}" in function.source for empty in _EMPTY):
         return False  # it only keeps the code from running twice at once
     if ends_with(name, "ready") or _is_counted(gate, function):
@@ -109,6 +132,12 @@ def _closes(gate: _Gate, function: Function) -> bool:
         return _always_runs(inside, write)
     setters = writers_of(function.owner, attribute) if function.owner and "self." in inside else []
     return any(_always_runs(inside, inside.find(f"self.{setter.name}(")) for setter in setters)
+
+
+def _is_raised_again(flag: str, outline: Outline) -> bool:
+    """Then it asks for the work to be redone, unless that happens only as a new conversation is set up."""
+    homes = [outline.at(found.start()) for found in re.finditer(re.escape(f"{flag} = True"), outline.code)]
+    return len(homes) > 1 and not all(home and opens_with(home.name, "set-up") for home in homes)
 
 
 def _is_counted(gate: _Gate, function: Function) -> bool:

@@ -120,6 +120,13 @@ class Function(Unknown):
             return self.parsed[0].snippet.text[self.parsed[1].start : self.parsed[1].end]
         return self.scope.outline.code[self.statement.header : self.statement.end]
 
+    @property
+    def start(self) -> int:
+        """Where `source` starts in its module."""
+        if self.closure and self.parsed:
+            return self.parsed[0].snippet.source_offset(self.parsed[1].start)
+        return self.statement.header
+
     @cached_property
     def line_count(self) -> int:
         return self.source.count("\n")

@@ -26,7 +26,7 @@ from cachelint.model.values import (
     force,
 )
 from cachelint.project.sources import is_module
-from cachelint.syntax.graph import NO_NODE, Op
+from cachelint.syntax.graph import NO_NODE, edit_behind
 
 MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 _PLAIN = ("Unknown", "Opaque", "Position", "External", "FilePath")
@@ -61,7 +61,7 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
     def growth(index: int) -> Growth:
         node = frame.nodes[index]
-        changed = frame.at(_edit_behind(frame, node.args[1])) if node.args[1] != NO_NODE else site
+        changed = frame.at(edit_behind(frame.nodes, node.args[1])) if node.args[1] != NO_NODE else site
         return Growth(Count.MANY, (Origin(Change.STATE, changed.place, node.data, steady, tag=Tag.PASS),))
 
     growth_of = once_each(growth)
@@ -84,23 +84,6 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
     steady = frame.children["running", loop] = new_pass(start if site.node.data[0] else settled)
     return steady
-
-
-def _edit_behind(frame: Frame, index: int) -> int:
-    """The statement that changes a variable, behind the branches and loops that only pass its value on."""
-    pending, seen = [index], set()
-    while pending:
-        at = pending.pop()
-        node = frame.nodes[at]
-        if at not in seen and node.op not in (Op.BRANCH, Op.AFTER, Op.CARRIED, Op.EFFECT):
-            return at
-        if at not in seen:
-            behind = (
-                node.args[2:] if node.op == Op.CARRIED else node.args[:0:-1] if node.op == Op.BRANCH else node.args[:1]
-            )
-            pending += [arg for arg in behind if arg != NO_NODE]
-        seen.add(at)
-    return index
 
 
 def _running_element(loop: Site, frame: Frame) -> Value:

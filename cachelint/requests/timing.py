@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import lineage, methods_of
-from cachelint.evaluate.latches import Latch, called_each_time, latch_around, latches_in
+from cachelint.evaluate.latches import Latch, called_each_time, is_in_the_first_pass, latch_around, latches_in
 from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.thresholds import only_cuts_a_list
@@ -85,6 +85,12 @@ class Timing:
 
     def _is_behind_a_latch(self, origin: Origin, frame: Frame, inner: Frame | None) -> bool:
         """Whether the code of a frame that leads to an origin runs once, and the send more often."""
+        if frame.parent and frame.site in self._levels and frame.site not in self.inner_loops:
+            loop, place = frame.at(frame.scope), _place_within(frame, inner) or origin.place
+            if is_in_the_first_pass(loop, place) and not is_in_the_first_pass(
+                loop, self._way_on(self._levels[frame.site])
+            ):
+                return True
         if not latches_in(frame.function):
             return False
         latch = latch_around(frame.function, _place_within(frame, inner) or origin.place)
@@ -94,12 +100,16 @@ class Timing:
         return self._latch_at(level) is not latch
 
     def _latch_at(self, level: int) -> Latch | None:
-        """The latch in which one of the frames around the send goes on towards it."""
+        """The latch in which one of the frames around the send goes on."""
         frame = self.frames[level]
         if self.send is None or not latches_in(frame.function):
             return None
-        inner = self.frames[level - 1] if level else None
-        return latch_around(frame.function, _place_within(frame, inner) or self.send.place)
+        return latch_around(frame.function, self._way_on(level))
+
+    def _way_on(self, level: int) -> Place:
+        """The place at which one of the frames around the send goes on towards it."""
+        assert self.send is not None
+        return _place_within(self.frames[level], self.frames[level - 1] if level else None) or self.send.place
 
     @cached_property
     def _fastest(self) -> Cadence:

@@ -95,6 +95,23 @@ class Graph(NamedTuple):
     docstring: str
 
 
+def edit_behind(nodes: list[Node], index: int) -> int:
+    """The statement that changes a variable, behind the branches and loops that only pass its value on."""
+    pending, seen = [index], set()
+    while pending:
+        at = pending.pop()
+        node = nodes[at]
+        if at not in seen and node.op not in (Op.BRANCH, Op.AFTER, Op.CARRIED, Op.EFFECT):
+            return at
+        if at not in seen:
+            behind = (
+                node.args[2:] if node.op == Op.CARRIED else node.args[:0:-1] if node.op == Op.BRANCH else node.args[:1]
+            )
+            pending += [arg for arg in behind if arg != NO_NODE]
+        seen.add(at)
+    return index
+
+
 def graph_from_json(plain: list[Any]) -> Graph:
     graph = Graph(*plain)
     return graph._replace(nodes=list(map(Node._make, graph.nodes)), children=list(map(graph_from_json, plain[6])))

@@ -21,6 +21,7 @@ from cachelint.requests.ageing import ageing_submissions, may_age_messages
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
 from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
+from cachelint.requests.measuring import is_only_measured
 from cachelint.requests.schedules import called_name
 from cachelint.requests.sends import conversation
 from cachelint.requests.variants import Picker
@@ -240,6 +241,8 @@ def _of_message(site: Site) -> Record | None:
     message = _as_message(site.frame.value(site.index), site)
     if not isinstance(message, Record) or _is_an_event(site) or _is_a_note_in_a_history(message, site):
         return None
+    if is_only_measured(site):
+        return None
     holders = _lists_holding(site.frame.graph, site.index)
     if any(
         site.frame.nodes[node].op == Op.AFTER and site.frame.nodes[node].start < site.node.start for node in holders
@@ -259,14 +262,13 @@ def _of_message(site: Site) -> Record | None:
 
 
 def _is_an_event(message: Site) -> bool:
-    """Whether a message is made only to be shown to the user, or to be measured."""
+    """Whether a message is made only to be shown to the user."""
     frame = message.frame
     lists = (at for at, node in enumerate(frame.nodes) if node.op == Op.LIST and message.index in node.args)
     made = {message.index, *lists}
     takers = [at for at, node in enumerate(frame.nodes) if node.op == Op.CALL and not made.isdisjoint(node.args)]
     names = [called_name(frame.at(at)) for at in takers]
-    is_inline = len(takers) == 1 and message.text in frame.at(takers[0]).text
-    return (is_inline and opens_with(names[0], "measuring")) or any(mentions(name, "notice") for name in names)
+    return any(mentions(name, "notice") for name in names)
 
 
 def _is_a_note_in_a_history(message: Record, site: Site) -> bool:

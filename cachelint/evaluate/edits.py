@@ -2,7 +2,6 @@
 
 import re
 
-from cachelint.evaluate.accessors import with_attribute_set, with_item_set
 from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
@@ -27,6 +26,7 @@ from cachelint.evaluate.sequences import (
     unordered,
     with_item,
 )
+from cachelint.evaluate.special_methods import with_attribute_set, with_item_set
 from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS
 from cachelint.evaluate.windows import rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields

@@ -13,6 +13,7 @@ from cachelint.evaluate import (
     loops,
     operators,
     parameters,
+    special_methods,
     subscripts,
 )
 from cachelint.evaluate.callers import Callers
@@ -324,6 +325,7 @@ _OPERATIONS: dict[int, Callable[[Site], Value]] = {
     Op.UNPACK: displays.unpack,
     Op.TYPED: _typed,
     Op.ONCE: lambda site: made_once(site.operand(0)),
+    Op.ENTERED: special_methods.entered,
     Op.BRANCH: operators.branch,
     Op.LOOP: lambda _: MISSING,
     Op.ELEMENT: lambda site: force(site.frame.element),

@@ -28,6 +28,7 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import controlling, derived, origins_of, without_order
 from cachelint.evaluate.sequences import concatenate, items_of, set_of
+from cachelint.evaluate.special_methods import operated
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated
 from cachelint.knowledge.library import marker_fields
 from cachelint.knowledge.names import is_named
@@ -249,6 +250,8 @@ def binary(site: Site) -> Value:
 def _applied(left: Value, right: Value, sign: str, site: Site) -> Value:
     if type(left) is Const and type(right) is Const and not (is_string(left) or is_string(right)):
         return _computed(left.value, right.value, sign, site)
+    if isinstance(left, Instance) and (result := operated(left, right, site)):
+        return result
     if sign == "+":
         return summed(left, right, site) or _added(left, right, site)
     if sign == "%" and is_string(left):

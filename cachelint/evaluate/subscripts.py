@@ -5,16 +5,13 @@ import re
 from cachelint.evaluate.clocks import slowed
 from cachelint.evaluate.constants import integer, is_none, literal, number
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.list_classes import elements_of
 from cachelint.evaluate.mappings import any_field, field, key_of
 from cachelint.evaluate.merging import each_option, is_string
 from cachelint.evaluate.objects import (
     MISSING,
-    Arguments,
     Class,
     External,
-    Function,
     Instance,
     Opaque,
     Rendered,
@@ -22,6 +19,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import derived, origins_of, part_of, with_origin
 from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, item_at, items_of, reverse, sliced
+from cachelint.evaluate.special_methods import special_result
 from cachelint.evaluate.strings import text_of
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
@@ -76,8 +74,10 @@ def subscript(owner: Value, key: Value, site: Site) -> Value:
         return key.element if isinstance(key, Position) else any_item(owner.items)
     if isinstance(owner, Class) or (isinstance(owner, External) and owner.name.rpartition(".")[2][:1].isupper()):
         return owner
-    if isinstance(owner, Instance) and owner.cls and isinstance(getter := member(owner.cls, "__getitem__"), Function):
-        return site.evaluator.call(getter, Arguments([owner, key]), site)
+    if found := special_result(owner, ("__getitem__",), [key], site):
+        return found
+    if isinstance(owner, Instance) and position is not None:
+        return item_at(owner, position, site)  # of a named tuple, or in a class pattern
     if isinstance(owner, Instance) and name is not None and (found := owner.lookup(name)):
         return found
     if is_none(owner):

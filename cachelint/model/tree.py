@@ -34,6 +34,7 @@ class Kind:
     WALRUS = _numbered()  # target, value
     COMPREHENSION = _numbered()  # a FOR that ends in a YIELD; "list", "set", "dict" of pairs or "merge" of dicts
     YIELD = _numbered()  # value, which is a STAR for `yield from`
+    ENTERED = _numbered()  # the expression of a `with` that binds a name
     OPAQUE = _numbered()  # operands...: any other expression
 
     BLOCK = _numbered()  # statements...; an expression may stand as a statement

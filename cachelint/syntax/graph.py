@@ -46,6 +46,7 @@ class Op:
     RARE = _numbered()  # the condition of a path that ordinary turns do not take: an exception, or a user's command
     UNPACK = _numbered()  # value; the position, negative after a starred target, or the star's own two bounds
     TYPED = _numbered()  # value, annotation
+    ENTERED = _numbered()  # the expression of a `with` that binds a name
     ONCE = _numbered()  # a value that is stored only while its place is still empty
     BRANCH = _numbered()  # test, then, otherwise; whether both sides are the same object, perhaps edited
     LOOP = _numbered()  # iterable, whether it stops, the guard; a LoopData. Nodes of its body have it as their scope

@@ -20,7 +20,7 @@ _PURE = frozenset(
 _TAKE_ORDER = frozenset("join list tuple enumerate zip map filter fromkeys extend str repr".split())
 _DIRECT = {Kind.AND: Op.AND, Kind.OR: Op.OR, Kind.NOT: Op.NOT, Kind.OPAQUE: Op.OPAQUE}
 _DIRECT |= {Kind.ATTR: Op.ATTR, Kind.INDEX: Op.INDEX, Kind.TEXT: Op.TEXT, Kind.HOLE: Op.HOLE, Kind.LIST: Op.LIST}
-_DIRECT |= {Kind.BINARY: Op.BINARY, Kind.COMPARE: Op.COMPARE, Kind.CONST: Op.CONST}
+_DIRECT |= {Kind.BINARY: Op.BINARY, Kind.COMPARE: Op.COMPARE, Kind.CONST: Op.CONST, Kind.ENTERED: Op.ENTERED}
 
 
 class ExpressionLowering(Flow, ABC):

@@ -107,7 +107,8 @@ class StatementReader(PatternReader):
         for item in node.items:
             value = self.read(item.item)
             targets = [self.read(item.asname.name)] if item.asname else []
-            statements.append(self.made(Kind.ASSIGN, value.start, value, *targets))
+            entered = Tree(Kind.ENTERED, value.start, value.end, (value,)) if targets else value
+            statements.append(self.made(Kind.ASSIGN, value.start, entered, *targets))
         return block([*statements, self.read(node.body)])
 
     def read_Try(self, node: cst.Try) -> Tree:

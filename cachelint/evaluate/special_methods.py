@@ -1,10 +1,33 @@
-"""Methods that Python runs for a plain store: the setter of a property, and `__setitem__`."""
+"""Methods that Python runs where no call is written: for a store, an index, an operator or a `with`."""
+
+from collections.abc import Sequence
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.objects import Arguments, Function, Instance
 from cachelint.evaluate.properties import properties_of
 from cachelint.model.values import Lazy, Value
+
+_OPERATORS = {"+": "add", "|": "or", "/": "truediv", "&": "and"}
+
+
+def special_result(owner: Value, names: Sequence[str], given: list[Value], site: Site) -> Value | None:
+    """What the first of these methods returns that an object's class defines."""
+    for name in names:
+        if isinstance(owner, Instance) and owner.cls and isinstance(method := member(owner.cls, name), Function):
+            return site.evaluator.call(method, Arguments([owner, *given]), site)
+    return None
+
+
+def entered(site: Site) -> Value:
+    manager = site.operand(0)
+    return special_result(manager, ("__enter__", "__aenter__"), [], site) or manager
+
+
+def operated(left: Instance, right: Value, site: Site) -> Value | None:
+    name = _OPERATORS.get(site.node.data.rstrip("="))
+    names = (f"__i{name}__", f"__{name}__")[not site.node.data.endswith("=") :]
+    return special_result(left, names, [right], site) if name else None
 
 
 def with_attribute_set(owner: Instance, name: str, value: Value, store: Site) -> Instance:

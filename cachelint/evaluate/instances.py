@@ -42,7 +42,7 @@ from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
+from cachelint.model.values import ABSENT, Choice, Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
 
 MAX_OVERRIDES = 3
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
@@ -222,6 +222,8 @@ def _of_namespace(owner: Module | Class | Super, name: str, site: Site) -> Value
         return module_attribute(site.evaluator, owner, name)
     if isinstance(owner, Class):
         found = member(owner, name)
+        if isinstance(found, External) and found.name == "enum.auto()":
+            return Const(name.lower(), found.place)  # as in a `StrEnum`; in any other it need only be distinct
         is_bound = isinstance(found, Function) and "classmethod" in found.decorators
         return Bound(found, Arguments([owner])) if is_bound else _inherited(owner, name, found, site)
     receiver = owner.receiver

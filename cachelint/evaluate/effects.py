@@ -47,7 +47,10 @@ def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int |
     if slot == 0 and not may_write(call.operand_site(0).text + "(", instance, name):
         return instance.lookup(name)
     after = _left_in(instance, call, slot, name)
-    found = [option.lookup(name) for option in options_of(after) if isinstance(option, Instance)]
+    objects = [option for option in options_of(after) if isinstance(option, Instance)]
+    if slot == 0 and ")." in call.operand_site(0).text:  # a chain of calls may have led to another object
+        objects = [one for one in objects if one.same is instance.same]
+    found = [one.lookup(name) for one in objects]
     present = [value for value in found if value is not None]
     return join(present) if present else instance.lookup(name)
 

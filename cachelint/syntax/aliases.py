@@ -39,6 +39,13 @@ def as_location(tree: Tree) -> Tree | None:
     return None
 
 
+def chain_start(receiver: Tree) -> Tree:
+    """The `builder` of `builder.one().other()`, which the methods may hand on by returning it."""
+    while receiver.kind == Kind.CALL and receiver.kids[0].kind == Kind.ATTR and not as_location(receiver):
+        receiver = receiver.kids[0].kids[0]
+    return receiver
+
+
 def list_behind(tree: Tree) -> Tree | None:
     """The location of the list whose own elements an expression slices, filters or reorders."""
     if tree.kind in (Kind.SLICE, Kind.STAR):

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 
 from cachelint.model.tree import NOTHING, Kind, Tree
-from cachelint.syntax.aliases import Alias, as_location, called_name, names_in, root_name
+from cachelint.syntax.aliases import Alias, as_location, called_name, chain_start, names_in, root_name
 from cachelint.syntax.flow import Edge, Flow
 from cachelint.syntax.graph import NO_NODE, YIELDED, CallData, Op
 
 MUTATORS = frozenset(
     "append appendleft extend insert pop popleft remove clear sort reverse add discard update setdefault".split()
 )
+_EDITORS = MUTATORS | {"write"}
 # Calls that never edit what they are given, and so need no EFFECT node.
 _PURE = frozenset(
     """len str int float bool repr isinstance hasattr getattr type print range enumerate zip reversed sorted list dict
@@ -99,6 +100,7 @@ class ExpressionLowering(Flow, ABC):
         return self.add(Op.COLLECT, tree, (made,), tree.data)
 
     def call(self, tree: Tree, use: str) -> int:
+        tree = self._with_its_receiver(tree)
         function, *arguments = tree.kids
         name = called_name(tree)
         if name in ("locals", "vars") and not arguments:
@@ -123,12 +125,21 @@ class ExpressionLowering(Flow, ABC):
             if name == "append" and arguments and arguments[0].kind == Kind.NAME and (home := as_location(receiver)):
                 self.holders[arguments[0].data] = home
         elif name not in _PURE and (use != "test" or (arguments and receiver.kind == Kind.NAME)):
+            edited = chain_start(edited) if use == "statement" else edited
             for position, argument in enumerate((edited,) if use == "test" else (edited, *arguments)):
                 if argument.kind in (Kind.NAME, Kind.ATTR, Kind.INDEX) and (location := as_location(argument)):
                     self.edit(location, self.add(Op.EFFECT, tree, (self.expression(location), call), position))
             for outer in edits:
                 self.variables[outer] = self.add(Op.EFFECT, tree, (self.read(outer, tree), call), outer)
         return call
+
+    def _with_its_receiver(self, call: Tree) -> Tree:
+        """After `add = parts.append`, `add(x)` is `parts.append(x)`."""
+        function = call.kids[0]
+        alias = self.aliases.get(function.data) if function.kind == Kind.NAME else None
+        if not (alias and alias.relation == "same" and alias.home.kind == Kind.ATTR and alias.home.data in _EDITORS):
+            return call
+        return call._replace(kids=(alias.home, *call.kids[1:]))
 
     def ordered(self, tree: Tree) -> int:
         return self.add(Op.USE, tree, (self.expression(tree),))

@@ -60,6 +60,8 @@ def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Va
         if bases := outside_bases(cls):
             if site.evaluator.library.records.get(bases[0].name) and not methods_of(cls):
                 return site.evaluator.call(bases[0], arguments, site)  # a library's message under another name
+            if bases[0].name == "dict" and all(method.name == "__missing__" for method in methods_of(cls)):
+                return site.evaluator.call(bases[0], arguments, site)  # it only fills the gaps in a template
             outside = External(bases[0].name + "()", None, arguments, site, lambda: origins_of(*arguments.values()))
         if inherits(cls, ".NamedTuple"):
             outside = None

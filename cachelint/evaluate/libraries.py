@@ -34,7 +34,7 @@ from cachelint.evaluate.scopes import PROJECT_ROOT, imported
 from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
 from cachelint.evaluate.strings import substituted
 from cachelint.evaluate.tables import table_writes
-from cachelint.evaluate.window_sizes import LARGE_CAP
+from cachelint.evaluate.window_sizes import LARGE_CAP, distance_from_end
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
@@ -178,9 +178,13 @@ def _default_dict(arguments: Arguments, site: Site) -> Value:
 
 
 def _head(arguments: Arguments, site: Site) -> Value | None:
-    if len(arguments.positional) != 2:
+    is_tail = len(arguments.positional) == len(site.node.args) - 1 == 3 and is_none(arguments.get(2))
+    kept = distance_from_end(argument_site(site, 1)) if is_tail else None
+    if len(arguments.positional) != 2 and not kept:
         return None
     items = items_of(force(arguments.positional[0]), argument_site(site))
+    if kept:
+        return Items(sliced(items, Const(-kept), None, site, site.node.data[1]))
     return Items(sliced(items, None, arguments.get(1), site, NO_NODE))
 
 

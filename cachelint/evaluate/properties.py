@@ -6,11 +6,12 @@ from typing import NamedTuple, cast
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.objects import Class, Function
 
+_STORES = re.compile(r"\bself\.(\w+) = ")
 _HANDS_OUT = re.compile(r"\breturn self\.(\w+)[\s#]*\Z")
 
 
 class Property(NamedTuple):
-    behind: str | None = None  # the attribute that the getter returns as it is
+    behind: str | None = None  # the attribute that the getter returns as it is, or else the setter stores
     setter: Function | None = None
 
 
@@ -19,9 +20,11 @@ def properties_of(cls: Class) -> dict[str, Property]:
         found: dict[str, Property] = {}
         for method in methods_of(cls):
             if ".setter" in method.decorators:
-                found[method.name] = found.get(method.name, Property())._replace(setter=method)
+                stored = _STORES.search(method.source)
+                behind = found.get(method.name, Property()).behind or (stored[1] if stored else None)
+                found[method.name] = Property(behind, method)
             elif "@property" in method.decorators:
-                found[method.name] = Property(behind[1] if (behind := _HANDS_OUT.search(method.source)) else None)
+                found[method.name] = Property(kept[1] if (kept := _HANDS_OUT.search(method.source)) else None)
         cls.cache[Property] = found
     return cast(dict[str, Property], cls.cache[Property])
 

@@ -10,7 +10,9 @@ from cachelint.evaluate.tools import ToolBody, declares_a_tool, tool_bodies
 from cachelint.evaluate.writers import find_write
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
+from cachelint.project.outline import open_brackets
 
+_ENDS_AN_ARGUMENT = re.compile(r"\.\w+\s*,")
 _HELD = re.compile(r"self\._*(\w+)\Z")
 
 
@@ -35,11 +37,18 @@ def _written_by_tools(owner: Instance, name: str, site: Site) -> tuple[Origin, .
     """A cause if a tool writes an attribute of this name, on any object but its own."""
     for tool in tool_bodies(site.evaluator.index):
         at = find_write(tool.outline.code, "." + name, tool.start, tool.end)
-        if at is not None and _may_be_the_same(tool, at, owner, site):
+        if at is not None and not _is_an_argument(tool.outline.code, at) and _may_be_the_same(tool, at, owner, site):
             place = tool.outline.place(at + 1, at + 1 + len(name))
             assumption = f"a tool's `.{name}` is the same as `{site.label}`"
             return (Origin(Change.STATE, place, site.label, cadence=Cadence.CALL, assumption=assumption),)
     return ()
+
+
+def _is_an_argument(code: str, at: int) -> bool:
+    """`f(a=x.name, b=1)` looks like a store to `x.name, b`."""
+    return (
+        open_brackets(code, max(code.rfind("def ", 0, at), 0), at) > 0 and _ENDS_AN_ARGUMENT.match(code, at) is not None
+    )
 
 
 def _may_be_the_same(tool: ToolBody, write: int, owner: Instance, read: Site) -> bool:

@@ -301,7 +301,7 @@ class Judge:
             origin in within.origins if change == Change.STATE else change == Change.WINDOW and self._is_said(origin)
         )
         selects = origin.tag == Tag.CONTROL
-        return Cause(change, cadence, place, origin.label, trace, assumption, origin.edit, grows, selects, origin.keeps)
+        return Cause(change, cadence, place, origin.label, trace, assumption, origin.edit, grows, selects)
 
     def _is_said(self, window: Origin) -> bool:
         """Whether a window is on a transcript: a text that holds what the model answered to this very send."""

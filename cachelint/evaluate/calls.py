@@ -130,7 +130,10 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
             return dumped("", Arguments([fields_of(receiver, site)]), site)
         if name in ("model_copy", "copy", "_replace"):
             changes = arguments.get(None, "update")
-            return with_fields(receiver, changes if isinstance(changes, Record) else arguments.keywords()) or receiver
+            return (
+                with_fields(receiver, changes if isinstance(changes, Record) else arguments.keywords(), site)
+                or receiver
+            )
     if isinstance(receiver, Class) and member(receiver, name) is MISSING:
         if name in ("model_json_schema", "schema"):
             return Opaque(lambda: origins_of(schema_of(receiver)), site, None, "fixed")

@@ -27,7 +27,7 @@ from cachelint.evaluate.sequences import (
     with_item,
 )
 from cachelint.evaluate.special_methods import with_attribute_set, with_item_set
-from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS
+from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS, distance_from_end
 from cachelint.evaluate.windows import rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.knowledge.names import mentions
@@ -42,6 +42,7 @@ from cachelint.model.values import (
     Lazy,
     Origin,
     Record,
+    Text,
     Unknown,
     Value,
     force,
@@ -72,7 +73,9 @@ def _stored(store: Site, position: int) -> Value:
 
 def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
     if isinstance(owner, Instance):
-        return with_attribute_set(owner, name, value, site)
+        return with_attribute_set(
+            owner, name, as_rewritten(value, rewriting(site, name, site.node.args[1], NO_NODE)), site
+        )
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _with_attribute(option, name, value, site))
     if isinstance(owner, Record):
@@ -177,6 +180,21 @@ def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Orig
         return ()
     origin = rewrite_origin(site, guard)
     return (origin,) if origin else ()
+
+
+def as_rewritten(text: Value, origins: tuple[Origin, ...]) -> Value:
+    """An object is sent as a new dict, so the cause of a rewrite goes with its text."""
+    return Text((Group((force(text),), origins=origins),)) if origins else text
+
+
+def changed_fields(call: Site, changes: Record) -> Record:
+    """The fields that `replace(message, content=...)` or `model_copy(update={...})` sets."""
+    origins = tuple(origin for origin in changes.origins if origin.change == Change.REWRITE)
+    keywords, guard = call.node.data[:2] if call.node.op == Op.CALL else ((), NO_NODE)
+    for keyword, node in zip(keywords, call.node.args[1:], strict=False):
+        origins += rewriting(call, keyword, node, guard)
+    texts = {key: as_rewritten(changes.fields[key], origins) for key in TEXT_KEYS if key in changes.fields}
+    return Record({**changes.fields, **texts})
 
 
 def _loses_a_block(store: Site, key: str | None) -> tuple[Origin, ...]:
@@ -311,6 +329,8 @@ def _removed(items: Run, method: str, first: Value | None, arguments: Arguments,
         window = None if is_large_cut else trimming_origin(site, site.node.data[3])
         if method == "$delete" and (stop := number(arguments.get(1)) or 0) < 0:
             window = window_origin(site, None, -int(stop), site.node.data[3])
+        elif method == "$delete" and site.node.args[2] != NO_NODE and (keep := distance_from_end(site.operand_site(2))):
+            window = window_origin(site, None, keep, site.node.data[3])
         if window:
             kept = min(index, spliced)
             return (*items[:kept], last_few(items[kept:], None, window))
@@ -324,7 +344,10 @@ def _removed(items: Run, method: str, first: Value | None, arguments: Arguments,
 def _mutated_record(record: Record, method: str, arguments: Arguments, site: Site) -> Value:
     first = arguments.get(0)
     if method == "update":
-        return merged(merged(record, first) if first else record, arguments.keywords(site.place))
+        updated = merged(merged(record, first) if first else record, arguments.keywords(site.place))
+        for keyword, node in zip(site.node.data[1], site.node.args[1:], strict=True):
+            updated.origins += rewriting(site, keyword, node, site.node.data[3])
+        return updated
     if method == "clear":
         return Record({}, record.place, same=record.same)
     name = key_of(first) if first else None

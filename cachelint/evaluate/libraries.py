@@ -9,6 +9,7 @@ from cachelint.evaluate.clocks import formatted, slowed
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
 from cachelint.evaluate.copies import copied
 from cachelint.evaluate.dumps import dumped
+from cachelint.evaluate.edits import changed_fields
 from cachelint.evaluate.file_writes import spelled
 from cachelint.evaluate.files import joined_path, parent_of, parsed, read
 from cachelint.evaluate.frames import Site
@@ -199,9 +200,10 @@ def _fields(arguments: Arguments, site: Site) -> Value:
     return Opaque(lambda: origins_of(first), site, None, "fixed")
 
 
-def with_fields(first: Value | None, changes: Record) -> Value | None:
+def with_fields(first: Value | None, changes: Record, site: Site) -> Value | None:
     if not isinstance(first, Instance):
         return None
+    changes = changed_fields(site, changes)
     return first.layered(lambda name: changes.get(name) or first.lookup(name))
 
 
@@ -341,7 +343,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "empty-dict": _default_dict,
     "keys-to-dict": _keys_to_dict,
     "fields": _fields,
-    "replace-fields": lambda arguments, _: with_fields(arguments.get(0), arguments.keywords()),
+    "replace-fields": lambda arguments, site: with_fields(arguments.get(0), arguments.keywords(), site),
     "namespace": _namespace,
     "duration": _duration,
     "path": lambda arguments, site: joined_path([force(part) for part in arguments.positional] or [Const(".")], site),

@@ -266,7 +266,11 @@ def _applied(left: Value, right: Value, sign: str, site: Site) -> Value:
         return chain
     if sign == "|" and (isinstance(left, Record) or isinstance(right, Record)):
         union = merged(as_mapping(left), right)
-        return union if site.node.data == "|=" else Record(union.fields, site.place, union.places, union.rest)
+        return (
+            union
+            if site.node.data == "|="
+            else Record(union.fields, site.place, union.places, union.rest, union.origins)
+        )
     sets = [side for side in (left, right) if any(getattr(o, "kind", "") in ("set", "keys") for o in options_of(side))]
     if sets and sign in "|&-^":
         members = items_of(left if sign == "-" else sets[0], site)

@@ -202,7 +202,7 @@ class Layout:
             self._role = self._role or (None if within.run else "user")
             self._content(message, within, 0)
 
-    def _note_edits(self, record: Record) -> None:
+    def _note_edits(self, record: Record | Group) -> None:
         history = next((draft for draft in reversed(self.drafts) if draft.history), None) if record.origins else None
         if history:
             history.edits += [origin for origin in record.origins if origin.change == Change.REWRITE]
@@ -245,6 +245,8 @@ class Layout:
 
     def _text(self, text: Value | None, outer: Within) -> None:
         if self._silent:
+            if type(text) is Text and text.parts and type(text.parts[0]) is Group:
+                self._note_edits(text.parts[0])
             return
         for part, within in self.walker.each(text, outer, Text):
             if type(part) is Const:

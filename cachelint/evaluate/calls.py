@@ -6,12 +6,12 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
-from cachelint.evaluate.constants import is_none, truth
+from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import inherits, is_abstract, member
-from cachelint.evaluate.instances import attribute, fields_of, instantiate
+from cachelint.evaluate.instances import attribute, instantiate, model_dumped
 from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
 from cachelint.evaluate.mappings import merged
 from cachelint.evaluate.memos import as_remembered
@@ -42,7 +42,7 @@ from cachelint.evaluate.writers import find_write
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import FALSE, Choice, Items, Lazy, Record, Text, Unknown, Value, force
+from cachelint.model.values import Choice, Items, Lazy, Record, Text, Unknown, Value, force
 from cachelint.project.outline import end_of_block
 from cachelint.syntax.graph import RESULT, Op
 
@@ -125,9 +125,9 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
         return found
     if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
         if name in ("model_dump", "dict", "_asdict", "to_dict"):
-            return fields_of(receiver, site, truth(arguments.get(None, "exclude_none") or FALSE) is True)
-        if name == "model_dump_json" and not arguments.named.keys() - {"indent"}:
-            return dumped("", Arguments([fields_of(receiver, site)]), site)
+            return model_dumped(receiver, arguments, site)
+        if name == "model_dump_json":
+            return dumped("", Arguments([model_dumped(receiver, arguments, site)]), site)
         if name in ("model_copy", "copy", "_replace"):
             changes = arguments.get(None, "update")
             return (

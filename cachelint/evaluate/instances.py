@@ -1,11 +1,12 @@
 """Makes objects, and reads their attributes."""
 
 import re
+from functools import partial
 from itertools import takewhile
 
 from cachelint.evaluate.ambient import ambient_attribute
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, slowed, stopped
-from cachelint.evaluate.constants import is_none, literal
+from cachelint.evaluate.constants import is_none, literal, truth
 from cachelint.evaluate.files import path_attribute
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import (
@@ -42,9 +43,25 @@ from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import ABSENT, Choice, Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
+from cachelint.model.values import (
+    ABSENT,
+    FALSE,
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Record,
+    Tag,
+    Unknown,
+    Value,
+    force,
+)
+from cachelint.project.searches import all_matches
 
 MAX_OVERRIDES = 3
+_EXCLUDED = re.compile(r"^\s+(\w+):[^\n]*Field\([^:]*?\bexclude=True", re.M)
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
 
 
@@ -323,6 +340,26 @@ def fields_of(instance: Instance, site: Site, drops_none: bool = False) -> Recor
 
     kept = (name for name in names if not (drops_none and is_none(force(attribute(instance, name, site)))))
     return Record({name: read(name) for name in kept}, site.place)
+
+
+def model_dumped(instance: Instance, arguments: Arguments, site: Site) -> Record:
+    """What a model's own `model_dump` gives: its computed fields too, and none that is excluded."""
+    assert instance.cls is not None
+    whole = fields_of(instance, site, truth(arguments.get(None, "exclude_none") or FALSE) is True)
+    computed = (method.name for method in methods_of(instance.cls) if "computed_field" in method.decorators)
+    fields = {**whole.fields, **{name: Lazy(partial(attribute, instance, name, site)) for name in computed}}
+    included, excluded = (_names_in(arguments.get(None, option)) for option in ("include", "exclude"))
+    for cls in lineage(instance.cls):
+        excluded += all_matches(_EXCLUDED, cls.outline.code[cls.statement.start : cls.statement.end])
+    if "exclude_unset" in arguments.named or "exclude_defaults" in arguments.named:
+        excluded += [name for name in fields if "default_factory" in getattr(member(instance.cls, name), "label", "")]
+    return Record(
+        {name: fields[name] for name in fields if name not in excluded and name in (included or fields)}, site.place
+    )
+
+
+def _names_in(listed: Value | None) -> list[str]:
+    return [name for item in listed.items if (name := literal(force(item)))] if isinstance(listed, Items) else []
 
 
 def _as_data(value: Value, site: Site, drops_none: bool) -> Value:

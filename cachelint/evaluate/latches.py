@@ -14,8 +14,8 @@ from cachelint.project.outline import Outline, end_of_block
 from cachelint.syntax.commands import without_commands
 
 _TEST = re.compile(
-    r"\n(?P<indent>[ \t]++)if (?P<negated>not )?(?P<name>[\w.]++)(?P<none> is (?:not )?None| == 0)?"
-    r"(?P<more> and [^\n]*)?:[ #]*(?=\n)"
+    r"\n(?P<indent>[ \t]++)if (?P<negated>not |(?:~+|[A-Z_]+) not in )?(?P<name>[\w.]++)"
+    r"(?P<none> is (?:not )?None| == 0)?(?P<more> and [^\n]*)?:[ #]*(?=\n)"
 )
 _ONLY_RETURNS = re.compile(r"(?:\n[^\n]*){0,2}\n\s*return\b[^\n]*\s*")
 _MAY_SKIP = re.compile(r"(?:if|elif|else|for|while|except|case|def|async for|async def)\b")

@@ -81,7 +81,9 @@ def may_write(code: str, instance: Instance, name: str) -> bool:
     if ("writers", name) not in cls.cache:
         cls.cache["writers", name] = {writer for one in names_of(cls, name) for writer in _writers(cls, one)}
     writers = cast(set[str], cls.cache["writers", name])
-    return not writers.isdisjoint(all_matches(_METHOD_CALL, code)) or ("self" not in code and "\n" in code)
+    return not writers.isdisjoint(all_matches(_METHOD_CALL, code)) or (
+        "self" not in code and ("\n" in code or "for " in code)
+    )
 
 
 def _writers(cls: Class, name: str) -> set[str]:

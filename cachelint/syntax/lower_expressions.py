@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from cachelint.knowledge.names import mentions
 from cachelint.model.tree import NOTHING, Kind, Tree
 from cachelint.syntax.aliases import Alias, as_location, called_name, chain_start, names_in, root_name
 from cachelint.syntax.flow import Edge, Flow
@@ -199,11 +200,17 @@ class ExpressionLowering(Flow, ABC):
         self.edit(target.kids[0], updated, deep + 1 if in_place else 0, hops)
 
 
-def _receivers(tree: Tree) -> set[str]:
-    """The outer variables on which a comprehension calls a method with arguments, as it may to run a model's tools."""
+def _receivers(tree: Tree, is_of_calls: bool = False) -> set[str]:
+    """The outer variables on which a comprehension calls a method with arguments, as it may to run a model's tools.
+
+    Where it walks a model's calls, those that it passes to a function count too.
+    """
+    is_of_calls |= tree.kind == Kind.FOR and mentions(" ".join(names_in(tree.kids[0])), "tool-call")
     inner = tree.kids[2:] if tree.kind == Kind.FOR else tree.kids
-    found = {name for kid in inner if kid.kids and kid.kind != Kind.FUNCTION for name in _receivers(kid)}
+    found = {name for kid in inner if kid.kids and kid.kind != Kind.FUNCTION for name in _receivers(kid, is_of_calls)}
     if tree.kind == Kind.CALL and len(tree.kids) > 1 and tree.kids[0].kind == Kind.ATTR:
         owner = as_location(tree.kids[0].kids[0])
         found |= {root_name(owner)} if owner and called_name(tree) not in _PURE else set()
+    if tree.kind == Kind.CALL and is_of_calls and called_name(tree) not in _PURE:
+        found |= {argument.data for argument in tree.kids[1:] if argument.kind == Kind.NAME}
     return found - set(names_in(tree.kids[0])) if tree.kind == Kind.FOR else found

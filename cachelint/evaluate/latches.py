@@ -14,7 +14,7 @@ from cachelint.project.outline import Outline, end_of_block
 from cachelint.syntax.commands import without_commands
 
 _TEST = re.compile(
-    r"\n(?P<indent>[ \t]++)if (?P<negated>not |(?:~+|[A-Z_]+) not in )?(?P<name>[\w.]++)"
+    r"\n(?P<indent>[ \t]++)if (?P<negated>not |(?:~+|[A-Z_]+) not in )?(?:len\()?(?P<name>[\w.]++)\)?"
     r"(?P<none> is (?:not )?None| == 0)?(?P<more> and [^\n]*)?:[ #]*(?=\n)"
 )
 _ONLY_RETURNS = re.compile(r"(?:\n[^\n]*){0,2}\n\s*return\b[^\n]*\s*")
@@ -65,7 +65,9 @@ def _first_pass_gates(loop: str) -> list[_Gate]:
     def closes(gate: _Gate) -> bool:
         inside, closing = loop[gate.start : gate.end], " = False" if gate.opens_on else " = "
         stores = re.findall(rf"(?<![\w.]){gate.name}\b(?= :?= |[\w, ]* (?:= |in ))", loop)
-        return len(stores) == 1 and _always_runs(inside, inside.find(gate.name + closing))
+        is_counter = re.match(rf"for {gate.name}(?: in range\([^,]*:|, \w+ in enumerate\([\w.]+\):)", loop)
+        is_shut = not gate.opens_on if is_counter else _always_runs(inside, inside.find(gate.name + closing))
+        return len(stores) == 1 and is_shut
 
     return [gate for gate in _find_gates(loop) if "." not in gate.name and closes(gate)]
 

@@ -111,6 +111,8 @@ class ExpressionLowering(Flow, ABC):
         read = self.ordered if name in _TAKE_ORDER else self.expression
         plain = 2 if name in ("map", "filter") else 1
         args = [*map(self.expression, tree.kids[:plain]), *map(read, tree.kids[plain:])]
+        if name == "setdefault" and len(args) == 3 and self.text.startswith("self.", tree.start):
+            args[2] = self.add(Op.ONCE, arguments[1], args[2:])
         reads, edits = self.local_functions.get(name, ((), ())) if function.kind == Kind.NAME else ((), ())
         reads = ["self"] if name == "super" and "self" in self.variables else reads
         captured = {outer: self.read(outer, tree) for outer in reads}

@@ -1,5 +1,7 @@
 """Which other variable, attribute or list an expression shares its object with."""
 
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from cachelint.model.tree import NOTHING, Kind, Tree
@@ -61,6 +63,29 @@ def list_behind(tree: Tree) -> Tree | None:
             body = body.kids[2 if body.kind == Kind.FOR else 1]
         return list_behind(loop.kids[1]) if body.kids[0].kind == Kind.NAME else None
     return as_location(tree)
+
+
+def held_in(display: Tree, home: Tree, is_in_a_dict: bool = False) -> Iterator[tuple[str, Tree]]:
+    """The variables that the dicts of a display hold, at any depth, and where each is once the display is at `home`."""
+    members: Iterable[tuple[Tree, Tree]] = ()
+    if display.kind == Kind.NAME and is_in_a_dict:
+        yield display.data, home
+    elif display.kind == Kind.DICT:
+        members = zip(display.kids[::2], display.kids[1::2], strict=True)
+    elif display.kind == Kind.LIST and display.data == "list":
+        plain = takewhile(lambda kid: kid.kind != Kind.STAR, display.kids)
+        members = ((Tree(Kind.CONST, kid.start, kid.end, (), at), kid) for at, kid in enumerate(plain))
+    for key, held in members:
+        if key.kind == Kind.CONST and held.kind in (Kind.NAME, Kind.DICT, Kind.LIST):
+            place = Tree(Kind.INDEX, held.start, held.end, (home, key), "held")
+            yield from held_in(held, place, is_in_a_dict or display.kind == Kind.DICT)
+
+
+def is_at_the_end(place: Tree, variable: str) -> bool:
+    """Whether a place that `held_in` gave is inside the last element of a list under this variable."""
+    while place.kind == Kind.INDEX and place.data == "held" and place.kids[1].data != -1:
+        place = place.kids[0]
+    return place.kind == Kind.INDEX and place.data == "held" and root_name(place) == variable
 
 
 def shallow_copy(tree: Tree) -> Alias | None:

@@ -4,7 +4,16 @@ from abc import ABC, abstractmethod
 
 from cachelint.knowledge.names import mentions
 from cachelint.model.tree import NOTHING, Kind, Tree
-from cachelint.syntax.aliases import Alias, as_location, called_name, chain_start, names_in, root_name
+from cachelint.syntax.aliases import (
+    Alias,
+    as_location,
+    called_name,
+    chain_start,
+    held_in,
+    is_at_the_end,
+    names_in,
+    root_name,
+)
 from cachelint.syntax.flow import Edge, Flow
 from cachelint.syntax.graph import NO_NODE, YIELDED, CallData, Op
 
@@ -125,8 +134,8 @@ class ExpressionLowering(Flow, ABC):
         ):
             owner = self.nodes[args[0]].args[0]
             self.edit(edited, self.add(Op.MUTATE, tree, (owner, *args[1:]), (name, tree.data, call, self.guard)))
-            if name == "append" and arguments and arguments[0].kind == Kind.NAME and (home := as_location(receiver)):
-                self.holders[arguments[0].data] = home
+            if home := as_location(receiver):
+                self._hold(arguments[0] if name == "append" and arguments else NOTHING, home)
         elif name not in _PURE and (use != "test" or (arguments and receiver.kind == Kind.NAME)):
             edited = chain_start(edited) if use == "statement" else edited
             for position, argument in enumerate((edited,) if use == "test" else (edited, *arguments)):
@@ -135,6 +144,15 @@ class ExpressionLowering(Flow, ABC):
             for outer in edits:
                 self.variables[outer] = self.add(Op.EFFECT, tree, (self.read(outer, tree), call), outer)
         return call
+
+    def _hold(self, element: Tree, home: Tree) -> None:
+        """What a list's new element holds is found at its end, until the list is edited again."""
+        last = Tree(Kind.CONST, element.start, element.end, (), -1)
+        self.holders = {name: held for name, held in self.holders.items() if not is_at_the_end(held, root_name(home))}
+        if element.kind == Kind.NAME:
+            self.holders[element.data] = home
+        else:
+            self.holders.update(held_in(element, Tree(Kind.INDEX, element.start, element.end, (home, last), "held")))
 
     def _with_its_receiver(self, call: Tree) -> Tree:
         """After `add = parts.append`, `add(x)` is `parts.append(x)`."""
@@ -184,7 +202,9 @@ class ExpressionLowering(Flow, ABC):
             self.adopt(alias.home, value, hops)
         holder = self.holders.get(location.data)
         if holder and holder.kind == Kind.INDEX and holder.data == "held":
-            self.store(holder, value, True, hops + 1)
+            # Few calls edit what they are given, and a store deep inside a history is costly to follow.
+            if holder.kids[0].kind == Kind.NAME or self.nodes[value].op != Op.EFFECT:
+                self.store(holder, value, True, hops + 1)
         elif holder:
             self.adopt(holder, self.add(Op.LIST, location, (value,), "list"), hops)
 

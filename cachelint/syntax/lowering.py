@@ -4,7 +4,16 @@ import re
 from itertools import takewhile
 
 from cachelint.model.tree import NOTHING, Kind, Tree
-from cachelint.syntax.aliases import Alias, as_location, called_name, list_behind, names_in, root_name, shallow_copy
+from cachelint.syntax.aliases import (
+    Alias,
+    as_location,
+    called_name,
+    held_in,
+    list_behind,
+    names_in,
+    root_name,
+    shallow_copy,
+)
 from cachelint.syntax.commands import is_a_command
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
@@ -231,10 +240,8 @@ class Lowering(ExpressionLowering):
         if copy := shallow_copy(source):
             if root_name(copy.home) != target.data:
                 self.aliases[target.data] = copy
-        elif source.kind == Kind.DICT:
-            for key, held in zip(source.kids[::2], source.kids[1::2], strict=True):
-                if key.kind == Kind.CONST and held.kind == Kind.NAME and held.data != target.data:
-                    self.holders[held.data] = Tree(Kind.INDEX, held.start, held.end, (target, key), "held")
+        elif source.kind in (Kind.DICT, Kind.LIST):
+            self.holders |= {name: home for name, home in held_in(source, target) if name != target.data}
         elif home := as_location(source):
             if root_name(home) != target.data:
                 self.aliases[target.data] = Alias(home, "same")

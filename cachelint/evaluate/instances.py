@@ -40,6 +40,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import capped, derived, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.sequences import items_of, leaves, map_items
+from cachelint.evaluate.strings import text_of
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
@@ -62,6 +63,7 @@ from cachelint.project.searches import all_matches
 
 MAX_OVERRIDES = 3
 _EXCLUDED = re.compile(r"^\s+(\w+):[^\n]*Field\([^:]*?\bexclude=True", re.M)
+_SET = re.compile(r"\bself\.(\w+)(?::[^=\n]*)? = ")
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
 
 
@@ -265,6 +267,8 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
     if cls:
         if name == "__class__":
             return cls
+        if name == "__dict__":
+            return attributes_of(owner, site)
         found = member(cls, name)
         if not owner.exact and (found is MISSING or isinstance(found, Function) or _is_blank(found)):
             found = _with_overrides(owner, cls, name, found, site)
@@ -321,7 +325,7 @@ def printed(instance: Instance, site: Site) -> Value:
     call_method = site.evaluator.call_method
     made = call_method(instance, "__str__", site) or call_method(instance, "__repr__", site)
     if made is None and instance.exact and instance.cls and _shows_its_fields(instance.cls):
-        return derived(site, instance, fields_of(instance, site))
+        return derived(site, instance, Lazy(lambda: text_of(fields_of(instance, site), site)))
     return made if made and not isinstance(made, Instance) else instance
 
 
@@ -340,6 +344,14 @@ def fields_of(instance: Instance, site: Site, drops_none: bool = False) -> Recor
 
     kept = (name for name in names if not (drops_none and is_none(force(attribute(instance, name, site)))))
     return Record({name: read(name) for name in kept}, site.place)
+
+
+def attributes_of(instance: Instance, site: Site) -> Record:
+    """What `vars` gives: the fields, and what the constructors set. Other code may have set more."""
+    assert instance.cls is not None
+    constructors = (method.source for method in methods_of(instance.cls) if method.name in CONSTRUCTORS)
+    own = {name: Lazy(partial(attribute, instance, name, site)) for name in _SET.findall("".join(constructors))}
+    return Record({**fields_of(instance, site).fields, **own}, site.place, rest=(Unknown(),) if own else ())
 
 
 def model_dumped(instance: Instance, arguments: Arguments, site: Site) -> Record:

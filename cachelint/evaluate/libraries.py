@@ -13,7 +13,7 @@ from cachelint.evaluate.edits import changed_fields
 from cachelint.evaluate.file_writes import spelled
 from cachelint.evaluate.files import joined_path, parent_of, parsed, read
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.instances import fields_of
+from cachelint.evaluate.instances import attributes_of, fields_of
 from cachelint.evaluate.mappings import as_mapping, from_pairs, merged
 from cachelint.evaluate.merging import is_spliced
 from cachelint.evaluate.objects import (
@@ -196,7 +196,7 @@ def _flatten(lists: Value, _: Arguments, site: Site) -> Value:
 def _fields(arguments: Arguments, site: Site) -> Value:
     first = arguments.get(0) or Unknown()
     if isinstance(first, Instance) and first.cls:
-        return fields_of(first, site)
+        return (attributes_of if site.text.startswith("vars(") else fields_of)(first, site)
     return Opaque(lambda: origins_of(first), site, None, "fixed")
 
 

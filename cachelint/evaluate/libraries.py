@@ -15,7 +15,7 @@ from cachelint.evaluate.files import joined_path, parent_of, parsed, read
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.instances import attributes_of, fields_of
 from cachelint.evaluate.mappings import as_mapping, from_pairs, merged
-from cachelint.evaluate.merging import is_spliced
+from cachelint.evaluate.merging import each_option, is_spliced
 from cachelint.evaluate.objects import (
     Arguments,
     Bound,
@@ -38,7 +38,7 @@ from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.window_sizes import LARGE_CAP, distance_from_end
 from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import NONE, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
+from cachelint.model.values import NONE, Choice, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
 
 Behaviour = Callable[[Arguments, Site], Value | None]
@@ -201,10 +201,12 @@ def _fields(arguments: Arguments, site: Site) -> Value:
 
 
 def with_fields(first: Value | None, changes: Record, site: Site) -> Value | None:
-    if not isinstance(first, Instance):
-        return None
-    changes = changed_fields(site, changes)
-    return first.layered(lambda name: changes.get(name) or first.lookup(name))
+    if isinstance(first, Choice):
+        return each_option(first, lambda option: with_fields(option, changes, site) or option)
+    changed = changed_fields(site, changes)
+    if isinstance(first, Instance):
+        return first.layered(lambda name: changed.get(name) or first.lookup(name))
+    return Instance(None, changed.get, outside=first) if type(first) in (Unknown, Opaque) else None
 
 
 def _namespace(arguments: Arguments, site: Site) -> Value:

@@ -136,7 +136,9 @@ def _coverage(request: Request) -> int:
 
 
 def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:
-    values = [draft.value for draft in drafts if draft.value and (draft.message != judge.newest or draft.within.run)]
+    # Where the newest message is all there is, as in a helper that takes a prompt, its start is the reusable part.
+    is_all = len(drafts) == 1 and judge.timing.is_sent
+    values = [one.value for one in drafts if one.value and (is_all or one.message != judge.newest or one.within.run)]
     return [
         origin
         for value in (*values, *body.rest)

@@ -73,9 +73,9 @@ def _stored(store: Site, position: int) -> Value:
 
 def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
     if isinstance(owner, Instance):
-        return with_attribute_set(
-            owner, name, as_rewritten(value, rewriting(site, name, site.node.args[1], NO_NODE)), site
-        )
+        if name in TEXT_KEYS:
+            value = as_rewritten(value, rewriting(site, name, site.node.args[1], NO_NODE))
+        return with_attribute_set(owner, name, value, site)
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _with_attribute(option, name, value, site))
     if isinstance(owner, Record):

@@ -31,5 +31,9 @@ def properties_of(cls: Class) -> dict[str, Property]:
 
 def names_of(cls: Class | None, attribute: str) -> list[str]:
     """An attribute's own name, and those of the properties that hand it out."""
-    properties = properties_of(cls) if cls else {}
-    return [attribute, *(name for name, found in properties.items() if found.behind == attribute)]
+    if cls is None:
+        return [attribute]
+    if (Property, attribute) not in cls.cache:
+        others = (name for name, found in properties_of(cls).items() if found.behind == attribute)
+        cls.cache[Property, attribute] = [attribute, *others]
+    return cast(list[str], cls.cache[Property, attribute])

@@ -110,6 +110,7 @@ class Judge:
         self.drafts = drafts
         self.timing = timing
         self._opens_alike = cache(_opens_alike)
+        self._transcripts: dict[Place, bool] = {}  # by the place of each window
         self.one_offs: list[Place] = []
         self._selected: dict[Choice, list[Cause]] = {}
         for draft in drafts:
@@ -305,6 +306,11 @@ class Judge:
 
     def _is_said(self, window: Origin) -> bool:
         """Whether a window is on a transcript: a text that holds what the model answered to this very send."""
+        if window.place not in self._transcripts:
+            self._transcripts[window.place] = self.timing.is_sent and self._holds_a_reply(window)
+        return self._transcripts[window.place]
+
+    def _holds_a_reply(self, window: Origin) -> bool:
         calls = {step.place for step in self.timing.route} | ({self.timing.send.place} if self.timing.send else set())
         inside = (draft.value for draft in self.drafts if draft.value and window in draft.within.origins)
         origins = (origin for value in inside for origin in self.timing.traced(value, _A_LOOK))

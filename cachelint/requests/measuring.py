@@ -1,12 +1,10 @@
 """Messages that are put together only to be measured, and so are no prompt."""
 
-from itertools import islice
-
 from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.objects import Function
+from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.spots import Definition
-from cachelint.knowledge.names import mentions, opens_with
+from cachelint.knowledge.names import opens_with
 from cachelint.syntax.graph import RESULT, Graph, Op
 
 MAX_CALLERS = 3
@@ -15,10 +13,10 @@ _PASS_IT_ON = ("append", "extend", "insert", "list")
 
 def is_only_measured(made: Site) -> bool:
     function, graph = made.frame.function, made.frame.graph
-    if function is None:
+    if function is None or not (_spells_a_measure(function.source) or _has_measuring_callers(function, made)):
         return False
     uses = _uses(graph, made.index)
-    if RESULT in uses and not function.closure and all(map(_measures, uses - {RESULT})):
+    if RESULT in uses and _has_measuring_callers(function, made):
         uses = (uses - {RESULT}) | _uses_by_callers(function, made.evaluator.callers)
     return bool(uses - {"len"}) and all(map(_measures, uses))
 
@@ -27,12 +25,20 @@ def _measures(use: str) -> bool:
     return use == "len" or opens_with(use, "measuring")
 
 
+def _spells_a_measure(code: str) -> bool:
+    return any(opens_with(name, "measuring") for name in called_in(code))
+
+
+def _has_measuring_callers(function: Function, made: Site) -> bool:
+    """A look at their text, to save parsing them."""
+    places = [] if function.closure or "return " not in function.source else made.evaluator.callers.mentions(function)
+    homes = ((outline.code, outline.at(end)) for outline, end in places)
+    return 0 < len(places) <= MAX_CALLERS and all(
+        at and _spells_a_measure(code[at.start : at.end]) for code, at in homes
+    )
+
+
 def _uses_by_callers(function: Function, callers: Callers) -> set[str]:
-    places = callers.mentions(function)
-    homes = [(outline, outline.at(end)) for outline, end in islice(places, MAX_CALLERS + 1)]
-    are_measuring = all(home and mentions(outline.code[home.start : home.end], "measuring") for outline, home in homes)
-    if not (0 < len(places) <= MAX_CALLERS and are_measuring):
-        return {RESULT}
     calls = callers.leading_to(Definition(function.scope.outline, function.statement))
     return {use for call in calls if (graph := callers.graph_of(call.definition)) for use in _uses(graph, call.node)}
 

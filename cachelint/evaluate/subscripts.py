@@ -19,7 +19,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import derived, origins_of, part_of, with_origin
 from cachelint.evaluate.queries import newest_slice
 from cachelint.evaluate.sequences import Position, any_item, item_at, items_of, reverse, sliced
-from cachelint.evaluate.special_methods import special_result
+from cachelint.evaluate.special_methods import item_of
 from cachelint.evaluate.strings import text_of
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
@@ -74,7 +74,7 @@ def subscript(owner: Value, key: Value, site: Site) -> Value:
         return key.element if isinstance(key, Position) else any_item(owner.items)
     if isinstance(owner, Class) or (isinstance(owner, External) and owner.name.rpartition(".")[2][:1].isupper()):
         return owner
-    if found := special_result(owner, ("__getitem__",), [key], site):
+    if found := item_of(owner, key, site):
         return found
     if isinstance(owner, Instance) and position is not None:
         return item_at(owner, position, site)  # of a named tuple, or in a class pattern

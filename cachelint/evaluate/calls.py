@@ -319,7 +319,8 @@ def _only_returned(code: str) -> str:
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
     """Most functions only log a time, a count or an id. One that is named for a text may print it."""
     result = Unknown(lambda: guessed(site, _used(function, arguments))(), site.label, site.place, lost=True)
-    if mentions(function.name, "text-maker") and not opens_with(function.name, "handling"):
+    is_no_builder = opens_with(function.name, "handling") or mentions(function.name, "compaction")
+    if mentions(function.name, "text-maker") and not is_no_builder:
         return result
     return rewritten(result, lambda origin: None if origin.change in VOLATILE else origin)
 

@@ -359,6 +359,9 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "head": _head,
     "same-time": lambda arguments, site: derived(site, *arguments.values()),
     "same-day": lambda arguments, site: slowed(derived(site, *arguments.values())),
+    "day-and-time": lambda arguments, site: derived(
+        site, slowed(arguments.get(0, "date") or Unknown()), arguments.get(1, "time") or Unknown()
+    ),
     "substitute": _substitute,
     "same-text": _cleaned,
 }

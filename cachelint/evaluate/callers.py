@@ -35,9 +35,9 @@ _ROW_MAPPERS = ("map", "apply", "progress_apply")  # methods of the rows themsel
 class Callers:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
-        self._mentions: dict[Function, list[tuple[Outline, int]]] = {}
+        self._mentions: dict[Function | Class, list[tuple[Outline, int]]] = {}
         self._sites: dict[Route, Site | None] = {}
-        self._supplied: dict[tuple[Function, str], list[Value]] = {}
+        self._supplied: dict[tuple[Function | Class, str], list[Value]] = {}
 
     def graph_of(self, definition: Definition) -> Graph | None:
         parsed = self.evaluator.parse(definition.outline, definition.statement)
@@ -74,14 +74,18 @@ class Callers:
             return None
         return self.innermost(Definition(outline, statement), parsed[0].snippet.own_offset(end - 1), (op,))
 
-    def mentions(self, function: Function) -> list[tuple[Outline, int]]:
-        """Where a function's name is used, the likeliest callers first."""
-        if function not in self._mentions:
-            self._mentions[function] = self._find_mentions(function)
-        return self._mentions[function]
+    def mentions(self, callee: Function | Class) -> list[tuple[Outline, int]]:
+        """Where a function's name is used, or a class is called, the likeliest callers first."""
+        if callee not in self._mentions:
+            self._mentions[callee] = (
+                self._uses([callee.label], r"(?<!\w)", r"\(", callee.outline.path, callee)
+                if isinstance(callee, Class)
+                else self._find_mentions(callee)
+            )
+        return self._mentions[callee]
 
     def _find_mentions(self, function: Function) -> list[tuple[Outline, int]]:
-        owner, home = function.owner, function.scope.outline.path
+        owner = function.owner
         names, lead = [function.name], r"\." if owner else r"(?<!\w)"
         if function.name == "__init__" and owner:
             names, lead = (
@@ -95,9 +99,14 @@ class Callers:
         elif not owner:
             names += self._other_names(rf"{function.name} as (\w+)", function.name)
             names += self._other_names(rf"self\.(\w+) = {function.name}\n", f"= {function.name}")
+        follows = r"\(" if function.name == "__init__" else r"\s*[(,)]"
+        return self._uses(names, lead, follows, function.scope.outline.path, owner)
+
+    def _uses(
+        self, names: list[str], lead: str, follows: str, home: str, owner: Class | None
+    ) -> list[tuple[Outline, int]]:
         found = []
         for name in names:
-            follows = r"\(" if function.name == "__init__" else r"\s*[(,)]"
             pattern = re.compile(rf"{name}(?={follows})(?<={lead}{name})(?<!def {name})(?<!class {name})")
             found += [(outline, match.end()) for outline, match in self.evaluator.index.search(name, pattern)]
         found = [(outline, end) for outline, end in found if not outline.is_import(end)]
@@ -235,8 +244,8 @@ class Callers:
         given = [] if "staticmethod" in method.decorators else [self.evaluator.some_instance(method.owner, at)]
         return _entered(call, method, arguments.after(*given), assumption)
 
-    def supplied_to(self, constructor: Function, name: str, position: int | None) -> list[Value]:
-        """What the project passes for one parameter of a constructor."""
+    def supplied_to(self, constructor: Function | Class, name: str, position: int | None) -> list[Value]:
+        """What the project passes for one parameter of a constructor, or for one field of a class that has none."""
 
         def passed() -> list[Value]:
             found = []
@@ -245,13 +254,10 @@ class Callers:
                     continue
                 for spot in self.calls_naming(outline, end):
                     site = self.site((spot,))
-                    get = (
-                        partial(arguments_at(site).get, None if position is None else position - 1, name)
-                        if site
-                        else None
-                    )
-                    given = get and self.evaluator.effort.glance(get, STEPS_PER_ARGUMENT)
-                    if given:
+                    if site is None or (isinstance(constructor, Class) and constructor not in callees(site)):
+                        continue
+                    get = partial(arguments_at(site).get, position, name)
+                    if given := self.evaluator.effort.glance(get, STEPS_PER_ARGUMENT):
                         found.append(capped(given, Cadence.CONVERSATION))
             return found
 

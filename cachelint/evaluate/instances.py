@@ -162,7 +162,11 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
         getattr(default, "shape", ""),
     )
     found.label = name
-    return found
+    is_self = arguments is None and outside is None and _is_made_of_fields(cls)
+    supplied = site.evaluator.callers.supplied_to(cls, name, names.index(name)) if is_self else []
+    if supplied:
+        found.default = join([*supplied, default])
+    return join([*(value for value in supplied if not is_none(value)), found])
 
 
 def _is_one_of_a_few(cls: Class, name: str) -> bool:
@@ -329,10 +333,13 @@ def printed(instance: Instance, site: Site) -> Value:
     return made if made and not isinstance(made, Instance) else instance
 
 
+def _is_made_of_fields(cls: Class) -> bool:
+    decorators = cls.outline.code[cls.statement.start : cls.statement.header]
+    return "dataclass" in decorators or inherits(cls, ".BaseModel", ".NamedTuple")
+
+
 def _shows_its_fields(cls: Class) -> bool:
-    code, statement = cls.outline.code, cls.statement
-    is_data = "dataclass" in code[statement.start : statement.header] or inherits(cls, ".BaseModel", ".NamedTuple")
-    return is_data and code.find("repr=False", statement.start, statement.end) < 0
+    return _is_made_of_fields(cls) and cls.outline.code.find("repr=False", cls.statement.start, cls.statement.end) < 0
 
 
 def fields_of(instance: Instance, site: Site, drops_none: bool = False) -> Record:

@@ -74,7 +74,8 @@ def _unbound(site: Site, written: str) -> Value:
         return Record({}, site.place, rest=(symbol,))
     own = _as_declared(symbol, site)
     if function and function.name == "__init__" and frame.caller is None and not isinstance(own, Instance):
-        supplied = evaluator.callers.supplied_to(function, site.node.data, _declaration(frame, site.index)[1])
+        position = _declaration(frame, site.index)[1]
+        supplied = evaluator.callers.supplied_to(function, site.node.data, position - 1 if position else None)
         if supplied:
             symbol.default = Lazy(lambda: join([*supplied, site.operand(1)] if has_default else supplied))
             return join([*(value for value in supplied if not is_none(value)), own])

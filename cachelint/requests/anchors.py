@@ -37,9 +37,11 @@ _Spellings = dict[str, str]
 # Files are first searched as they are saved, so a pattern that spans lines must pass over comments and blank lines.
 _GAP = r"(?:\s|#.*)*+"
 _NEXT_LINE = rf".*+\n{_GAP}"
+_NAMED_ROLE = r"[\w.]*(?:\.system|system_(?:message_)?role|(?<![A-Z])SYSTEM(?:_ROLE)?)\b"
 _SYSTEM_MESSAGE = {
-    "role": r"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|[\w.]*(?:\.system|(?<![A-Z])SYSTEM(?:_ROLE)?)\b)""",
-    "System": rf"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt)\w*\((?={_GAP}content=))",
+    "role": rf"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|{_NAMED_ROLE})""",
+    "System": rf"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt|Content|Turn|Msg)\w*\((?={_GAP}content=))",
+    "Message.": r"Message\.(?:system|system_message|from_system)(?=\()",
     # One that is yielded is a notice for the log.
     "Message(": rf"""Message\((?<!yield Message\()(?={_GAP}(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }

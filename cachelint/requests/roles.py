@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.frames import SYSTEM_TEST, Site
+from cachelint.evaluate.objects import options_of
+from cachelint.knowledge.names import ends_with
 from cachelint.model.values import Const, Items, Record, Tag, Text, Value, force
 from cachelint.project.searches import occurs
 from cachelint.requests.variants import tests_on
@@ -23,10 +25,15 @@ def role_of(message: Value) -> str | None:
             str(getattr(named, "name", "")).removesuffix(".value").rpartition(".")[2].lower() if named else None
         )
         role = role if role != "role" else None
+        role = "system" if named and type(named) is not Const and _is_set_for_the_system(named) else role
         role = role or ("tool" if "function_call" in (literal(message.get("type")) or "") else None)
     else:
         role = "user" if isinstance(message, Const | Text) else None
     return _ROLES.get(role, role) if role else None
+
+
+def _is_set_for_the_system(role: Value) -> bool:
+    return any(ends_with(getattr(option, "label", ""), "system-role") for option in options_of(role))
 
 
 def role_tests(within: Within) -> Iterator[tuple[Site, bool]]:

@@ -180,7 +180,7 @@ def _of_prompt(prompt: Value, site: Site) -> Record | None:
 def _content_of(prompt: Value) -> Value | None:
     """The text of a system prompt that may be a message object of the project."""
     if isinstance(prompt, Instance):
-        return prompt.lookup("content") if prompt.exact else None
+        return _as_blocks(prompt.lookup("content") or prompt) if prompt.exact else None
     return None if is_none(prompt) else prompt
 
 
@@ -314,7 +314,16 @@ def _as_message(value: Value, site: Site) -> Value:
         return value
     role = value.lookup("role") or (Const("system") if value.cls.label.startswith("System") else None)
     content = value.lookup("content")
-    return Record({"role": role, "content": content}, site.place) if role and content else value
+    return Record({"role": role, "content": _as_blocks(content)}, site.place) if role and content else value
+
+
+def _as_blocks(content: Value) -> Value:
+    """Content with the text of each object of the project's own block class in its place."""
+    content = force(content)
+    if isinstance(content, Items):
+        return Items(map_items(content.items, _as_blocks), content.kind, content.place)
+    text = content.lookup("text") if isinstance(content, Instance) and content.cls and content.exact else None
+    return text or content
 
 
 def _lists_holding(graph: Graph, start: int) -> list[int]:

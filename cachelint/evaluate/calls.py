@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cachelint.evaluate.chains import method_result, trimmed_now
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.dumps import dumped
-from cachelint.evaluate.effort import remembered
+from cachelint.evaluate.effort import MAX_DEPTH, remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import inherits, is_abstract, member
 from cachelint.evaluate.instances import attribute, instantiate, model_dumped
@@ -391,7 +391,8 @@ def enter(
         known: Frame = caller.children[memo]
         return known
     is_recursive = _running(function, caller) is not None
-    is_out_of_reach = is_recursive or (caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE)
+    is_too_deep = caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE
+    is_out_of_reach = is_recursive or (is_too_deep and not (caller.depth < MAX_DEPTH and _may_print_a_source(function)))
     frame = None if is_out_of_reach else site.evaluator.new_frame(function, site)
     if frame:
         frame.arguments, frame.assumption = arguments, assumption
@@ -399,6 +400,17 @@ def enter(
         frame.site = site.evaluator.site_of(caller.site, site.index)
         caller.children[memo] = frame
     return frame
+
+
+def _may_print_a_source(function: Function) -> bool:
+    """Whether a maker of text, or a helper beside it, reads a clock or draws a value. It is worth the last steps."""
+    if "-> str" not in function.header:
+        return False
+    scope = function.scope
+    helpers = (one for one in (*scope.functions, *scope.module.functions) if one.name in function.called_names)
+    texts = (scope.outline.text[one.statement.header : one.statement.end] for one in (function, *helpers))
+    library = scope.evaluator.library
+    return any(library.may_generate(library.slow_calls.sub("", text)) for text in texts)
 
 
 def callees(site: Site) -> list[Value]:

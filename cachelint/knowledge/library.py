@@ -67,6 +67,8 @@ class Library:
         )
         spellings = {call.rpartition(".")[2] + "(" for call in generators}
         self.may_generate = cache(lambda code: any(spelling in code for spelling in spellings))
+        slow = (call for entry in sources if entry.get("cadence") == "slow" for call in entry.get("calls", ()))
+        self.slow_calls = re.compile("|".join(re.escape(".".join(call.split(".")[-2:]) + "(") for call in slow))
         prompts = (call for entry in sources if entry["change"] == "data" for call in entry.get("calls", ()))
         self.asks = re.compile(rf"\b(?:{'|'.join(re.escape(call.rpartition('*.')[2]) for call in prompts)})\(")
         self.fan_out = frozenset(data["fan-out"])

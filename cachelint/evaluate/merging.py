@@ -89,9 +89,10 @@ def join(values: Sequence[Value], fork: Fork = ANY) -> Value:
     distinct: dict[object, Value] = {}
     for leaf in options_of(choice):
         distinct.setdefault(_sameness(leaf), leaf)
-        if len(distinct) == MAX_OPTIONS:
-            break
-    return Choice(tuple(distinct.values()), None, partial(_with_inner_guards, choice), fork.place)
+    kept = list(distinct.values())
+    if type(kept[-1]) is Text:  # a text that is built after a row of early returns is the usual way
+        del kept[MAX_OPTIONS - 1 : -1]
+    return Choice(tuple(kept[:MAX_OPTIONS]), None, partial(_with_inner_guards, choice), fork.place)
 
 
 def _with_inner_guards(choice: Choice) -> tuple[Origin, ...]:

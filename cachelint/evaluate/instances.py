@@ -136,8 +136,12 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
     names = field_names(cls)
     if name not in names:
         return None
-    has_own_constructor = isinstance(member(cls, "__init__"), Function) and not outside_bases(cls)
-    given = None if arguments is None or has_own_constructor else arguments.get(names.index(name), name)
+    constructor = member(cls, "__init__")
+    has_own_constructor = isinstance(constructor, Function) and not outside_bases(cls)
+    position: int | None = names.index(name)
+    if has_own_constructor and isinstance(constructor, Function) and f"{name}={name}" in constructor.source:
+        has_own_constructor, position = False, None  # a helper is handed the argument, and stores it
+    given = None if arguments is None or has_own_constructor else arguments.get(position, name)
     if given is not None and given is not ABSENT:
         return given
     declared = member(cls, name)

@@ -10,6 +10,7 @@ from cachelint.evaluate.constants import is_none, literal, truth
 from cachelint.evaluate.files import path_attribute
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import (
+    bases_of,
     body_of,
     field_names,
     inherits,
@@ -62,6 +63,7 @@ from cachelint.model.values import (
 from cachelint.project.searches import all_matches
 
 MAX_OVERRIDES = 3
+MAX_HOST_LINES = 200  # the objects of a longer constructor would take the steps that the prompt needs
 _EXCLUDED = re.compile(r"^\s+(\w+):[^\n]*Field\([^:]*?\bexclude=True", re.M)
 _SET = re.compile(r"\bself\.(\w+)(?::[^=\n]*)? = ")
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
@@ -279,7 +281,8 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
             return attributes_of(owner, site)
         found = member(cls, name)
         if not owner.exact and (found is MISSING or isinstance(found, Function) or _is_blank(found)):
-            found = _with_overrides(owner, cls, name, found, site)
+            hosted = _of_the_host(owner, cls, name, site) if found is MISSING else None
+            found = hosted or _with_overrides(owner, cls, name, found, site)
         else:
             found = _bound(_default(found, site), owner, cls, site)
         if found is not MISSING:
@@ -308,6 +311,17 @@ def _with_overrides(owner: Instance, cls: Class, name: str, found: Value, site: 
             receiver = site.evaluator.narrowed(owner, child, site)
             options.append(_bound(member(child, name), receiver, child, site))
     return found if not options and literal(found) == "" else join(options)
+
+
+def _of_the_host(mixin: Instance, cls: Class, name: str, site: Site) -> Value | None:
+    """An attribute that a mixin reads, and that the one class which it is mixed into sets."""
+    hosts = [] if member(cls, "__init__") is not MISSING else subclasses(cls)
+    hosts = [host for host in hosts if cls in bases_of(host)]
+    if len(hosts) != 1 or name not in _assigned_attributes(hosts[0]):
+        return None
+    constructor = member(hosts[0], "__init__")
+    is_small = isinstance(constructor, Function) and constructor.line_count <= MAX_HOST_LINES
+    return site.evaluator.narrowed(mixin, hosts[0], site).lookup(name) if is_small else None
 
 
 def _is_blank(declared: Value) -> bool:

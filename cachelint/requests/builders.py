@@ -153,13 +153,20 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
         return True
     if _name_before(site, anchor) in site.evaluator.sdks.system_adders:
         return True
-    prose = "".join(str(part.value) for part in _parts(body.fields.get("system")) if type(part) is Const)
+    prose = _longest_prose(body.fields.get("system"))
     makes_a_message = "messages" in body.fields or _WITH_A_ROLE.search(site.frame.code.snippet.text) is not None
-    return (anchor.kind == Kind.BUILDER and makes_a_message) or says(prose, "address")
+    is_a_prompt = makes_a_message or (len(prose) > A_NOTE and "system_" in _name_before(site, anchor))
+    return (anchor.kind == Kind.BUILDER and is_a_prompt) or says(prose, "address")
 
 
-def _parts(text: Value | None) -> list[Value]:
-    return [part for part, _ in Walker(Picker()).each(text, Within(), Text)]
+def _longest_prose(text: Value | None) -> str:
+    picker = Picker()
+    forms = (_parts(text, picker) for _ in picker.variants())
+    return max(("".join(str(part.value) for part in parts if type(part) is Const) for parts in forms), key=len)
+
+
+def _parts(text: Value | None, picker: Picker | None = None) -> list[Value]:
+    return [part for part, _ in Walker(picker or Picker()).each(text, Within(), Text)]
 
 
 def _of_prompt(prompt: Value, site: Site) -> Record | None:

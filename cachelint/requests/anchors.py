@@ -25,6 +25,7 @@ class Kind(IntEnum):
     EDIT = 9  # a message that is seen to be the system's is given new text
     SCHEMA = 10  # a list in a tool's schema is made of something else
     AGEING = 11  # a stub is made to stand for what a message held
+    LISTING = 12  # names are joined for a tool's description, or for the default of its parameter
 
 
 class Anchor(NamedTuple):
@@ -52,6 +53,8 @@ _SYSTEM_EDIT = {
 _SCHEMA_LIST = {
     key + quote: rf"""{key}{quote}(?=\]? ?[:=] (?:list\(|\[\*))""" for key in ("required", "enum") for quote in "\"'"
 }
+_LISTING = re.compile(r"\.join(?=\((?:self\.\w+|[\w.]*[A-Z_]{4})\))")
+_DESCRIBES = re.compile(r"""\b(?:description["']?(?::| ?=)|default=)""")
 _OF_A_TOOL = re.compile(r"input_?[Ss]chema|parameters")
 _STUB_WORDS = "cleared|removed|omitted|pruned|elided|masked|expired"
 _STUB = {quote + "[": rf"{quote}\[(?=[^{quote}\n]{{0,50}}?(?i:{_STUB_WORDS}))" for quote in "\"'"}
@@ -153,6 +156,9 @@ class AnchorFinder:
             ):
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
+        if "description" in text and "ool" in text:
+            joins = (found for found in _LISTING.finditer(text) if _describes_a_tool(outline, found.start()))
+            yield from (Anchor(Kind.LISTING, found.end()) for found in joins)
         if _TOOLS.search(text) and _UNORDERED.search(text):
             walks_a_set = any(re.search(rf"for \w+ in {name}\b", text) for name in _SET_ATTRIBUTE.findall(text))
             for found in in_code(outline, _TOOLS):
@@ -170,6 +176,15 @@ class AnchorFinder:
             yield from (
                 Anchor(Kind.BODY, found.end()) for found in _CACHE_KEY.finditer(text) if _is_live(outline, found)
             )
+
+
+def _describes_a_tool(outline: Outline, offset: int) -> bool:
+    text = outline.text
+    if not _DESCRIBES.search(text, text.rfind("\n", 0, offset), offset) or not (statement := outline.at(offset)):
+        return False
+    if statement.kind == "def" and offset < outline.header_end(statement):
+        return "tool" in outline.code[statement.start : statement.header]
+    return _OF_A_TOOL.search(text, statement.start, statement.end) is not None
 
 
 def _patterns_for(text: str, spellings: _Spellings) -> list[re.Pattern[str]]:

@@ -39,6 +39,7 @@ _WHOLE = {
     Kind.SCHEMA: (Op.DICT, Op.SET_ITEM),
     Kind.AGEING: (Op.CONST, Op.TEXT),
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
+    Kind.LISTING: (Op.CALL,),
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
 _UNMISTAKABLE = re.compile(rf"(?:{word_pattern('system-prompt')}\w*|tools)$", re.I)
@@ -55,6 +56,8 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
         return None
     definition = Definition(outline, statement)
     function = callers.function_of(definition)
+    if function and anchor.kind == Kind.LISTING:
+        return callers.spot_around(outline, anchor.end, Op.CALL)
     if function and (anchor.end < outline.header_end(statement)) != (anchor.kind == Kind.BUILDER):
         return None
     if anchor.kind == Kind.ARGUMENT and _is_passed_along(outline, anchor.end, function):
@@ -118,6 +121,9 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
     body: Value | None
     if anchor.kind == Kind.AGEING:
         return ageing_submissions(site)
+    if anchor.kind == Kind.LISTING:
+        tool = Record({"description": site.frame.value(site.index)}, site.place)
+        return [Submission(Record({"tools": Items((tool,))}), "unknown", site.place, sent=False)]
     if anchor.kind == Kind.MESSAGE:
         body = _of_message(site)
         if body and is_in_a_middleware(site):

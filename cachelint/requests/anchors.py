@@ -26,6 +26,7 @@ class Kind(IntEnum):
     SCHEMA = 10  # a list in a tool's schema is made of something else
     AGEING = 11  # a stub is made to stand for what a message held
     LISTING = 12  # names are joined for a tool's description, or for the default of its parameter
+    SECTION = 13  # an object that is named for a system prompt is given one more part
 
 
 class Anchor(NamedTuple):
@@ -50,6 +51,7 @@ _SYSTEM_EDIT = {
     quoted: rf"""== {quoted}[^\n:]*+:(?:{_NEXT_LINE}){{1,4}}?[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
     for quoted in ('"system"', "'system'")
 }
+_SECTION = {".system_prompt": r"\.system_prompt\w*\.(?:add\w*|append)(?=\()"}
 _SCHEMA_LIST = {
     key + quote: rf"""{key}{quote}(?=\]? ?[:=] (?:list\(|\[\*))""" for key in ("required", "enum") for quote in "\"'"
 }
@@ -153,6 +155,7 @@ class AnchorFinder:
                 (Kind.BUILDER, self._builder),
                 (Kind.CONSTANT, _CONSTANT),
                 (Kind.EDIT, _SYSTEM_EDIT),
+                (Kind.SECTION, _SECTION),
             ):
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))

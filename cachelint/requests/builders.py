@@ -9,7 +9,7 @@ from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names, outside_bases
 from cachelint.evaluate.merging import is_spliced, join
-from cachelint.evaluate.objects import Arguments, Function, Instance, options_of
+from cachelint.evaluate.objects import Arguments, External, Function, Instance, options_of
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.spots import Definition, Spot
 from cachelint.evaluate.writers import CONSTRUCTORS
@@ -40,6 +40,7 @@ _WHOLE = {
     Kind.AGEING: (Op.CONST, Op.TEXT),
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
     Kind.LISTING: (Op.CALL,),
+    Kind.SECTION: (Op.CALL,),
 }
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
 _UNMISTAKABLE = re.compile(rf"(?:{word_pattern('system-prompt')}\w*|tools)$", re.I)
@@ -124,6 +125,8 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
     if anchor.kind == Kind.LISTING:
         tool = Record({"description": site.frame.value(site.index)}, site.place)
         return [Submission(Record({"tools": Items((tool,))}), "unknown", site.place, sent=False)]
+    if anchor.kind == Kind.SECTION:
+        return [Submission(_of_section(site), "unknown", site.place, sent=False)]
     if anchor.kind == Kind.MESSAGE:
         body = _of_message(site)
         if body and is_in_a_middleware(site):
@@ -231,6 +234,13 @@ def _is_beside_a_history(store: Site) -> bool:
         return False
     classes = (one.cls for one in options_of(store.operand(0)) if isinstance(one, Instance) and one.cls)
     return any(name in words_for("history-field") for cls in classes for name in field_names(cls))
+
+
+def _of_section(addition: Site) -> Record:
+    arguments = arguments_at(addition)
+    section = arguments.get(None, "content", "text") or next(reversed(arguments.all_positional()), Unknown())
+    text = section.given("content", "text") if isinstance(section, External) else _content_of(section)
+    return Record({"system": text or section})
 
 
 def _of_schema(site: Site, key: str) -> Record | None:

@@ -47,9 +47,10 @@ _SYSTEM_MESSAGE = {
     # One that is yielded is a notice for the log.
     "Message(": rf"""Message\((?<!yield Message\()(?={_GAP}(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }
+_THEN_AN_EDIT = rf"""(?:{_NEXT_LINE}){{1,4}}?[\w.]+?(?:\[\w+\])?(?:\[["']content["']\]|\.content)(?= \+?= )"""
 _SYSTEM_EDIT = {
-    quoted: rf"""== {quoted}[^\n:]*+:(?:{_NEXT_LINE}){{1,4}}?[\w.]+(?:\[\w+\])?\[["']content["']\](?= \+?= )"""
-    for quoted in ('"system"', "'system'")
+    test: re.escape(test) + r"(?:[^\n:]*+:|\), None\))" + _THEN_AN_EDIT
+    for test in ('== "system"', "== 'system'", "Role.SYSTEM", ", SystemMessage)")
 }
 _SECTION = {".system_prompt": r"\.system_prompt\w*\.(?:add\w*|append)(?=\()"}
 _SCHEMA_LIST = {

@@ -35,7 +35,7 @@ _WHOLE = {
     Kind.MESSAGE: (Op.DICT, Op.CALL),
     Kind.BODY: (Op.DICT, Op.SET_ITEM),
     Kind.ENTRY: (Op.DICT,),
-    Kind.EDIT: (Op.SET_ITEM,),
+    Kind.EDIT: (Op.SET_ITEM, Op.SET_ATTR),
     Kind.SCHEMA: (Op.DICT, Op.SET_ITEM),
     Kind.AGEING: (Op.CONST, Op.TEXT),
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
@@ -251,13 +251,13 @@ def _of_schema(site: Site, key: str) -> Record | None:
 
 def _of_edit(store: Site) -> Record | None:
     """The new text, ahead of the list that the message is taken from."""
-    if store.node.data[0]:  # it only writes an edited message back
+    if store.node.data[store.node.op == Op.SET_ATTR]:  # it only writes an edited message back
         return None
     message = store.operand_site(0)
     loop = store.frame.at(message.node.scope) if message.node.scope != NO_NODE else None
     holder = message if message.node.op == Op.INDEX else loop if loop and loop.node.args[0] != NO_NODE else None
     turns = Items(tuple(filter(is_spliced, items_of(holder.operand(0), holder) if holder else ())))
-    return Record({"system": store.operand(2), "messages": turns, "tools": Items(())})
+    return Record({"system": store.operand(-1), "messages": turns, "tools": Items(())})
 
 
 def _of_message(site: Site) -> Record | None:

@@ -33,7 +33,7 @@ from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.retrieval import found_with
 from cachelint.evaluate.scopes import PROJECT_ROOT, imported
 from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
-from cachelint.evaluate.strings import substituted
+from cachelint.evaluate.strings import joined, substituted
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.window_sizes import LARGE_CAP, distance_from_end
 from cachelint.knowledge.library import Entry
@@ -356,6 +356,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "dollar-template": _with_first(lambda first, *_: Template(first, False)),
     "jinja-template": _with_first(lambda first, *_: Template(first, True)),
     "reduce": _reduce,
+    "concatenate": lambda arguments, site: joined(Const(""), Items(arguments.all_positional()), site, site),
     "head": _head,
     "same-time": lambda arguments, site: derived(site, *arguments.values()),
     "same-day": lambda arguments, site: slowed(derived(site, *arguments.values())),

@@ -160,7 +160,7 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
         return True
     if _GIVEN_A_PROMPT.match(site.frame.code.outline.code, anchor.end):
         return True
-    if _name_before(site, anchor) in site.evaluator.sdks.system_adders:
+    if _name_before(site, anchor) in site.evaluator.sdks.system_adders or is_in_a_middleware(site):
         return True
     prose = _longest_prose(body.fields.get("system"))
     makes_a_message = "messages" in body.fields or _WITH_A_ROLE.search(site.frame.code.snippet.text) is not None

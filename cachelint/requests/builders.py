@@ -24,6 +24,7 @@ from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
 from cachelint.requests.measuring import is_only_measured
 from cachelint.requests.schedules import called_name
 from cachelint.requests.sends import conversation
+from cachelint.requests.turn_prompts import is_made_for_each_turn
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
 from cachelint.syntax.graph import NO_NODE, RESULT, Graph, Op
@@ -281,7 +282,8 @@ def _of_message(site: Site) -> Record | None:
         for whole in options_of(value):
             if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
                 return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})
-    return Record({"messages": Items((message,))})
+    alone = Items((message,))
+    return Record({"messages": conversation(alone, site) if is_made_for_each_turn(site) else alone})
 
 
 def _is_an_event(message: Site) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.tools import tool_bodies
@@ -19,6 +19,15 @@ _WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']
 _SAVES = re.compile(r"\s*(?:await )?(?:\w+\.)*_?(?:write|append|save)_\w+\(")
 _MOVES_A_COPY_TO = r"(?:(?:os\.replace|os\.rename|shutil\.move)\([^,\n]+, |te?mp\w*\.(?:replace|rename)\()"
 _IF_MISSING = re.compile(r"if not [^\n]*exists\([^\n]*:\n[^\n]*\Z")
+_WRITES_TO = (
+    r"""\b{0}(?:\([^()]*\))?\)?(?:\.write_\w+\(|(?:\.open\(|, )(?:mode=)?["'][wa]\W)"""
+    r"|(?:write|append_|save)\w*\((?:self\.)?{0}, "
+)
+_NAMES_A_PATH = re.compile(
+    r"""(?:(?:self\.|\n(?=[A-Z_]))(\w+)(?:: \w+)? = |def (\w+)\([^\n]*\n(?:\s+"[^\n]*\n)?\s+return )[^\n]*\Z"""
+)
+_END_OF_A_PATH = re.compile(r"(?:\([^()\n]*\))?\)?[ \t]*[#\n]")
+_KEPT = re.compile(r"[ \t]+(\w+) = ")
 _LAST_NAME = re.compile(r"(\.?\w+)\W*$")
 _HELPER = re.compile(r"(?:self\.)?(\w+\(\))")
 
@@ -36,6 +45,7 @@ def write_of(file_name: str, spelling: str, read: Site) -> Place | None:
         _write_beside(file_name, spelling, read)
         or _write_by_a_tool(file_name, read)
         or next(_writes_by_name(file_name, read), None)
+        or _write_under_another_name(file_name, read)
     )
 
 
@@ -86,7 +96,7 @@ def _tools_that_write(index: Index) -> list[tuple[str, Place]]:
 
 def _writes_by_name(file_name: str, read: Site) -> Iterator[Place]:
     """The lines, in any module, that name a file of notes as they write it."""
-    if not (file_name[1:].lower().endswith(_PROSE) and mentions(file_name, "notes")):
+    if not _holds_notes(file_name):
         return
     index, named = read.evaluator.index, re.compile(rf"""{re.escape(file_name)}["']""")
     for outline in map(index.outline, index.files_matching(posixpath.splitext(file_name)[0], named)):
@@ -95,6 +105,45 @@ def _writes_by_name(file_name: str, read: Site) -> Iterator[Place]:
             line = text[text.rfind("\n", 0, found.start()) + 1 : text.find("\n", found.end())]
             if (_WRITES.search(line) or _SAVES.match(line)) and _may_run_again(outline, found.start()):
                 yield outline.place(*found.span())
+
+
+def _holds_notes(file_name: str) -> bool:
+    return file_name[1:].lower().endswith(_PROSE) and mentions(file_name, "notes")
+
+
+def _write_under_another_name(file_name: str, read: Site) -> Place | None:
+    """A write of a file of notes in the same module, through a constant, an attribute, a helper or a variable."""
+    outline = read.frame.code.lines
+    if not (_holds_notes(file_name) and isinstance(outline, Outline)):
+        return None
+    for found in _names_of(file_name, outline.text).finditer(outline.text):
+        if (write := _write_to(outline, found)) and _may_run_again(outline, write.start()):
+            return outline.place(*found.span())
+    return None
+
+
+@cache
+def _names_of(file_name: str, text: str) -> re.Pattern[str]:
+    path = re.compile(rf"""{re.escape(file_name)}["']""")
+    for _ in range(2):  # a constant holds the file's name, and an attribute its path
+        ends = (text[max(found.start() - 300, 0) : found.start()] for found in path.finditer(text) if _ends(found))
+        names = {named[1] or named[2] for ahead in ends if (named := _NAMES_A_PATH.search(ahead))}
+        path = re.compile("|".join([path.pattern, *(rf"\b{name}\b" for name in sorted(names))]))
+    return path
+
+
+def _ends(found: re.Match[str]) -> bool:
+    return _END_OF_A_PATH.match(found.string, found.end()) is not None
+
+
+def _write_to(outline: Outline, found: re.Match[str]) -> re.Match[str] | None:
+    """A write of a path in the line that names it or, if that line puts it in a variable, later in the function."""
+    text = outline.text
+    start = text.rfind("\n", 0, found.start()) + 1
+    kept, home = _KEPT.match(text, start, found.start()), outline.at(found.start())
+    if kept and home and _ends(found):
+        return re.compile(_WRITES_TO.format(kept[1])).search(text, found.end(), home.end)
+    return re.compile(_WRITES_TO.format(re.escape(found[0]))).search(text, start, text.find("\n", found.end()))
 
 
 def _may_run_again(outline: Outline, write: int) -> bool:

@@ -54,6 +54,8 @@ def path_attribute(path: FilePath, name: str, site: Site) -> Value:
         return parent_of(path, site)
     if name == "parents":
         return Items(tuple(parent_of(path, site, levels) for levels in range(1, 7)))
+    if name == "read_text" and site.node.op == Op.ATTR:  # handed to a thread, whose call passes its origins on
+        return derived(site, read(path, site, spelled(site.operand_site(0), site.text.rpartition(".")[0])))
     known = literal(path.text)
     if known is not None and name in ("name", "stem", "suffix"):
         base = posixpath.basename(known)

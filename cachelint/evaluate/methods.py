@@ -76,6 +76,9 @@ def call_method(owner: Value, name: str, arguments: Arguments, site: Site) -> Va
         return _of_template(owner, name, arguments, site)
     if isinstance(owner, FilePath):
         return path_method(owner, name, arguments, site)
+    is_a_read = name == "read_text" and type(owner) in (Unknown, Opaque, External) and not arguments.positional
+    if is_a_read and mentions(site.operand_site(0).text, "notes"):
+        return path_method(FilePath(owner, lambda: origins_of(owner), site), name, arguments, site)
     if found := environment_method(owner, name, arguments, site):
         return found
     if type(owner) in (Unknown, Opaque, Test) or (isinstance(owner, External) and _is_data(owner, name)):

@@ -356,6 +356,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "dollar-template": _with_first(lambda first, *_: Template(first, False)),
     "jinja-template": _with_first(lambda first, *_: Template(first, True)),
     "reduce": _reduce,
+    "output-of-words": lambda arguments, site: _output(Arguments([Items(arguments.all_positional())]), site),
     "concatenate": lambda arguments, site: joined(Const(""), Items(arguments.all_positional()), site, site),
     "head": _head,
     "same-time": lambda arguments, site: derived(site, *arguments.values()),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import reduce
 
 from cachelint.evaluate.ambient import context_value
 from cachelint.evaluate.builtins import argument_site, call_builtin
@@ -173,7 +174,7 @@ def _default_dict(arguments: Arguments, site: Site) -> Value:
         return Record({}, site.place, rest=(Items((Unknown(), Items((), "set", site.place)), "tuple"),))
     made = site.evaluator.call(factory, Arguments(), site) if factory and "maxlen" in site.text else None
     if not (isinstance(made, Items) and made.items and isinstance(cap := made.items[0], Group)):
-        return Record({}, site.place)
+        return _dict(arguments.without(1), site)
     held = Group((Unknown(label=site.label, place=site.place),), cap.count, cap.origins, cap.step, cap.limit)
     return Record({}, site.place, rest=(Items((Unknown(), Items((held,))), "tuple"),))
 
@@ -356,6 +357,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "dollar-template": _with_first(lambda first, *_: Template(first, False)),
     "jinja-template": _with_first(lambda first, *_: Template(first, True)),
     "reduce": _reduce,
+    "first-mapping": lambda arguments, _: reduce(merged, reversed(arguments.all_positional()), Record({})),
     "output-of-words": lambda arguments, site: _output(Arguments([Items(arguments.all_positional())]), site),
     "concatenate": lambda arguments, site: joined(Const(""), Items(arguments.all_positional()), site, site),
     "head": _head,

@@ -289,7 +289,9 @@ def _widen_record(before: Record, after: Record, growth: Growth) -> Record:
 
     widened = join_records(before, after, field, _widen_run(before.rest, after.rest, growth))
     if any(key not in before.fields and value is not ABSENT for key, value in after.fields.items()):
-        widened.origins += tuple(origin for origin in growth.origins if origin.change != Change.STATE)
+        # An unknown mapping may have had the key, which then stands where it did.
+        origins = without_order(growth.origins) if before.rest else growth.origins
+        widened.origins += tuple(origin for origin in origins if origin.change != Change.STATE)
     return widened
 
 

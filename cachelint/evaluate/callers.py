@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
 
-from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, fits, is_spelled_as_a_send, unwrapped
+from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, is_spelled_as_a_send, unwrapped
 from cachelint.evaluate.closures import aged_closure
 from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
@@ -17,6 +17,7 @@ from cachelint.evaluate.methods import BUILT_IN_NAMES
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
 from cachelint.evaluate.origins import capped
 from cachelint.evaluate.running_loops import running_pass
+from cachelint.evaluate.signatures import fits
 from cachelint.evaluate.spots import Definition, Route, Spot
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Lazy, Origin, Unknown, Value

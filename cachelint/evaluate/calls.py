@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
@@ -10,13 +10,14 @@ from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import MAX_DEPTH, remembered
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.hierarchy import inherits, is_abstract, member
-from cachelint.evaluate.instances import attribute, instantiate, model_dumped
+from cachelint.evaluate.hierarchy import inherits, member
+from cachelint.evaluate.instances import attribute, instantiate
 from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
 from cachelint.evaluate.mappings import merged
 from cachelint.evaluate.memos import as_remembered
 from cachelint.evaluate.merging import each_option, is_spliced, is_string, join
 from cachelint.evaluate.methods import BUILT_IN_NAMES, call_method
+from cachelint.evaluate.object_data import model_dumped
 from cachelint.evaluate.objects import (
     MISSING,
     Arguments,
@@ -36,14 +37,13 @@ from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.retrieval import asks_a_store, found_with
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
+from cachelint.evaluate.signatures import fits, handed_back, used_arguments
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
-from cachelint.evaluate.writers import find_write
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Items, Lazy, Record, Text, Unknown, Value, force
-from cachelint.project.outline import end_of_block
 from cachelint.syntax.graph import RESULT, Op
 
 ON_ROUTE = "route"
@@ -52,10 +52,6 @@ MAX_NAMESAKES = 2
 MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
-_BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
-_PRINTS_NOTHING = re.compile(r'\A\s*"""(?s:.*?)"""|\n *(?:el)?if [^\n:]*:(?=\n)')  # a docstring, or a test
-_NESTED = re.compile(r"\n([ \t]+)(?:async )?def ")
-_RETURNED = re.compile(r"\breturn\b([^\n]*)")
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
@@ -179,36 +175,6 @@ def method_on(receiver: Value, name: str, site: Site) -> Value:
     return join(methods) if methods else found
 
 
-def fits(method: Function, arguments: Arguments) -> bool:
-    """Whether a method's signature takes these arguments."""
-    header = method.header
-    if "**" not in header and not all(re.search(rf"[(,\s]{name}\b", header) for name in arguments.named):
-        return False
-    given = len(arguments.positional) + len(arguments.named)
-    if not (arguments.starred or arguments.spread) and given < _least_arguments(header):
-        return False
-    return "*" in header or given <= header.count(",") + ("self" not in header)
-
-
-@cache
-def _least_arguments(header: str) -> int:
-    """How many parameters have no default, but for the receiver."""
-    names = (one.partition(":")[0].strip(" \t\n#") for one in _parameters_in(header) if "=" not in one)
-    return sum(name.isidentifier() and name not in ("self", "cls") for name in names)
-
-
-def _names_in(header: str) -> list[str]:
-    names = (one.partition(":")[0].partition("=")[0].strip(" \t\n#") for one in _parameters_in(header))
-    return [name for name in names if name != "/"]
-
-
-def _parameters_in(header: str) -> list[str]:
-    parameters = header[header.find("(") + 1 : header.rfind(")")]
-    while (flat := _BRACKETED.sub("", parameters)) != parameters:
-        parameters = flat
-    return parameters.split(",")
-
-
 def call(callee: Value, arguments: Arguments, site: Site, key: object = None, assumption: str | None = None) -> Value:
     if isinstance(callee, Function):
         return _invoke(callee, arguments, site, key, assumption)
@@ -271,7 +237,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     if is_long and site.node.op == Op.CALL and site.node.data[2] == "test":
         return Unknown(label=site.label, place=site.place)
     if evaluator.sends_itself(function):
-        return _handed_back(function, arguments) or reply(site)
+        return handed_back(function, arguments) or reply(site)
     if running := _running(function, site.frame):
         if running.depth == 0:
             return reply(site)  # it is on the way to the send
@@ -298,43 +264,13 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     return _as_decorated(result, function, frame) if function.decorators else result
 
 
-def _handed_back(function: Function, arguments: Arguments) -> Value | None:
-    """The argument that a function always returns, as it was given."""
-    name = _only_returned(function.source)
-    names = _names_in(function.header) if name else []
-    return arguments.get(names.index(name), name) if name in names else None
-
-
-@cache
-def _only_returned(code: str) -> str:
-    """The one name that a function returns, if it never assigns to that name or edits it."""
-    body = code.partition(":\n")[2]
-    while nested := _NESTED.search(body):
-        body = body[: nested.start()] + body[end_of_block(body, nested.end(), len(nested[1])) :]
-    returned = {found.strip(" #") for found in _RETURNED.findall(body)}
-    name = returned.pop() if len(returned) == 1 else ""
-    return name if name.isidentifier() and find_write(code, " " + name, code.find(":\n"), len(code)) is None else ""
-
-
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
     """Most functions only log a time, a count or an id. One that is named for a text may print it."""
-    result = Unknown(lambda: guessed(site, _used(function, arguments))(), site.label, site.place, lost=True)
+    result = Unknown(lambda: guessed(site, used_arguments(function, arguments))(), site.label, site.place, lost=True)
     is_no_builder = opens_with(function.name, "handling") or mentions(function.name, "compaction")
     if mentions(function.name, "text-maker") and not is_no_builder:
         return result
     return rewritten(result, lambda origin: None if origin.change in VOLATILE else origin)
-
-
-def _used(function: Function, arguments: Arguments) -> list[Value]:
-    """The arguments but for those whose parameters the function's body only tests, or never names."""
-    header = function.header
-    if not header or "*" in header or "locals()" in function.source or is_abstract(function):
-        return arguments.values()
-    outline, statement = function.scope.outline, function.statement
-    body = _PRINTS_NOTHING.sub("", outline.text[statement.header + len(header) : statement.end])
-    given = {**dict(zip(_names_in(header), arguments.positional, strict=False)), **arguments.named}
-    unused = [value for name, value in given.items() if name not in body and name not in ("self", "cls")]
-    return [value for value in arguments.values() if value not in unused]
 
 
 def _as_decorated(result: Value, function: Function, frame: Frame) -> Value:

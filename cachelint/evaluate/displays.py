@@ -2,11 +2,11 @@
 
 from functools import reduce
 
-from cachelint.evaluate.edits import rewriting
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import from_pairs, key_of, merged
 from cachelint.evaluate.merging import each_option, is_string, parts_of
 from cachelint.evaluate.objects import MISSING
+from cachelint.evaluate.rewrites import rewriting
 from cachelint.evaluate.sequences import concatenate, item_at, items_of, leaves, set_of, sliced
 from cachelint.evaluate.strings import embedded, shown, text_from
 from cachelint.model.places import Place

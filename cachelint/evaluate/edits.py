@@ -13,6 +13,7 @@ from cachelint.evaluate.mappings import TEXT_KEYS, PresentKey, field, key_of, me
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Instance, Opaque, Super
 from cachelint.evaluate.races import as_tasks_finish
+from cachelint.evaluate.rewrites import as_rewritten, loses_a_block, rewriting
 from cachelint.evaluate.sequences import (
     Position,
     adopt,
@@ -30,7 +31,6 @@ from cachelint.evaluate.special_methods import with_attribute_set, with_item_set
 from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS, distance_from_end
 from cachelint.evaluate.windows import rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
-from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
     ABSENT,
@@ -40,9 +40,7 @@ from cachelint.model.values import (
     Group,
     Items,
     Lazy,
-    Origin,
     Record,
-    Text,
     Unknown,
     Value,
     force,
@@ -50,9 +48,6 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
-_REMOVALS = ("pop", "remove", "clear", "$delete")
-_ABRIDGES = re.compile(r"[\w.]*(?:trunc|shorten|trim|clip|abridge)|[A-Z_]+\.format\(")
-_DROPS_IMAGES = re.compile(r"""!= ["'](?:input_)?image|["']image["'] not in""")
 
 
 def set_attribute(site: Site) -> Value:
@@ -79,7 +74,7 @@ def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _with_attribute(option, name, value, site))
     if isinstance(owner, Record):
-        origins = rewriting(site, name, site.node.args[1], NO_NODE) or _loses_a_block(site, name)
+        origins = rewriting(site, name, site.node.args[1], NO_NODE) or loses_a_block(site, name)
         return with_field(owner, Const(name), value, site, origins)
     if type(owner) not in (Unknown, Opaque, External, Class) or _is_only_an_effect(site):
         return owner
@@ -124,7 +119,7 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
                 else owner
             )
         origins = (
-            _loses_a_block(site, key_of(key)) if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
+            loses_a_block(site, key_of(key)) if in_place else rewriting(site, key_of(key), site.node.args[2], guard)
         )
         if key_of(key) is None and isinstance(owner, Record) and _replaces_a_value(owner, site):
             key = PresentKey(label=site.label, place=site.place)
@@ -170,51 +165,6 @@ def _for_option(value: Value, owner: Choice, option: Value) -> Value:
 def _is_unchanged(site: Site) -> bool:
     edit = site.operand_site(2)
     return edit.node.op in (Op.EFFECT, Op.MUTATE, Op.ADOPT) and site.operand(2) is edit.operand(0)
-
-
-def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Origin, ...]:
-    """A cause if this store cuts or replaces the text of a message that has grown old."""
-    text = site.frame.at(value)
-    is_a_new_block = site.node.op == Op.DICT and NO_NODE not in site.node.args and text.node.op == Op.CARRIED
-    if key not in TEXT_KEYS or is_a_new_block or not _is_abridged(text):
-        return ()
-    origin = rewrite_origin(site, guard)
-    return (origin,) if origin else ()
-
-
-def as_rewritten(text: Value, origins: tuple[Origin, ...]) -> Value:
-    """An object is sent as a new dict, so the cause of a rewrite goes with its text."""
-    return Text((Group((force(text),), origins=origins),)) if origins else text
-
-
-def changed_fields(call: Site, changes: Record) -> Record:
-    """The fields that `replace(message, content=...)` or `model_copy(update={...})` sets."""
-    origins = tuple(origin for origin in changes.origins if origin.change == Change.REWRITE)
-    keywords, guard = call.node.data[:2] if call.node.op == Op.CALL else ((), NO_NODE)
-    for keyword, node in zip(keywords, call.node.args[1:], strict=False):
-        origins += rewriting(call, keyword, node, guard)
-    texts = {key: as_rewritten(changes.fields[key], origins) for key in TEXT_KEYS if key in changes.fields}
-    return Record({**changes.fields, **texts})
-
-
-def _loses_a_block(store: Site, key: str | None) -> tuple[Origin, ...]:
-    """A cause if the store writes back the blocks of an old message, less one that the provider has read."""
-    edit = store.operand_site(-1)
-    if key not in TEXT_KEYS or edit.node.op != Op.MUTATE or edit.node.data[0] not in _REMOVALS:
-        return ()
-    around = edit.frame.at(edit.node.scope).text if edit.node.scope != NO_NODE else edit.frame.code.snippet.text
-    origin = None if mentions(around, "unread-block") else rewrite_origin(edit, edit.node.data[3])
-    return (origin,) if origin else ()
-
-
-def _is_abridged(value: Site) -> bool:
-    is_from_outside = value.node.op == Op.CARRIED and value.node.args[2] == NO_NODE
-    if value.node.op in (Op.BINARY, Op.HOLE) or is_from_outside:
-        return _is_abridged(value.operand_site(0))
-    if value.node.op == Op.COLLECT:
-        return _DROPS_IMAGES.search(value.text) is not None
-    is_call = value.node.op == Op.CALL and _ABRIDGES.match(value.text)
-    return bool(is_call) or value.node.op in (Op.SLICE, Op.TEXT, Op.CONST, Op.FREE)
 
 
 def mutate(site: Site) -> Value:

@@ -22,6 +22,7 @@ from cachelint.evaluate.frames import Code, Frame, Site, code_of
 from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.latches import Latch
 from cachelint.evaluate.memos import made_once
+from cachelint.evaluate.object_data import printed
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Function, Instance, options_of
 from cachelint.evaluate.origins import derived, origins_of
 from cachelint.evaluate.scopes import Scope, imported
@@ -234,7 +235,7 @@ class Evaluator:
     arguments = staticmethod(calls.arguments_from)
     enter = staticmethod(calls.enter)
     targets = staticmethod(calls.targets)
-    printed = staticmethod(instances.printed)
+    printed = staticmethod(printed)
 
     def is_send(self, name: str) -> bool:
         return self.sdks.send_named(name) is not None

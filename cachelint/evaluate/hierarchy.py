@@ -127,3 +127,12 @@ def is_protocol(cls: Class) -> bool:
 
 def are_related(one: Class, other: Class) -> bool:
     return one in lineage(other) or other in lineage(one)
+
+
+def is_made_of_fields(cls: Class) -> bool:
+    decorators = cls.outline.code[cls.statement.start : cls.statement.header]
+    return "dataclass" in decorators or inherits(cls, ".BaseModel", ".NamedTuple")
+
+
+def shows_its_fields(cls: Class) -> bool:
+    return is_made_of_fields(cls) and cls.outline.code.find("repr=False", cls.statement.start, cls.statement.end) < 0

@@ -1,12 +1,11 @@
 """Makes objects, and reads their attributes."""
 
 import re
-from functools import partial
 from itertools import takewhile
 
 from cachelint.evaluate.ambient import ambient_attribute
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, slowed, stopped
-from cachelint.evaluate.constants import is_none, literal, truth
+from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.files import path_attribute
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import (
@@ -15,10 +14,12 @@ from cachelint.evaluate.hierarchy import (
     field_names,
     inherits,
     is_abstract,
+    is_made_of_fields,
     lineage,
     member,
     methods_of,
     outside_bases,
+    shows_its_fields,
     subclasses,
 )
 from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
@@ -40,14 +41,12 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import capped, derived, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
-from cachelint.evaluate.sequences import items_of, leaves, map_items
-from cachelint.evaluate.strings import text_of
+from cachelint.evaluate.sequences import items_of, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import (
     ABSENT,
-    FALSE,
     Choice,
     Const,
     Count,
@@ -58,14 +57,11 @@ from cachelint.model.values import (
     Tag,
     Unknown,
     Value,
-    force,
 )
-from cachelint.project.searches import all_matches
+lazy from cachelint.evaluate.object_data import attributes_of
 
 MAX_OVERRIDES = 3
 MAX_HOST_LINES = 200  # the objects of a longer constructor would take the steps that the prompt needs
-_EXCLUDED = re.compile(r"^\s+(\w+):[^\n]*Field\([^:]*?\bexclude=True", re.M)
-_SET = re.compile(r"\bself\.(\w+)(?::[^=\n]*)? = ")
 _FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
 
 
@@ -154,7 +150,7 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
     is_blank_setting = _is_blank(default) and inherits(cls, *site.evaluator.library.settings_classes)
     if is_blank_setting or (literal(alias) or "").isupper():
         return Opaque((), site, default)  # an environment variable may set it
-    if arguments is None and _is_blank(default) and not _shows_its_fields(cls) and not outside_bases(cls):
+    if arguments is None and _is_blank(default) and not shows_its_fields(cls) and not outside_bases(cls):
         return None  # no field, but an attribute for subclasses to fill in
     if has_own_constructor or (arguments is not None and not arguments.may_hold_more):
         return default
@@ -168,7 +164,7 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
         getattr(default, "shape", ""),
     )
     found.label = name
-    is_self = arguments is None and outside is None and _is_made_of_fields(cls)
+    is_self = arguments is None and outside is None and is_made_of_fields(cls)
     supplied = site.evaluator.callers.supplied_to(cls, name, names.index(name)) if is_self else []
     if supplied:
         found.default = join([*supplied, default])
@@ -340,72 +336,3 @@ def _bound(found: Value, receiver: Value, cls: Class, site: Site) -> Value:
         return found
     method = Bound(found, Arguments([cls if "classmethod" in found.decorators else receiver]))
     return site.evaluator.call(method, Arguments(), site) if "property" in found.decorators else method
-
-
-def printed(instance: Instance, site: Site) -> Value:
-    """What `str` gives of an object of the project. A dataclass or a model shows its fields."""
-    call_method = site.evaluator.call_method
-    made = call_method(instance, "__str__", site) or call_method(instance, "__repr__", site)
-    if made is None and instance.exact and instance.cls and _shows_its_fields(instance.cls):
-        return derived(site, instance, Lazy(lambda: text_of(fields_of(instance, site), site)))
-    return made if made and not isinstance(made, Instance) else instance
-
-
-def _is_made_of_fields(cls: Class) -> bool:
-    decorators = cls.outline.code[cls.statement.start : cls.statement.header]
-    return "dataclass" in decorators or inherits(cls, ".BaseModel", ".NamedTuple")
-
-
-def _shows_its_fields(cls: Class) -> bool:
-    return _is_made_of_fields(cls) and cls.outline.code.find("repr=False", cls.statement.start, cls.statement.end) < 0
-
-
-def fields_of(instance: Instance, site: Site, drops_none: bool = False) -> Record:
-    """The dict that `asdict` or `model_dump` gives."""
-    names = field_names(instance.cls) if instance.cls else []
-
-    def read(name: str) -> Value:
-        return Lazy(lambda: _as_data(attribute(instance, name, site), site, drops_none))
-
-    kept = (name for name in names if not (drops_none and is_none(force(attribute(instance, name, site)))))
-    return Record({name: read(name) for name in kept}, site.place)
-
-
-def attributes_of(instance: Instance, site: Site) -> Record:
-    """What `vars` gives: the fields, and what the constructors set. Other code may have set more."""
-    assert instance.cls is not None
-    constructors = (method.source for method in methods_of(instance.cls) if method.name in CONSTRUCTORS)
-    own = {name: Lazy(partial(attribute, instance, name, site)) for name in _SET.findall("".join(constructors))}
-    return Record({**fields_of(instance, site).fields, **own}, site.place, rest=(Unknown(),) if own else ())
-
-
-def model_dumped(instance: Instance, arguments: Arguments, site: Site) -> Record:
-    """What a model's own `model_dump` gives: its computed fields too, and none that is excluded."""
-    assert instance.cls is not None
-    whole = fields_of(instance, site, truth(arguments.get(None, "exclude_none") or FALSE) is True)
-    computed = (method.name for method in methods_of(instance.cls) if "computed_field" in method.decorators)
-    fields = {**whole.fields, **{name: Lazy(partial(attribute, instance, name, site)) for name in computed}}
-    included, excluded = (_names_in(arguments.get(None, option)) for option in ("include", "exclude"))
-    for cls in lineage(instance.cls):
-        excluded += all_matches(_EXCLUDED, cls.outline.code[cls.statement.start : cls.statement.end])
-    if "exclude_unset" in arguments.named or "exclude_defaults" in arguments.named:
-        excluded += [name for name in fields if "default_factory" in getattr(member(instance.cls, name), "label", "")]
-    return Record(
-        {name: fields[name] for name in fields if name not in excluded and name in (included or fields)}, site.place
-    )
-
-
-def _names_in(listed: Value | None) -> list[str]:
-    return [name for item in listed.items if (name := literal(force(item)))] if isinstance(listed, Items) else []
-
-
-def _as_data(value: Value, site: Site, drops_none: bool) -> Value:
-    """The models inside a model are dumped with it."""
-    if isinstance(value, Choice):
-        return each_option(value, lambda option: _as_data(force(option), site, drops_none))
-    if isinstance(value, Items) and any(isinstance(force(leaf), Instance | Choice) for leaf in leaves(value.items)):
-        dumped = map_items(value.items, lambda item: _as_data(force(item), site, drops_none))
-        return Items(dumped, value.kind, value.place)
-    if isinstance(value, Instance) and value.exact and value.cls is not None and _shows_its_fields(value.cls):
-        return fields_of(value, site, drops_none)
-    return value

@@ -10,13 +10,12 @@ from cachelint.evaluate.clocks import formatted, slowed
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
 from cachelint.evaluate.copies import copied
 from cachelint.evaluate.dumps import dumped
-from cachelint.evaluate.edits import changed_fields
 from cachelint.evaluate.file_writes import spelled
 from cachelint.evaluate.files import joined_path, parent_of, parsed, read
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.instances import attributes_of, fields_of
 from cachelint.evaluate.mappings import as_mapping, from_pairs, merged
 from cachelint.evaluate.merging import each_option, is_spliced
+from cachelint.evaluate.object_data import attributes_of, fields_of
 from cachelint.evaluate.objects import (
     Arguments,
     Bound,
@@ -32,6 +31,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import derived, guessed, origins_of
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.retrieval import found_with
+from cachelint.evaluate.rewrites import changed_fields
 from cachelint.evaluate.scopes import PROJECT_ROOT, imported
 from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
 from cachelint.evaluate.strings import joined, substituted

@@ -1,7 +1,6 @@
 """Weak anchors: places that make a system prompt or a tool list, whether or not its send can be reached."""
 
 import re
-from functools import partial
 
 from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.calls import arguments_at
@@ -10,28 +9,21 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names, outside_bases
 from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import Arguments, External, Function, Instance, options_of
-from cachelint.evaluate.sequences import items_of, leaves, map_items
+from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.spots import Definition, Spot
-from cachelint.evaluate.writers import CONSTRUCTORS
-from cachelint.knowledge.names import mentions, opens_with, says, word_pattern, words_for
-from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
+from cachelint.knowledge.names import opens_with, says, word_pattern, words_for
+from cachelint.model.values import Const, Items, Record, Unknown, Value
 from cachelint.project.outline import Outline
-from cachelint.project.searches import occurs
 from cachelint.requests.ageing import ageing_submissions, may_age_messages
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
 from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
-from cachelint.requests.measuring import is_only_measured
 from cachelint.requests.schedules import called_name
 from cachelint.requests.sends import conversation
-from cachelint.requests.turn_prompts import is_made_for_each_turn
+from cachelint.requests.system_messages import A_NOTE, as_blocks, body_around, text_parts
 from cachelint.requests.variants import Picker
-from cachelint.requests.walking import Walker, Within
-from cachelint.syntax.graph import NO_NODE, RESULT, Graph, Op
+from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
-MAX_FORMS = 40
-A_NOTE = 300  # characters
-STEPS_FOR_THE_LIST = 2500
 _WHOLE = {
     Kind.MESSAGE: (Op.DICT, Op.CALL),
     Kind.BODY: (Op.DICT, Op.SET_ITEM),
@@ -43,10 +35,8 @@ _WHOLE = {
     Kind.LISTING: (Op.CALL,),
     Kind.SECTION: (Op.CALL,),
 }
-_CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
 _UNMISTAKABLE = re.compile(rf"(?:{word_pattern('system-prompt')}\w*|tools)$", re.I)
 _GIVEN_A_PROMPT = re.compile(rf"=\s*(?:self\.)?{word_pattern('system-prompt')}\s*[,)]")
-_CUTS_IN_PLACE = re.compile(r"\.clear\(\)|:[^\[\]\n]*\] = ")
 _WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
 _PLAIN_VALUE = re.compile(rf"\s*=\s*(?:None|~+|(?:self\.)?\w*{word_pattern('instructions')})\s*[,)\n]")
 
@@ -129,7 +119,7 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
     if anchor.kind == Kind.SECTION:
         return [Submission(_of_section(site), "unknown", site.place, sent=False)]
     if anchor.kind == Kind.MESSAGE:
-        body = _of_message(site)
+        body = body_around(site)
         if body and is_in_a_middleware(site):
             body = Record(with_graph_state({"messages": conversation(body.get("messages"), site)}, site))
     elif anchor.kind == Kind.BODY:
@@ -171,12 +161,8 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
 
 def _longest_prose(text: Value | None) -> str:
     picker = Picker()
-    forms = (_parts(text, picker) for _ in picker.variants())
+    forms = (text_parts(text, picker) for _ in picker.variants())
     return max(("".join(str(part.value) for part in parts if type(part) is Const) for parts in forms), key=len)
-
-
-def _parts(text: Value | None, picker: Picker | None = None) -> list[Value]:
-    return [part for part, _ in Walker(picker or Picker()).each(text, Within(), Text)]
 
 
 def _of_prompt(prompt: Value, site: Site) -> Record | None:
@@ -197,7 +183,7 @@ def _of_prompt(prompt: Value, site: Site) -> Record | None:
 def _content_of(prompt: Value) -> Value | None:
     """The text of a system prompt that may be a message object of the project."""
     if isinstance(prompt, Instance):
-        return _as_blocks(prompt.lookup("content") or prompt) if prompt.exact else None
+        return as_blocks(prompt.lookup("content") or prompt) if prompt.exact else None
     return None if is_none(prompt) else prompt
 
 
@@ -259,112 +245,3 @@ def _of_edit(store: Site) -> Record | None:
     holder = message if message.node.op == Op.INDEX else loop if loop and loop.node.args[0] != NO_NODE else None
     turns = Items(tuple(filter(is_spliced, items_of(holder.operand(0), holder) if holder else ())))
     return Record({"system": store.operand(-1), "messages": turns, "tools": Items(())})
-
-
-def _of_message(site: Site) -> Record | None:
-    message = _as_message(site.frame.value(site.index), site)
-    if not isinstance(message, Record) or _is_an_event(site) or _is_a_note_in_a_history(message, site):
-        return None
-    if is_only_measured(site):
-        return None
-    holders = _lists_holding(site.frame.graph, site.index)
-    if any(
-        site.frame.nodes[node].op == Op.AFTER and site.frame.nodes[node].start < site.node.start for node in holders
-    ):
-        return None  # one of many that a loop collects, and no prompt for a send of its own
-    frame = site.frame
-    while holders and frame.nodes[holders[-1]].op == Op.BRANCH:
-        holders.pop()  # the other side need not hold the message
-    for node in reversed(holders):
-        value = site.evaluator.effort.glance(partial(frame.value, node), STEPS_FOR_THE_LIST)
-        if value is None:
-            return Record({"messages": Items((message, *_unread_rest(frame.at(holders[0]))))})
-        for whole in options_of(value):
-            if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
-                return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})
-    alone = Items((message,))
-    return Record({"messages": conversation(alone, site) if is_made_for_each_turn(site) else alone})
-
-
-def _is_an_event(message: Site) -> bool:
-    """Whether a message is made only to be shown to the user."""
-    frame = message.frame
-    lists = (at for at, node in enumerate(frame.nodes) if node.op == Op.LIST and message.index in node.args)
-    made = {message.index, *lists}
-    takers = [at for at, node in enumerate(frame.nodes) if node.op == Op.CALL and not made.isdisjoint(node.args)]
-    names = [called_name(frame.at(at)) for at in takers]
-    return any(mentions(name, "notice") for name in names)
-
-
-def _is_a_note_in_a_history(message: Record, site: Site) -> bool:
-    """A few words with the system role that join a kept history, or that a compaction leaves in it, open no prompt."""
-    function = site.frame.function
-    if function is None or function.name in CONSTRUCTORS or opens_with(function.name, "set-up"):
-        return False
-    is_added = _joins_a_kept_list(site) or mentions(function.dotted_name, "compaction")
-    replaces_turns = occurs(_CUTS_IN_PLACE, function.source)
-    if not (is_added or replaces_turns):
-        return False
-    parts = _parts(message.fields.get("content"))
-    prose = "".join(str(part.value) for part in parts if type(part) is Const)
-    if not prose or len(prose) >= A_NOTE or says(prose, "address"):
-        return False
-    return (is_added and type(parts[0]) is Const) or (replaces_turns and mentions(prose, "compaction", "summary"))
-
-
-def _joins_a_kept_list(message: Site) -> bool:
-    frame = message.frame
-    calls = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL and message.index in node.args)
-    for method in (call.operand_site(0) for call in calls):
-        if method.node.op == Op.ATTR and opens_with(method.node.data, "addition"):
-            return method.node.data != "append" or method.operand_site(0).node.op == Op.ATTR
-    return False
-
-
-def _unread_rest(holder: Site) -> tuple[Value, ...]:
-    """The list that a message is put at the head of, when it is too much work to read."""
-    is_first = ".insert(0" in holder.text
-    return (Group((Unknown(label=holder.label, place=holder.place, lost=True),), Count.MANY),) if is_first else ()
-
-
-def _is_form_of(item: Value, site: Site) -> bool:
-    made = site.frame.value(site.index)
-    return any(getattr(option, "same", None) is getattr(made, "same", made) for option in options_of(force(item)))
-
-
-def _as_message(value: Value, site: Site) -> Value:
-    """An object of the project's own message class, as a dict."""
-    value = force(value)
-    if not (isinstance(value, Instance) and value.cls and value.exact):
-        return value
-    role = value.lookup("role") or (Const("system") if value.cls.label.startswith("System") else None)
-    content = value.lookup("content")
-    return Record({"role": role, "content": _as_blocks(content)}, site.place) if role and content else value
-
-
-def _as_blocks(content: Value) -> Value:
-    """Content with the text of each object of the project's own block class in its place."""
-    content = force(content)
-    if isinstance(content, Items):
-        return Items(map_items(content.items, _as_blocks), content.kind, content.place)
-    text = content.lookup("text") if isinstance(content, Instance) and content.cls and content.exact else None
-    return text or content
-
-
-def _lists_holding(graph: Graph, start: int) -> list[int]:
-    """The later and later forms of the list that a node's value is put into."""
-    holders = {start}
-    found = []
-    for index in range(start + 1, len(graph.nodes)):
-        node = graph.nodes[index]
-        carried = graph.nodes[node.args[0]].args[0 if node.data else 2 :] if node.op == Op.AFTER else ()
-        if node.op in (Op.LIST, Op.BINARY, Op.MUTATE, Op.SET_ITEM):
-            takes = node.args
-        else:
-            takes = node.args[1:] if node.op == Op.BRANCH else node.args[:1] if node.op in _CARRY_FIRST else ()
-        if not holders.isdisjoint((*takes, *carried)) and node.op != Op.CARRIED:
-            holders.add(index)
-            found += [index] if node.scope in (NO_NODE, graph.nodes[start].scope) else []
-            if len(holders) > MAX_FORMS:
-                break
-    return found[-6:]

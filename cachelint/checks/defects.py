@@ -53,3 +53,8 @@ def body_steps(request: Request) -> tuple[Step, ...]:
     """Where the body is put together, if that is away from the send. Other sends may share it."""
     place = request.messages_place
     return (Step(place, MAKES_BODY),) if place and not request.place.holds(place) else ()
+
+
+def after_steadying(request: Request, advice: str) -> str:
+    """Advice to add a marker, with what must come first if it is to pay."""
+    return f"First move what changes ahead of the conversation. {advice}" if request.spoils_its_turns else advice

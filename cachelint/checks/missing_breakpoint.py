@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from cachelint.checks.defects import Defect, body_steps, error_if, model_assumption
+from cachelint.checks.defects import Defect, after_steadying, body_steps, error_if, model_assumption
 from cachelint.cost.tokens import known_tokens
 from cachelint.model.cadence import Cadence
 from cachelint.model.findings import Edit, EditKind, Severity
@@ -24,7 +24,7 @@ def check(request: Request) -> Iterator[Defect]:
     # What cannot be read in the newest message is most likely this call's own data.
     tokens = known_tokens(request, list(takewhile(lambda piece: piece.text is not None or not piece.newest, reusable)))
     is_long = tokens >= request.target.model.minimum
-    is_conversation = any(piece.history for piece in reusable) and (request.has_tools or not request.sums_up)
+    is_conversation = request.is_conversation and (request.has_tools or not request.sums_up)
     is_one_off = not request.repeats and not request.function and is_python(request.place.path)
     if is_one_off or not (is_long or (is_conversation and not _slides_at_once(request))):
         return
@@ -38,14 +38,14 @@ def check(request: Request) -> Iterator[Defect]:
     else:
         return
     edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation" if is_conversation else "system")
-    is_direct = request.api == "anthropic.messages" and not provider.best_effort
+    is_direct = request.api == "anthropic.messages" and not provider.best_effort and not request.spoils_its_turns
     advice = request.how_to_mark or _advice(request, is_conversation)
     yield Defect(
         severity,
         message,
         request.place,
         body_steps(request),
-        advice,
+        after_steadying(request, advice),
         Repair(Remedy.MARK),
         model_assumption(request) or _choice_assumption(request),
         edit if is_direct and (request.is_spelled_out or not is_conversation) else None,

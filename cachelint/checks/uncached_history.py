@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelint.checks.defects import Defect, body_steps, marker_steps, model_assumption
+from cachelint.checks.defects import Defect, after_steadying, body_steps, marker_steps, model_assumption
 from cachelint.checks.too_many_breakpoints import is_over_limit
 from cachelint.model.findings import Edit, EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
@@ -17,20 +17,20 @@ def check(request: Request) -> Iterator[Defect]:
     stuck = {marker.place for marker in request.markers if marker.is_stuck}
     if any(piece.marker and piece.marker.place not in stuck for piece in later) or is_over_limit(request):
         return
-    # Behind a piece that changes on every call, a marker on the history would only add writes.
-    if (provider.needs_markers or request.explicit_mode) and request.first_breaker > first_turn:
+    if provider.needs_markers or request.explicit_mode:
         message = "no breakpoint follows the conversation, so all of it is billed in full on every turn"
         advice = request.how_to_mark or "On each call, also mark the last block of a copy of the newest message."
         has_room = provider.max_markers is None or len(request.markers) < provider.max_markers
         is_direct = request.api == "anthropic.messages" and request.is_spelled_out and not provider.best_effort
-        edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation") if is_direct and has_room else None
+        is_enough = has_room and not request.spoils_its_turns
+        edit = Edit(EditKind.ADD_BREAKPOINT, request.place, "conversation") if is_direct and is_enough else None
         repair = Repair(Remedy.MARK)
         yield Defect(
             Severity.WARNING,
             message,
             request.place,
             (*marker_steps(request), *body_steps(request)),
-            advice,
+            after_steadying(request, advice),
             repair,
             model_assumption(request),
             edit,

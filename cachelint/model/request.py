@@ -162,6 +162,11 @@ class Request:
         return next((at for at, piece in enumerate(self.pieces) if piece.cadence == Cadence.CALL), len(self.pieces))
 
     @property
+    def spoils_its_turns(self) -> bool:
+        """Whether a piece ahead of the conversation is new on each call. A marker alone would then only add writes."""
+        return self.first_turn is not None and self.first_breaker < self.first_turn
+
+    @property
     def has_tools(self) -> bool:
         return any(piece.section == Section.TOOLS for piece in self.pieces)
 

@@ -65,6 +65,14 @@ def test_the_finding_goes_and_a_second_pass_changes_nothing(project, source, rul
     assert project.read("app.py") == fixed
 
 
+def test_no_marker_is_added_behind_a_clock(project):
+    source = "import time\n" + CONVERSATION.replace("system=RULES", 'system=f"{time.time()} {RULES}"')
+    project.write({"app.py": source})
+    assert sorted(project.rules()) == ["missing-breakpoint", "volatile-prefix"]
+    project.run("--fix", "--unsafe-fixes", status=1)
+    assert project.read("app.py") == source
+
+
 def test_the_diff_changes_nothing_and_applies_to_give_the_same_file(project):
     original = ("# coding: latin-1\n# café\n" + UNSORTED_JSON.rstrip()).replace("\n", "\r\n").encode("latin-1")
     expected = original.replace(b"dumps(fares)", b"dumps(fares, sort_keys=True)")

@@ -70,6 +70,7 @@ _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
 _SET_ATTRIBUTE = re.compile(r"(self\.\w+)(?:: [^=\n]+)? = set\(")
+_IMPORT_OPENINGS = ("from", r"import(?: [\w. ]++,)*")
 _ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)(?:: [\w.]+)? = ")
 _ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]+ or |[\w.]*partial\(\s*)?[\w.()]*$")
 
@@ -207,7 +208,7 @@ def _has_body(text: str) -> bool:
 
 
 def _imports(text: str, package: str) -> bool:
-    return package in text and any(re.search(rf"{verb} [\w.]*{package}", text) for verb in ("from", "import"))
+    return package in text and any(re.search(rf"{verb} [\w.]*{package}", text) for verb in _IMPORT_OPENINGS)
 
 
 def in_code(outline: Outline, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:

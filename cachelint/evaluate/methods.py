@@ -216,7 +216,20 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
         used += arguments.positional if name == "format" else ()
         unread = Unknown(guessed(site, [owner, *used]), site.label, site.place, owner.lost)
         return unread if used else filled_unread(unread, _offered(arguments), site)
+    may_be_cut = name in ("split", "partition")
+    if may_be_cut and isinstance(owner, Opaque) and (cut := _usually_cut(owner, name, arguments, site)):
+        return cut
     return _of_clock(owner, name, arguments, site)
+
+
+def _usually_cut(setting: Opaque, name: str, arguments: Arguments, site: Site) -> Value | None:
+    """The pieces of a setting that is cut once, such as `provider/model`. Each has its piece of the default."""
+    separator, default = literal(arguments.get(0)), usual_text(setting)
+    is_cut_once = name == "partition" or integer(arguments.get(1, "maxsplit") or NONE) == 1
+    if not (separator and default and is_cut_once and separator in default):
+        return None
+    pieces = default.partition(separator) if name == "partition" else default.split(separator, 1)
+    return Items(tuple(Opaque(lambda: setting.origins, site, Const(one, site.place), "text") for one in pieces))
 
 
 def _of_clock(owner: Unknown, name: str, arguments: Arguments, site: Site) -> Value | None:

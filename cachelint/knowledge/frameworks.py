@@ -73,6 +73,11 @@ def object_named(dotted: str) -> Known | None:
     return None
 
 
+def keeps_turns(dotted: str) -> bool:
+    framework = owner_of(dotted)
+    return framework is not None and any(fnmatchcase(dotted, name) for name in framework.data.get("kept-turns", ()))
+
+
 @cache
 def shared_reads(name: str) -> list[Entry]:
     reads: list[Entry] = next(one.data["shared"][name] for one in frameworks() if name in one.data.get("shared", ()))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
-from cachelint.evaluate.objects import Class, Function, Rendered, options_of
+from cachelint.evaluate.objects import Class, External, Function, Rendered, options_of
 from cachelint.evaluate.origins import has_state, has_tag, origins_of
 from cachelint.evaluate.schemas import given_description, schema_of
 from cachelint.evaluate.sequences import leaves, unordered
+from cachelint.knowledge.frameworks import keeps_turns
 from cachelint.knowledge.names import mentions
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Change
@@ -144,7 +145,8 @@ class Layout:
         labels = " ".join(getattr(option, "label", "") for option in options)
         if roles <= set(body_keys("system-roles")) or mentions(labels, "examples") or within.has(Tag.EXAMPLES):
             return False
-        if Change.STATE in changes or roles & set(body_keys("reply-roles")):
+        is_kept = any(isinstance(option, External) and keeps_turns(option.name) for option in options)
+        if is_kept or Change.STATE in changes or roles & set(body_keys("reply-roles")):
             return True
         follows_system = self._section == Section.SYSTEM and self._message >= 0
         is_named = mentions(labels, "history") or (follows_system and mentions(labels, "messages"))

@@ -85,6 +85,25 @@ def test_ordinary_code_is_passed_over() -> None:
     assert may_use_a_framework(Outline("far.py", "def ask(self, text):\n    return self.llm.invoke(text)\n"))
 
 
+def test_a_chain_of_parameters_is_listed() -> None:
+    write(
+        steps="""
+        from langchain_core.output_parsers import StrOutputParser
+
+        def answer(form, llm, text):
+            return (form | llm | StrOutputParser()).invoke({"text": text})
+
+        def draft(form, llm, text):
+            chain = form | llm
+            return chain.invoke({"text": text})
+
+        def tidy(splitter, cleaner, text):
+            return (splitter | cleaner | StrOutputParser()).invoke({"text": text})
+        """
+    )
+    assert listed() == [("steps.py", 4, None), ("steps.py", 8, None)]
+
+
 def test_an_agent_is_listed_once_where_it_is_built() -> None:
     write(
         bot="""

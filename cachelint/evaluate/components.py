@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
-from cachelint.evaluate.objects import Arguments, External, Instance, options_of
+from cachelint.evaluate.objects import Arguments, External, Instance, Opaque, options_of
 from cachelint.evaluate.origins import origins_of
-from cachelint.knowledge.frameworks import Framework, object_named, owner_of
+from cachelint.knowledge.frameworks import Framework, object_named, owner_of, piping_framework
 from cachelint.knowledge.library import Entry
-from cachelint.model.values import Items, Value, force
+from cachelint.model.values import Items, Unknown, Value, force
 
 
 class Component(NamedTuple):
@@ -70,9 +70,18 @@ def piped(left: Value, right: Value, site: Site) -> Value | None:
         made = side.outside if isinstance(side, Instance) else side
         framework = owner_of(made.name) if isinstance(made, External) and "()" in made.name else None
         if framework and "pipe" in framework.data:
-            entry = framework.data["pipe"]
-            return Linked(Component(framework, entry, entry["kind"], Arguments([left, right]), site), site)
+            return _chain(framework, left, right, site)
+    framework = piping_framework()
+    if framework.names_a_model(site.operand_site(1).text) and all(
+        any(type(option) in (Unknown, Opaque) for option in options_of(side)) for side in (left, right)
+    ):
+        return _chain(framework, left, right, site)
     return None
+
+
+def _chain(framework: Framework, left: Value, right: Value, site: Site) -> Value:
+    entry = framework.data["pipe"]
+    return Linked(Component(framework, entry, entry["kind"], Arguments([left, right]), site), site)
 
 
 def summed(left: Value, right: Value, site: Site) -> Value | None:

@@ -28,6 +28,10 @@ class Framework:
         """A package's name also stands for its plug-ins, as `name_plugin`."""
         return any(dotted.startswith((package + ".", package + "_")) for package in self.packages)
 
+    def names_a_model(self, spelling: str) -> bool:
+        """Whether a value of unknown class is spelled as a model is."""
+        return re.search(self.data.get("unknown-models", "(?!)"), spelling, re.I) is not None
+
     def run_of(self, method: str, kind: str) -> Entry | None:
         return next((run for run in self.runs if method in run["methods"] and kind in run["on"]), None)
 
@@ -87,6 +91,11 @@ def shared_reads(name: str) -> list[Entry]:
 @cache
 def graph_spelling(key: str) -> str:
     return str(next(one.data["graph"][key] for one in frameworks() if "graph" in one.data))
+
+
+@cache
+def piping_framework() -> Framework:
+    return next(one for one in frameworks() if "pipe" in one.data)
 
 
 def reads_of(entry: Entry) -> Iterator[Entry]:

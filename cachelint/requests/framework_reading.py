@@ -147,14 +147,15 @@ class Reader:
         self.plan.base_url = given.value
 
     def _as_step(self, given: Given) -> None:
-        """Steps count up to the first model. A step of unknown kind that follows a template is taken for one."""
+        """Steps count up to the first model. An unknown step is taken for one if named so, or behind a template."""
         plan = self.plan
         if plan.has_model:
             return
         kinds = {component.kind for component in components_of(given.value)}
         is_prompted = any(one.kind == "template" for step in plan.steps for one in components_of(step))
         is_unknown = any(type(option) in (Unknown, Opaque) for option in options_of(given.value))
-        if kinds & {"model", "agent", "chain"} or (is_prompted and is_unknown and not kinds):
+        is_named = bool(plan.steps) and any(map(plan.framework.names_a_model, _labels(given.value)))
+        if kinds & {"model", "agent", "chain"} or ((is_prompted or is_named) and is_unknown and not kinds):
             self._as_model(given)
         else:
             plan.steps.append(given.value)
@@ -328,6 +329,10 @@ class Reader:
                 self.plan.marks.append(Mark("tools", here, ttl))
             else:
                 self.plan.unresolved.append(point)
+
+
+def _labels(value: Value) -> list[str]:
+    return [option.label for option in options_of(value) if isinstance(option, Unknown)]
 
 
 def _is_on(value: Value) -> bool:

@@ -1,6 +1,5 @@
 """Recognises a call as the building or the running of a framework's agent, and gives the requests it stands for."""
 
-import re
 from collections.abc import Iterator
 
 from cachelint.evaluate.calls import arguments_at, callees
@@ -89,7 +88,7 @@ def _run_of_unknown(site: Site, receiver: Value, method: str) -> list[Submission
     in_use = [one for one in candidates if Usage(one, site.evaluator.index).importers]
     for framework in in_use:
         pattern, run = framework.data.get("unknown-models"), framework.run_of(method, "model")
-        is_named = pattern and re.search(pattern, site.operand_site(0).operand_site(0).text, re.I)
+        is_named = framework.names_a_model(site.operand_site(0).operand_site(0).text)
         is_telling = method in framework.data.get("telling-methods", ())
         first = arguments_at(site).get(0, *body_keys("messages")) if pattern and run else None
         is_list = first is not None and not isinstance(first, Record)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.components import Component
@@ -9,7 +10,7 @@ from cachelint.evaluate.files import content_of, locate, parsed
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import lineage, member, methods_of
 from cachelint.evaluate.mappings import as_mapping, merged
-from cachelint.evaluate.merging import is_string
+from cachelint.evaluate.merging import is_string, join
 from cachelint.evaluate.objects import MISSING, Arguments, Bound, Class, Function, Instance
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.sequences import items_of
@@ -111,6 +112,17 @@ def decorated_with(agent: Site, decorator: str) -> Iterator[Function]:
             is_same = outline.path == frame.code.path or getattr(held, "place", None) == agent.place
             if is_same and isinstance(function := evaluator.definition(outline, statement), Function):
                 yield function
+
+
+def assigned_globally(site: Site, setting: str) -> list[Value]:
+    """What the project may assign to an attribute of a framework's global object, as one value."""
+    evaluator, values = site.evaluator, []
+    writes = evaluator.index.search(setting, re.compile(rf"{re.escape(setting)} ?=(?!=)"))
+    for outline, found in islice(writes, MAX_WRITES):
+        spot = evaluator.callers.spot_around(outline, found.start() + 1, Op.SET_ATTR)
+        if spot and (write := evaluator.callers.site((spot,))):
+            values.append(write.operand(1))
+    return [join(values)] if values else []
 
 
 def decorator_text(function: Function) -> str:

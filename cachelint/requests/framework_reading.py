@@ -19,6 +19,7 @@ from cachelint.model.cadence import HISTORY_EDITS, Cadence, Change
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, TRUE, Const, Items, Origin, Record, Tag, Unknown, Value, force
 from cachelint.requests.framework_lookup import (
+    assigned_globally,
     decorated_with,
     decorator_text,
     full_arguments,
@@ -98,6 +99,8 @@ class Reader:
                 is_renewed = read.get("once-unless", "\0") in decorator_text(function)
                 yield Given(function, {**read, "once": False} if is_renewed else read, self.site.place)
             yield from (Given(one, read, self.site.place) for one in registered_with(self.site, read["decorator"]))
+        elif "assigned" in read:
+            yield from (Given(one, read, self.site.place) for one in assigned_globally(self.site, read["assigned"]))
         elif not names and "at" not in read:
             yield Given(TRUE, read, self.site.place)
         elif value := self._get(read.get("at"), *names) or (Const(read["default"]) if "default" in read else None):
@@ -119,6 +122,8 @@ class Reader:
         return options[min(self.plan.pick, len(options) - 1)]
 
     def _as_model(self, given: Given) -> None:
+        if given.read.get("if-unnamed") and self.plan.model is not None:
+            return
         if components := components_of(given.value):
             self.take(self._picked(components))
             return

@@ -104,6 +104,24 @@ def test_a_chain_of_parameters_is_listed() -> None:
     assert listed() == [("steps.py", 4, None), ("steps.py", 8, None)]
 
 
+def test_text_and_multimodal_models_are_listed() -> None:
+    write(
+        sends="""
+        import dashscope
+        import ollama
+        from langchain_ollama import OllamaEmbeddings, OllamaLLM
+
+        def ask(text, turns):
+            dashscope.MultiModalConversation.call(model="qwen-vl-max", messages=turns)
+            dashscope.TextEmbedding.call(model="text-embedding-v4", input=text)
+            ollama.generate(model="llama3", prompt=text)
+            OllamaLLM(model="llama3").invoke(text)
+            OllamaEmbeddings(model="llama3").embed_query(text)
+        """
+    )
+    assert [line for _, line, _ in listed()] == [6, 8, 9]
+
+
 def test_an_agent_is_listed_once_where_it_is_built() -> None:
     write(
         bot="""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.origins import guessed, origins_of
-from cachelint.knowledge.names import ends_with, mentions
+from cachelint.knowledge.names import ends_with, is_named, mentions
 from cachelint.model.cadence import Change
 from cachelint.model.values import Origin, Tag, Value
 from cachelint.syntax.graph import Op
@@ -15,6 +15,8 @@ _WORKED_OUT = (Op.CALL, Op.INDEX, Op.ATTR, Op.BRANCH, Op.AFTER, Op.TYPED, Op.OR)
 def asks_a_store(call: Site) -> bool:
     """Whether a memory or a retriever is asked for what goes with the user's question."""
     method = call.operand_site(0)
+    if is_named(method.node.data, "run"):
+        return ends_with(method.operand_site(0).text.partition("(")[0], "retriever")
     if not ends_with(method.node.data, "look-up"):
         return False
     return mentions(method.text, "store") and _names_a_question(call)

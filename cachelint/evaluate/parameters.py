@@ -9,6 +9,7 @@ from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import MISSING, Class, External, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
 from cachelint.evaluate.recursion import as_its_own_calls_pass_it
+from cachelint.knowledge.frameworks import held_attribute
 from cachelint.knowledge.names import ends_with, mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
@@ -142,6 +143,9 @@ def _as_type(value: Unknown, site: Site, annotation: Site) -> Value | None:
     if word == "type" and inner:
         named = annotation.frame.value(inner.index)
         return named if isinstance(named, Class) else None
+    if inner and isinstance(named, External) and (attribute := held_attribute(named.name)):
+        held = _as_type(part_of(value, attribute), site, inner)
+        return Instance(None, {attribute: held}.get, outside=value)
     return _instance_of(options_of(named)[0], value, site)
 
 

@@ -77,6 +77,12 @@ def object_named(dotted: str) -> Known | None:
     return None
 
 
+def held_attribute(generic: str) -> str | None:
+    """The attribute in which a generic class holds an object of its type argument."""
+    framework = owner_of(generic)
+    return framework.data.get("holders", {}).get(generic) if framework else None
+
+
 def keeps_turns(dotted: str) -> bool:
     framework = owner_of(dotted)
     return framework is not None and any(fnmatchcase(dotted, name) for name in framework.data.get("kept-turns", ()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from cachelint.evaluate.chains import STEP_KINDS, is_callable
 from cachelint.evaluate.clocks import formatted
-from cachelint.evaluate.components import Component, Linked, component_of, components_of, distinct
+from cachelint.evaluate.components import Component, Linked, component_of, components_of
 from cachelint.evaluate.constants import is_none, literal, number, truth, usual, usual_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping
@@ -27,6 +27,7 @@ from cachelint.requests.framework_lookup import (
     set_on,
     state_writes,
 )
+from cachelint.requests.framework_options import worth_judging
 from cachelint.requests.framework_plan import Given, Mark, Plan
 from cachelint.requests.timing import Timing
 
@@ -117,7 +118,7 @@ class Reader:
         return rewritten(any_item(items_of(rows, self.site)), per_row)
 
     def _picked(self, components: list[Component]) -> Component:
-        options = distinct(components)
+        options = worth_judging(components)
         self.plan.options = max(self.plan.options, len(options))
         return options[min(self.plan.pick, len(options) - 1)]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cachelint.evaluate.calls import arguments_at, callees
-from cachelint.evaluate.components import Component, components_of, distinct
+from cachelint.evaluate.components import Component, components_of
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases
@@ -19,13 +19,13 @@ from cachelint.requests.assembly import Submission
 from cachelint.requests.framework_anchors import Usage, may_use_a_framework
 from cachelint.requests.framework_body import Body
 from cachelint.requests.framework_lookup import made_by_methods
+from cachelint.requests.framework_options import worth_judging
 from cachelint.requests.framework_plan import Plan
 from cachelint.requests.framework_reading import Reader
 from cachelint.requests.framework_sends import through_library
 from cachelint.requests.sends import sdk_submissions
 from cachelint.syntax.graph import Op
 
-MAX_OPTIONS = 4
 MAX_MEMBERS = 12
 
 
@@ -74,7 +74,7 @@ def _run(site: Site, receiver: Value, method: str) -> list[Submission]:
             if known and known.entry["kind"] == "runner" and (run := known.framework.run_of(method, "runner")):
                 return _submissions(known.framework, site, True, None, run)
     found: list[Submission] = []
-    for component in distinct(components_of(receiver))[:MAX_OPTIONS]:
+    for component in worth_judging(components_of(receiver)):
         if run := component.framework.run_of(method, component.kind):
             for member in _members(component) if component.kind == "team" else [component]:
                 found += _submissions(component.framework, site, True, member, run)
@@ -125,7 +125,7 @@ def _submissions(
 ) -> list[Submission]:
     found: list[Submission] = []
     pick, options = 0, 1
-    while pick < min(options, MAX_OPTIONS):
+    while pick < options:
         plan = Plan(framework, site, pick)
         reader = Reader(plan, arguments_at(site), site)
         if component and component.kind == "template":

@@ -35,6 +35,7 @@ class Outcome(NamedTuple):
     requests: list[Request]
     needs_callers: bool
     is_request: bool
+    needs_a_model: bool = False  # a caller will say which provider a conversation goes to
 
 
 class _Explored(NamedTuple):
@@ -76,7 +77,7 @@ class Tracer:
             return _Explored(_seldom_built(outcome.requests), is_seldom=True)
         # Callers that add nothing to the prompt may still show a loop, a pause or a fan-out.
         size = max(((_known_size(one), len(one.pieces)) for one in outcome.requests), default=(0, 0))
-        is_stuck = size == known and size[0] > SOME_PROMPT
+        is_stuck = size == known and size[0] > SOME_PROMPT and not outcome.needs_a_model
         idle = idle + 2 if is_stuck else 0 if outcome.needs_callers and outcome.is_request else idle + 1
         idle += is_stuck and not any(map(_may_depend_on_rhythm, outcome.requests)) and not _is_conversation(outcome)
         is_worth_more = outcome.needs_callers or may_be_seldom or any(map(_may_depend_on_rhythm, outcome.requests))
@@ -170,7 +171,14 @@ class Tracer:
                 requests += self._with_doubts(assembled)
                 symbols += assembled.symbols
         needs_callers = top is not None and any(_comes_from_a_caller(origin, site, top) for origin in symbols)
-        return Outcome(requests, needs_callers or bool(route[-1].definition.nesting), bool(requests))
+        is_nested = bool(route[-1].definition.nesting)
+        needs_a_model = any(map(_is_of_an_open_provider, requests)) and any(
+            _comes_from_a_caller(origin, site, top) if top else is_nested
+            for one in submissions
+            if one.how_to_mark and not one.host
+            for origin in getattr(one.body.get("model"), "origins", ())
+        )
+        return Outcome(requests, needs_callers or is_nested, bool(requests), needs_a_model)
 
     def _with_doubts(self, assembled: Assembled) -> list[Request]:
         return [self.coverage.doubted(request, assembled) for request in assembled.requests]
@@ -179,6 +187,10 @@ class Tracer:
 def _with_choice_of_provider(requests: list[Request]) -> list[Request]:
     elsewhere = {one.place for one in requests if one.target.provider.known and not one.target.provider.needs_markers}
     return [replace(one, has_other_providers=True) if one.place in elsewhere else one for one in requests]
+
+
+def _is_of_an_open_provider(request: Request) -> bool:
+    return request.is_conversation and bool(request.target.assumed)
 
 
 def _is_called_from_outside(function: Function) -> bool:

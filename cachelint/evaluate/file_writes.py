@@ -10,7 +10,7 @@ from cachelint.evaluate.tools import tool_bodies
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.places import Place
 from cachelint.project.index import Index
-from cachelint.project.outline import Lines, Outline
+from cachelint.project.outline import Outline
 from cachelint.syntax.commands import is_in_a_command
 from cachelint.syntax.graph import Op
 
@@ -41,17 +41,18 @@ def spelled(path: Site, written: str) -> str:
 
 
 def write_of(file_name: str, spelling: str, read: Site) -> Place | None:
+    module = read.frame.code.lines
     return (
-        _write_beside(file_name, spelling, read)
+        (module.once(_write_beside, file_name, spelling) if isinstance(module, Outline) else None)
         or _write_by_a_tool(file_name, read)
         or next(_writes_by_name(file_name, read), None)
         or _write_under_another_name(file_name, read)
     )
 
 
-def _write_beside(file_name: str, spelling: str, read: Site) -> Place | None:
+def _write_beside(module: Outline, file_name: str, spelling: str) -> Place | None:
     """A write in the same module, to a path that is spelled in the same way."""
-    lines, word = read.frame.code.lines, spelling.lstrip(".")
+    word = spelling.lstrip(".")
     names = [rf"\b{word}"] if word.isidentifier() and len(word) > 1 and not word.islower() else []
     names += [rf"\.{word}"] if word != spelling else []
     names += [rf"{re.escape(file_name)}[\"']\)?"] if "." in file_name else []
@@ -62,15 +63,11 @@ def _write_beside(file_name: str, spelling: str, read: Site) -> Place | None:
         return None
     name = f"(?:{'|'.join(names)})"
     writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
-    writes = (write for write in re.finditer(writing, lines.text) if not _only_seeds(write))
-    found = next((write for write in writes if not _is_asked_for(lines, write.end())), None)
+    writes = (write for write in re.finditer(writing, module.text) if not _only_seeds(write))
+    found = next((write for write in writes if not is_in_a_command(module, write.end())), None)
     if found is None and word.isidentifier() and (word != spelling or not word.islower()):
-        found = re.search(rf"{_MOVES_A_COPY_TO}(?:self\.)?{word}\)", lines.text)
-    return lines.place(*found.span()) if found else None
-
-
-def _is_asked_for(lines: Lines, write: int) -> bool:
-    return isinstance(lines, Outline) and is_in_a_command(lines, write)
+        found = re.search(rf"{_MOVES_A_COPY_TO}(?:self\.)?{word}\)", module.text)
+    return module.place(*found.span()) if found else None
 
 
 def _only_seeds(write: re.Match[str]) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachelint.knowledge.data import load
 from cachelint.knowledge.sdks import Sdks
-from cachelint.project.outline import Outline
+from cachelint.project.outline import Outline, Statement
 
 
 class Kind(IntEnum):
@@ -37,7 +37,7 @@ class Anchor(NamedTuple):
 # A pattern that opens with a word is searched for many times faster, and is compiled only if a file holds the word.
 _Spellings = dict[str, str]
 # Files are first searched as they are saved, so a pattern that spans lines must pass over comments and blank lines.
-_GAP = r"(?:\s|#.*)*+"
+_GAP = r"(?:\s++|#.*){0,60}+"
 _NEXT_LINE = rf".*+\n{_GAP}"
 _NAMED_ROLE = r"[\w.]*(?:\.system|system_(?:message_)?role|(?<![A-Z])SYSTEM(?:_ROLE)?)\b"
 _SYSTEM_MESSAGE = {
@@ -70,7 +70,7 @@ _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
 _SET_ATTRIBUTE = re.compile(r"(self\.\w+)(?:: [^=\n]+)? = set\(")
-_IMPORT_OPENINGS = ("from", r"import(?: [\w. ]++,)*")
+_IMPORT_OPENINGS = ("from", r"import(?: [\w. ]{1,80}+,){0,30}")
 _ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)(?:: [\w.]+)? = ")
 _ALIAS = re.compile(r"(\w+)\s*(?::[^=\n]*)?=\s*(?:[\w.]+ or |[\w.]*partial\(\s*)?[\w.()]*$")
 
@@ -184,12 +184,16 @@ class AnchorFinder:
 
 
 def _describes_a_tool(outline: Outline, offset: int) -> bool:
-    text = outline.text
-    if not _DESCRIBES.search(text, text.rfind("\n", 0, offset), offset) or not (statement := outline.at(offset)):
+    line = outline.text[max(offset - 300, 0) : offset].rpartition("\n")[2]
+    if not _DESCRIBES.search(line) or not (statement := outline.at(offset)):
         return False
     if statement.kind == "def" and offset < outline.header_end(statement):
         return "tool" in outline.code[statement.start : statement.header]
-    return _OF_A_TOOL.search(text, statement.start, statement.end) is not None
+    return outline.once(_holds_a_schema, statement)
+
+
+def _holds_a_schema(outline: Outline, statement: Statement) -> bool:
+    return _OF_A_TOOL.search(outline.text, statement.start, statement.end) is not None
 
 
 def _patterns_for(text: str, spellings: _Spellings) -> list[re.Pattern[str]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from cachelint.project.outline import Outline, end_of_block
+from cachelint.project.outline import Outline, Statement, end_of_block
 
 _COMMAND = re.compile(  # in a test, or at the start of a pattern of `case`
     r"""(?:==|startswith\(|\bin|^)\s*[(\[{]*\s*["'](?:/(?:[a-z][\w-]*)?|[:!][a-z]+)(?: [a-z]*)*["'](?! (?:not )?in )"""
@@ -39,5 +39,8 @@ def is_in_a_command(outline: Outline, offset: int) -> bool:
     home = outline.at(offset)
     if home is None:
         return False
-    text, code = outline.text[home.start : home.end], outline.code[home.start : home.end]
-    return any(start <= offset - home.start < end for start, end in _branches(text, code))
+    return any(start <= offset - home.start < end for start, end in outline.once(_branches_in, home))
+
+
+def _branches_in(outline: Outline, home: Statement) -> list[tuple[int, int]]:
+    return list(_branches(outline.text[home.start : home.end], outline.code[home.start : home.end]))

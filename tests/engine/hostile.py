@@ -135,6 +135,9 @@ HOSTILE: dict[str, dict[str, str | bytes]] = {
     "open-quotes": {"app.py": clocked() + 'f"{' * 50_000},
     "open-triple-quotes": {"app.py": clocked() + "\\'''a" * 50_000},
     "many-classes": {"app.py": "".join(f"{' ' * n}class A:\n" for n in range(2000)) + " " * 2000 + "system_prompt = 1"},
+    "anchors-in-comments": {"app.py": "SYSTEM = (\n" + "# SYSTEM = (\n" * 100_000 + "'a')\n"},
+    "one-line-of-imports": {"app.py": "# litellm " + "import " * 100_000},
+    "one-line-of-descriptions": {"app.py": "Tool = {" + '"description": ", ".join(self.a), ' * 15_000 + "}"},
     "binary": {"app.py": bytes(range(256)) * 1000},
     "too-large": {"app.py": "x = 1\n" * 1_000_000},
 }

@@ -344,9 +344,8 @@ def _may_print_a_source(function: Function) -> bool:
         return False
     scope = function.scope
     helpers = (one for one in (*scope.functions, *scope.module.functions) if one.name in function.called_names)
-    texts = (scope.outline.text[one.statement.header : one.statement.end] for one in (function, *helpers))
     library = scope.evaluator.library
-    return any(library.may_generate(library.slow_calls.sub("", text)) for text in texts)
+    return any(library.may_generate(library.slow_calls.sub("", one.unmasked)) for one in (function, *helpers))
 
 
 def callees(site: Site) -> list[Value]:

@@ -80,7 +80,7 @@ def _may_edit(function: Function, call: Site, slot: int | str, attribute: str | 
         return writes(function, "." + attribute) or (is_statement and call.frame.depth < 2)
     if is_statement:
         return occurs(_MAY_EDIT, function.source) or function.line_count < MAX_RELAY_LINES
-    text = function.scope.outline.text[function.statement.header : function.statement.end]
+    text = function.unmasked
     return any(name in text for name in marker_fields()) or _edits_a_parameter(function.source)
 
 

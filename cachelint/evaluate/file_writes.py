@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.tools import tool_bodies
@@ -41,12 +41,13 @@ def spelled(path: Site, written: str) -> str:
 
 
 def write_of(file_name: str, spelling: str, read: Site) -> Place | None:
-    module = read.frame.code.lines
+    lines = read.frame.code.lines
+    module = lines if isinstance(lines, Outline) else None
     return (
-        (module.once(_write_beside, file_name, spelling) if isinstance(module, Outline) else None)
+        (module.once(_write_beside, file_name, spelling) if module else None)
         or _write_by_a_tool(file_name, read)
         or next(_writes_by_name(file_name, read), None)
-        or _write_under_another_name(file_name, read)
+        or (module.once(_write_under_another_name, file_name) if module else None)
     )
 
 
@@ -108,10 +109,9 @@ def _holds_notes(file_name: str) -> bool:
     return file_name[1:].lower().endswith(_PROSE) and mentions(file_name, "notes")
 
 
-def _write_under_another_name(file_name: str, read: Site) -> Place | None:
+def _write_under_another_name(outline: Outline, file_name: str) -> Place | None:
     """A write of a file of notes in the same module, through a constant, an attribute, a helper or a variable."""
-    outline = read.frame.code.lines
-    if not (_holds_notes(file_name) and isinstance(outline, Outline)):
+    if not _holds_notes(file_name):
         return None
     for found in _names_of(file_name, outline.text).finditer(outline.text):
         if (write := _write_to(outline, found)) and _may_run_again(outline, write.start()):
@@ -119,7 +119,6 @@ def _write_under_another_name(file_name: str, read: Site) -> Place | None:
     return None
 
 
-@cache
 def _names_of(file_name: str, text: str) -> re.Pattern[str]:
     path = re.compile(rf"""{re.escape(file_name)}["']""")
     for _ in range(2):  # a constant holds the file's name, and an attribute its path

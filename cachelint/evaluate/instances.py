@@ -45,19 +45,7 @@ from cachelint.evaluate.sequences import items_of, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import (
-    ABSENT,
-    Choice,
-    Const,
-    Count,
-    Group,
-    Items,
-    Lazy,
-    Record,
-    Tag,
-    Unknown,
-    Value,
-)
+from cachelint.model.values import ABSENT, Choice, Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
 lazy from cachelint.evaluate.object_data import attributes_of
 
 MAX_OVERRIDES = 3

@@ -81,9 +81,7 @@ def latch_around(function: Function | None, place: Place) -> Latch | None:
 
 def called_each_time(function: Function) -> frozenset[str]:
     """The names that a function calls outside its latches, and not for a command."""
-    code, statement = function.source, function.statement
-    text = code if function.closure else function.scope.outline.text[statement.header : statement.end]
-    code = without_commands(text, code)
+    code = without_commands(function.source if function.closure else function.unmasked, function.source)
     for latch in latches_in(function):
         code = code[: latch.start] + " " * (latch.end - latch.start) + code[latch.end :]
     return called_in(code)

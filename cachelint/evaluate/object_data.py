@@ -5,33 +5,15 @@ from functools import partial
 
 from cachelint.evaluate.constants import is_none, literal, truth
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.hierarchy import (
-    field_names,
-    lineage,
-    member,
-    methods_of,
-    shows_its_fields,
-)
+from cachelint.evaluate.hierarchy import field_names, lineage, member, methods_of, shows_its_fields
 from cachelint.evaluate.instances import attribute
 from cachelint.evaluate.merging import each_option
-from cachelint.evaluate.objects import (
-    Arguments,
-    Instance,
-)
+from cachelint.evaluate.objects import Arguments, Instance
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import leaves, map_items
 from cachelint.evaluate.strings import text_of
 from cachelint.evaluate.writers import CONSTRUCTORS
-from cachelint.model.values import (
-    FALSE,
-    Choice,
-    Items,
-    Lazy,
-    Record,
-    Unknown,
-    Value,
-    force,
-)
+from cachelint.model.values import FALSE, Choice, Items, Lazy, Record, Unknown, Value, force
 from cachelint.project.searches import all_matches
 
 _EXCLUDED = re.compile(r"^\s+(\w+):[^\n]*Field\([^:]*?\bexclude=True", re.M)

@@ -121,6 +121,11 @@ class Function(Unknown):
         return self.scope.outline.code[self.statement.header : self.statement.end]
 
     @property
+    def unmasked(self) -> str:
+        """The text of its statement, strings included. For a nested function that is the outermost one's."""
+        return self.scope.outline.text[self.statement.header : self.statement.end]
+
+    @property
     def start(self) -> int:
         """Where `source` starts in its module."""
         if self.closure and self.parsed:

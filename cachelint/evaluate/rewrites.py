@@ -7,14 +7,7 @@ from cachelint.evaluate.mappings import TEXT_KEYS
 from cachelint.evaluate.windows import rewrite_origin
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
-from cachelint.model.values import (
-    Group,
-    Origin,
-    Record,
-    Text,
-    Value,
-    force,
-)
+from cachelint.model.values import Group, Origin, Record, Text, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
 
 _REMOVALS = ("pop", "remove", "clear", "$delete")

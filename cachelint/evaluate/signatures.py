@@ -4,10 +4,7 @@ import re
 from functools import cache
 
 from cachelint.evaluate.hierarchy import is_abstract
-from cachelint.evaluate.objects import (
-    Arguments,
-    Function,
-)
+from cachelint.evaluate.objects import Arguments, Function
 from cachelint.evaluate.writers import find_write
 from cachelint.model.values import Value
 from cachelint.project.outline import end_of_block
@@ -71,8 +68,7 @@ def used_arguments(function: Function, arguments: Arguments) -> list[Value]:
     header = function.header
     if not header or "*" in header or "locals()" in function.source or is_abstract(function):
         return arguments.values()
-    outline, statement = function.scope.outline, function.statement
-    body = _PRINTS_NOTHING.sub("", outline.text[statement.header + len(header) : statement.end])
+    body = _PRINTS_NOTHING.sub("", function.unmasked[len(header) :])
     given = {**dict(zip(_names_in(header), arguments.positional, strict=False)), **arguments.named}
     unused = [value for name, value in given.items() if name not in body and name not in ("self", "cls")]
     return [value for value in arguments.values() if value not in unused]

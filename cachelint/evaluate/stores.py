@@ -81,7 +81,7 @@ def _after_method(
     growth = _growth(writer, "self." + name)
     if truth(value) is False and not _builds_on(writer, name) and _is_of_fixed_make(new := run(value)):
         return new
-    text = writer.scope.outline.text[writer.statement.header : writer.statement.end]
+    text = writer.unmasked
     return settle(value, lambda before: run(before) or before, growth, partial(finish_turns, text))
 
 

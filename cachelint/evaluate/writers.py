@@ -71,15 +71,14 @@ def first_write(cls: Class, name: str) -> Step | None:
 def may_write(code: str, instance: Instance, name: str) -> bool:
     """Whether running some code may write an attribute, itself or through the object's methods."""
     cls = instance.cls
-    if "." + name in code or cls is None or "super()" in code or (name == ELEMENTS and is_a_list(cls)):
+    if cls is None or "super()" in code or (name == ELEMENTS and is_a_list(cls)):
+        return True
+    names = names_of(cls, name)
+    if any("." + one in code for one in names):
         return True
     if ("writers", name) not in cls.cache:
-        names = names_of(cls, name)
-        cls.cache["writers", name] = {writer for one in names for writer in _writers(cls, one)}, names[1:]
-    writers, properties = cast(tuple[set[str], list[str]], cls.cache["writers", name])
-    if not writers.isdisjoint(all_matches(_METHOD_CALL, code)) or (
-        properties and any("." + one in code for one in properties)
-    ):
+        cls.cache["writers", name] = {writer for one in names for writer in _writers(cls, one)}
+    if not cast(set[str], cls.cache["writers", name]).isdisjoint(all_matches(_METHOD_CALL, code)):
         return True
     return "self" not in code and ("\n" in code or "for " in code)
 

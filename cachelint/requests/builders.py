@@ -20,7 +20,7 @@ from cachelint.requests.assembly import Submission
 from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
 from cachelint.requests.schedules import called_name
 from cachelint.requests.sends import conversation
-from cachelint.requests.system_messages import A_NOTE, as_blocks, body_around, text_parts
+from cachelint.requests.system_messages import A_NOTE, as_blocks, body_around, prose_of, text_parts
 from cachelint.requests.variants import Picker
 from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
@@ -161,8 +161,7 @@ def _is_for_a_model(body: Record, site: Site, anchor: Anchor) -> bool:
 
 def _longest_prose(text: Value | None) -> str:
     picker = Picker()
-    forms = (text_parts(text, picker) for _ in picker.variants())
-    return max(("".join(str(part.value) for part in parts if type(part) is Const) for parts in forms), key=len)
+    return max((prose_of(text_parts(text, picker)) for _ in picker.variants()), key=len)
 
 
 def _of_prompt(prompt: Value, site: Site) -> Record | None:

@@ -29,6 +29,10 @@ def text_parts(text: Value | None, picker: Picker | None = None) -> list[Value]:
     return [part for part, _ in Walker(picker or Picker()).each(text, Within(), Text)]
 
 
+def prose_of(parts: list[Value]) -> str:
+    return "".join(str(part.value) for part in parts if type(part) is Const)
+
+
 def body_around(site: Site) -> Record | None:
     message = _as_message(site.frame.value(site.index), site)
     if not isinstance(message, Record) or _is_an_event(site) or _is_a_note_in_a_history(message, site):
@@ -74,7 +78,7 @@ def _is_a_note_in_a_history(message: Record, site: Site) -> bool:
     if not (is_added or replaces_turns):
         return False
     parts = text_parts(message.fields.get("content"))
-    prose = "".join(str(part.value) for part in parts if type(part) is Const)
+    prose = prose_of(parts)
     if not prose or len(prose) >= A_NOTE or says(prose, "address"):
         return False
     return (is_added and type(parts[0]) is Const) or (replaces_turns and mentions(prose, "compaction", "summary"))

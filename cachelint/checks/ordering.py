@@ -18,8 +18,10 @@ _SOURCES = {
 
 def unordered(request: Request, in_tools: bool, subject: str) -> Iterator[Defect]:
     for at, piece, cause in causes_of(request, _SOURCES):
+        if (piece.section == Section.TOOLS) != in_tools:
+            continue
         spoiled = spoiled_by(request, at, cause)
-        if (piece.section == Section.TOOLS) != in_tools or not (is_prefix(piece) or spoiled.matters(request)):
+        if not (is_prefix(piece) or spoiled.matters(request)):
             continue
         if spoiled.is_sheltered and request.markers and not in_tools:
             continue

@@ -1,24 +1,27 @@
 """Applies what a check proposes to a layout."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from cachelint.cost.layout import Layout, Span
-from cachelint.cost.sizing import same_cause
+from cachelint.cost.sizing import Blamed
 from cachelint.model.cadence import Cadence
 from cachelint.model.repairs import Remedy, Repair
-from cachelint.model.request import Cause
 
 # Markers are placed once the text is in its final order, and given their lifetime last.
 _ORDER = {Remedy.STEADY: 0, Remedy.MOVE: 1, Remedy.RETIME: 3}
 
 
 def repaired(layout: Layout, repairs: Iterable[Repair], gap: float, fan_out: float) -> Layout:
-    for repair in sorted(repairs, key=lambda repair: _ORDER.get(repair.remedy, 2)):
-        match repair.remedy:
+    in_order = sorted(repairs, key=lambda repair: _ORDER.get(repair.remedy, 2))
+    for (remedy, ttl), alike in groupby(in_order, key=lambda repair: (repair.remedy, repair.ttl)):
+        blamed = Blamed(alike)
+        match remedy:
             case Remedy.STEADY:
-                layout = layout._replace(spans=tuple(_steadied(span, repair.cause) for span in layout.spans))
+                layout = layout._replace(spans=tuple(_steadied(span, blamed) for span in layout.spans))
             case Remedy.MOVE:
-                layout = _moved(layout, repair.cause)
+                for cadence in sorted({span.cadence for span in layout.spans if _is_blamed(span, blamed)}):
+                    layout = _moved(layout, blamed, cadence)
             case Remedy.MARK:
                 layout = well_marked(layout, gap)
             case Remedy.ACCEPT:
@@ -26,7 +29,7 @@ def repaired(layout: Layout, repairs: Iterable[Repair], gap: float, fan_out: flo
             case Remedy.GROW:
                 layout = layout._replace(model=layout.model._replace(minimum=1))
             case Remedy.RETIME:
-                layout = _retimed(layout, repair.ttl)
+                layout = _retimed(layout, ttl)
             case Remedy.WARM:
                 layout = layout._replace(cold_share=1 / fan_out)
     return layout
@@ -79,24 +82,28 @@ def _reuse_ends(spans: Sequence[Span]) -> set[int]:
     return ends | {len(spans) - 1}
 
 
-def _steadied(span: Span, cause: Cause | None) -> Span:
-    others = span.causes and tuple(other for other in span.causes if not same_cause(other, cause))
-    if len(others) == len(span.causes):
+def _is_blamed(span: Span, blamed: Blamed) -> bool:
+    return any(cause in blamed for cause in span.causes)
+
+
+def _steadied(span: Span, blamed: Blamed) -> Span:
+    if not _is_blamed(span, blamed):
         return span
+    others = tuple(cause for cause in span.causes if cause not in blamed)
     floor = Cadence.CONVERSATION if span.history else Cadence.CONSTANT
     return span._replace(causes=others, cadence=max([floor, *(other.cadence for other in others)]))
 
 
-def _moved(layout: Layout, cause: Cause | None) -> Layout:
+def _moved(layout: Layout, blamed: Blamed, cadence: Cadence) -> Layout:
+    """With the blamed spans of one cadence behind all that changes less often."""
     at = layout.history_at
     kept: list[Span] = []
     moving: list[Span] = []
     for index, span in enumerate(layout.spans):
-        is_blamed = span.causes and any(same_cause(other, cause) for other in span.causes)
-        if not is_blamed or (at is not None and index > at):
+        if span.cadence is not cadence or not _is_blamed(span, blamed) or (at is not None and index > at):
             kept.append(span)
         elif span.history or not span.tokens:
-            kept.append(_steadied(span, cause))
+            kept.append(_steadied(span, blamed))
         else:
             moving.append(span._replace(marked=False))
             if span.marked and kept:
@@ -104,7 +111,6 @@ def _moved(layout: Layout, cause: Cause | None) -> Layout:
     if not moving:
         return layout._replace(spans=tuple(kept))
 
-    cadence = max(span.cadence for span in moving)
     head = next((index for index, span in enumerate(kept) if span.history), len(kept))
     slower = [index for index in range(head) if kept[index].cadence < cadence]
     behind = slower[-1] + 1 if slower else 0

@@ -1,13 +1,14 @@
 """Gives each piece of a request a size and a cadence, assuming those that the code does not show."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cachelint.cost.assumptions import TURNS, Ledger
 from cachelint.cost.layout import Layout, Span
 from cachelint.cost.tokens import piece_tokens
 from cachelint.cost.traffic import Traffic
 from cachelint.model.cadence import HISTORY_EDITS, Cadence, Change
+from cachelint.model.repairs import Repair
 from cachelint.model.request import Cause, Piece, Request, Section
 
 INPUT_TOKENS = 200
@@ -20,12 +21,18 @@ FRAME_TOKENS = 100
 _SHORT_VALUES = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 
 
-def same_cause(one: Cause, other: Cause | None) -> bool:
-    return other is not None and (one.change, one.place) == (other.change, other.place)
+class Blamed:
+    """The causes that findings name. One cause reaches a request by many ways, so its trace does not count."""
+
+    def __init__(self, repairs: Iterable[Repair]) -> None:
+        self._sources = {(repair.cause.change, repair.cause.place) for repair in repairs if repair.cause}
+
+    def __contains__(self, cause: Cause) -> bool:
+        return (cause.change, cause.place) in self._sources
 
 
-def layout_of(request: Request, traffic: Traffic, ledger: Ledger, blamed: Sequence[Cause] = ()) -> Layout:
-    """`blamed` are the causes that findings name; in a history, most others only describe its content."""
+def layout_of(request: Request, traffic: Traffic, ledger: Ledger, blamed: Blamed) -> Layout:
+    """In a history, most causes that are not blamed only describe its content."""
     pieces, provider = request.pieces, request.target.provider
     cadences = _cadences(pieces, ledger)
     sizes = _sizes(request, cadences, traffic, ledger)
@@ -119,15 +126,10 @@ def _sizes(request: Request, cadences: Sequence[Cadence], traffic: Traffic, ledg
 
 
 def _conversation(
-    run: Sequence[Span], newest: Sequence[Span], blamed: Sequence[Cause], traffic: Traffic, ledger: Ledger
+    run: Sequence[Span], newest: Sequence[Span], blamed: Blamed, traffic: Traffic, ledger: Ledger
 ) -> list[Span]:
     """One span for all earlier turns, then the newest turn."""
-    causes = tuple(
-        cause
-        for span in run
-        for cause in span.causes
-        if cause.change in HISTORY_EDITS or any(same_cause(cause, other) for other in blamed)
-    )
+    causes = tuple(cause for span in run for cause in span.causes if cause.change in HISTORY_EDITS or cause in blamed)
     marker = next((span for span in reversed(run) if span.marked), Span(0))
     if not newest:
         # The list's last element is the newest message, and a marker on the list is on it.

@@ -1,6 +1,6 @@
 """Prices a finding: the cost of a request as written, minus its cost once repaired."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from cachelint.cost.assumptions import FAN_OUT, Ledger, Rhythm, rhythm_of
@@ -15,7 +15,7 @@ from cachelint.cost.prices import (
     storage_bill,
 )
 from cachelint.cost.repairing import hopefully_marked, repaired
-from cachelint.cost.sizing import layout_of
+from cachelint.cost.sizing import Blamed, layout_of
 from cachelint.cost.steady import Outcome, average_call
 from cachelint.cost.traffic import Traffic, format_duration
 from cachelint.model.findings import Waste
@@ -23,6 +23,7 @@ from cachelint.model.repairs import Remedy, Repair
 from cachelint.model.request import Request, Storage
 
 DAYS_PER_MONTH = 30
+MAX_PRICED_APART = 20  # findings of one request, since each price is a pass over the whole prompt
 
 # These turn caching on. Until then a breaker costs nothing, so its price does not take them for granted.
 _SWITCHES = (Remedy.MARK, Remedy.GROW)
@@ -39,20 +40,36 @@ class _Saving(NamedTuple):
         return max(0.0, round(dollars(self.bill) * 1000, 6))
 
 
-def price(request: Request, repair: Repair, all_repairs: Sequence[Repair], traffic: Traffic) -> Waste:
+def prices(request: Request, repairs: Sequence[Repair], traffic: Traffic) -> dict[Repair, Waste]:
     """Where two findings spoil the same text each gets the full price, and `totals` counts it once."""
+    groups: dict[Hashable, list[Repair]] = {}
+    for repair in dict.fromkeys(repairs):
+        groups.setdefault(repair if len(repairs) <= MAX_PRICED_APART else _kind(repair), []).append(repair)
+    found: dict[Repair, Waste] = {}
+    for group in groups.values():
+        others = [repair for other in groups.values() if other is not group for repair in other]
+        found |= dict.fromkeys(group, _price(request, group, others, traffic))
+    return found
+
+
+def _kind(repair: Repair) -> Hashable:
+    return repair.remedy, repair.ttl, repair.cause and (repair.cause.change, repair.cause.cadence)
+
+
+def _price(request: Request, repairs: list[Repair], others: list[Repair], traffic: Traffic) -> Waste:
     if request.target.unbilled and not request.target.model.negotiated:
         return _unbilled(request, traffic)
     ledger = Ledger()
-    repairs = [repair, *(other for other in all_repairs if other != repair)]
     _note_model(request, traffic, ledger)
-    layout = _as_written(request, repairs, traffic, ledger)
+    if len(repairs) > 1:
+        ledger.note("like findings priced as one", f"{len(repairs):,}", "read")
+    layout = _as_written(request, repairs + others, traffic, ledger)
     rhythm = rhythm_of(request, {span.cadence for span in layout.spans}, traffic, ledger)
-    if repair.remedy is Remedy.REUSE_STORAGE and request.storage:
+    if repairs[0].remedy is Remedy.REUSE_STORAGE and request.storage:
         own = whole = _storage_saving(request.storage, layout, rhythm, ledger)
     else:
         fan_out = ledger.figure("requests started at once", traffic.fan_out, FAN_OUT) if layout.cold_share else 1
-        own, whole = _savings(layout, repairs, rhythm, fan_out)
+        own, whole = _savings(layout, repairs, others, rhythm, fan_out)
 
     usd = own.usd_per_1k_calls
     monthly = None
@@ -92,7 +109,7 @@ def _note_model(request: Request, traffic: Traffic, ledger: Ledger) -> None:
 
 
 def _as_written(request: Request, repairs: Sequence[Repair], traffic: Traffic, ledger: Ledger) -> Layout:
-    layout = layout_of(request, traffic, ledger, [repair.cause for repair in repairs if repair.cause])
+    layout = layout_of(request, traffic, ledger, Blamed(repairs))
     remedies = {repair.remedy for repair in repairs}
     if (request.markers_unknown or not request.sent) and not request.markers:
         ledger.note("breakpoints", "well placed", "assumed")
@@ -106,23 +123,24 @@ def _as_written(request: Request, repairs: Sequence[Repair], traffic: Traffic, l
     return layout
 
 
-def _savings(layout: Layout, repairs: Sequence[Repair], rhythm: Rhythm, fan_out: float) -> tuple[_Saving, _Saving]:
-    """What the first repair saves, and what all of them save together."""
+def _savings(
+    layout: Layout, own: list[Repair], others: list[Repair], rhythm: Rhythm, fan_out: float
+) -> tuple[_Saving, _Saving]:
+    """What a finding's own repairs save, and what all of them save together."""
 
     def cost(applied: Sequence[Repair]) -> Outcome:
         return average_call(repaired(layout, applied, rhythm.gap, fan_out), rhythm)
 
     as_written = cost(())
-    alone = _difference(as_written, cost(repairs[:1]))
-    if len(repairs) == 1:
-        return alone, alone
-    everything = cost(repairs)
-    whole = _difference(as_written, everything)
-    others = [repair for repair in repairs[1:] if repair.remedy not in _SWITCHES]
+    alone = _difference(as_written, cost(own))
     if not others:
+        return alone, alone
+    whole = _difference(as_written, cost(own + others))
+    hiding = [repair for repair in others if repair.remedy not in _SWITCHES]
+    if not hiding:
         return alone, whole
     # Another breaker may hide this one, so it is also priced as the last to be repaired.
-    last = _difference(cost(others), everything if len(others) == len(repairs) - 1 else cost([*others, repairs[0]]))
+    last = _difference(cost(hiding), cost(own + hiding))
     last = min(last, whole, key=lambda saving: saving.usd_per_1k_calls)
     return max(alone, last, key=lambda saving: saving.usd_per_1k_calls), whole
 

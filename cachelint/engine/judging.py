@@ -7,7 +7,7 @@ from importlib import import_module
 
 from cachelint.checks.defects import Defect
 from cachelint.cost.traffic import traffic_for
-from cachelint.cost.waste import price
+from cachelint.cost.waste import prices
 from cachelint.knowledge.catalog import PRECEDENCE, RULES, Rule
 from cachelint.model.findings import Finding, Severity
 from cachelint.model.places import Step
@@ -35,7 +35,7 @@ def findings_of(request: Request, settings: Settings) -> Iterator[Finding]:
         if defect.piece not in told:
             kept.append((rule, defect))
             told.update([] if defect.piece is None else [defect.piece])
-    repairs = [defect.repair for _, defect in kept]
+    wastes = prices(request, [defect.repair for _, defect in kept], traffic)
     for rule, defect in kept:
         assumptions = (*defect.assumptions, *request.assumptions)
         if not request.sent:
@@ -50,7 +50,7 @@ def findings_of(request: Request, settings: Settings) -> Iterator[Finding]:
             place=defect.place,
             trace=tuple({**steps, **{step.place: step for step in reversed(defect.trace)}}.values()),
             advice=defect.advice,
-            waste=price(request, defect.repair, repairs, traffic),
+            waste=wastes[defect.repair],
             send=request.place,
             assumptions=tuple(dict.fromkeys(assumptions)),
             edit=defect.edit,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cachelint.cost.traffic import Traffic
-from cachelint.cost.waste import price
+from cachelint.cost.waste import prices
 from cachelint.knowledge.targets import resolve_target
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Waste
@@ -49,7 +49,7 @@ def request(
 def waste_of(sent: Request, repair: Repair | Remedy, *others: Repair, **traffic: Any) -> Waste:
     repair = Repair(repair) if isinstance(repair, Remedy) else repair
     sizes = {piece.label: int(piece.label) for piece in sent.pieces if piece.label.isdecimal()}
-    return price(sent, repair, [repair, *others], Traffic(sizes=sizes, **traffic))
+    return prices(sent, [repair, *others], Traffic(sizes=sizes, **traffic))[repair]
 
 
 def prose(words: int, topic: str = "refund") -> str:

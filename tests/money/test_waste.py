@@ -71,6 +71,18 @@ def test_two_breakers_each_get_the_full_price_and_the_total_counts_it_once():
     assert total([finding(wastes[0]), finding(wastes[1], line=9)]).usd_per_1k_calls == near(55.2)
 
 
+def test_many_findings_of_one_kind_share_a_price_and_another_kind_keeps_its_own():
+    clocks = [cause(Change.CLOCK, line=line) for line in range(10, 510)]
+    date = cause(Change.CLOCK, Cadence.SLOW, line=3)
+    sent = request(system(0, date), *(system(0, one) for one in clocks), system(8000, marker=MARKER), question())
+    first, *others, last = (Repair(Remedy.MOVE, one) for one in (*clocks, date))
+
+    waste = waste_of(sent, first, *others, last)
+    assert waste.usd_per_1k_calls == near(8 * (3.75 - 0.30))
+    assert ("like findings priced as one", "500", "read") in waste.inputs
+    assert waste_of(sent, last, first, *others).usd_per_1k_calls < 0.1
+
+
 def test_there_is_no_monthly_figure_without_traffic():
     assert total([finding(waste_of(STAMPED, MOVE_CLOCK))]).usd_per_month is None
     assert waste_of(STAMPED, MOVE_CLOCK, calls_per_day=50).usd_per_month == near(27.6 * 50 * 30 / 1000)

@@ -32,17 +32,6 @@ class _Suppression(NamedTuple):
     rule: str
     codes: tuple[str, ...]
 
-    def covers(self, finding: Finding) -> bool:
-        if finding.code not in self.codes:
-            return False
-        first, last = self.comment.first, self.comment.last
-        own = finding.place
-        if own.path == self.path and own.line <= last and first <= own.end_line:
-            return True
-        # A comment on one argument of a long send speaks for that argument, not for all that is sent there.
-        stops = [place for place in (finding.send, *(step.place for step in finding.trace)) if place.path == self.path]
-        return any(first <= place.line <= last or first <= place.end_line <= last for place in stops)
-
 
 class Suppressed(NamedTuple):
     kept: list[Finding]
@@ -58,9 +47,13 @@ def suppress(findings: Sequence[Finding], workspace: Workspace, texts: Texts) ->
 
     result = Suppressed([], [], [])
     suppressions = [found for path in sorted(paths) for found in _read(path, texts.lines(path), result.mistakes)]
+    by_line: dict[tuple[str, int], list[_Suppression]] = {}
+    for suppression in suppressions:
+        for line in range(suppression.comment.first, suppression.comment.last + 1):
+            by_line.setdefault((suppression.path, line), []).append(suppression)
     used: set[_Suppression] = set()
     for finding in findings:
-        covering = [suppression for suppression in suppressions if suppression.covers(finding)]
+        covering = [one for line in _lines_of(finding) for one in by_line.get(line, ()) if finding.code in one.codes]
         used.update(covering)
         (result.silenced if covering else result.kept).append(finding)
     result.mistakes.extend(
@@ -70,6 +63,15 @@ def suppress(findings: Sequence[Finding], workspace: Workspace, texts: Texts) ->
     )
     result.mistakes.sort()
     return result
+
+
+def _lines_of(finding: Finding) -> Iterator[tuple[str, int]]:
+    """Where a comment speaks for a finding."""
+    own = finding.place
+    yield from ((own.path, line) for line in range(own.line, own.end_line + 1))
+    # A comment on one argument of a long send speaks for that argument, not for all that is sent there.
+    for place in (finding.send, *(step.place for step in finding.trace)):
+        yield from ((place.path, place.line), (place.path, place.end_line))
 
 
 def paths_of(finding: Finding) -> set[str]:

@@ -10,7 +10,7 @@ from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, is_
 from cachelint.evaluate.closures import aged_closure
 from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
-from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.frames import Frame, Site, code_of
 from cachelint.evaluate.hierarchy import are_related, is_protocol, lineage, member, subclasses
 from cachelint.evaluate.latches import latch_around
 from cachelint.evaluate.methods import BUILT_IN_NAMES
@@ -52,9 +52,10 @@ class Callers:
     def innermost(self, definition: Definition, offset: int, ops: Collection[int]) -> Spot | None:
         """The smallest node of these kinds around an offset of the definition's text, nested functions included."""
         graph = self.graph_of(definition)
-        nodes = graph.nodes if graph else []
-        around = [(node[3] - node[2], at) for at, node in enumerate(nodes) if node[2] <= offset < node[3]]
-        for _, at in sorted(around):
+        if graph is None:
+            return None
+        nodes, index = graph.nodes, definition.outline.once(code_of, definition.statement).index_of(graph)
+        for at in sorted(index.around(offset), key=lambda at: nodes[at].end - nodes[at].start):
             if nodes[at].op == Op.FUNCTION:
                 inner = self.innermost(definition._replace(nesting=(*definition.nesting, at)), offset, ops)
                 if inner:

@@ -10,7 +10,8 @@ from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import UNKNOWN, Lazy, Origin, Passage, Unknown, Value
 from cachelint.project.outline import Lines, Outline, Snippet, Statement
-from cachelint.syntax.graph import NO_NODE, Graph, Node, Op
+from cachelint.syntax.graph import NO_NODE, Graph, Node
+from cachelint.syntax.graph_index import GraphIndex
 lazy from cachelint.evaluate.evaluator import Evaluator
 lazy from cachelint.evaluate.objects import Arguments, Function
 
@@ -29,7 +30,7 @@ class Code:
         self.snippet = snippet
         self.statement = statement
         self.path = lines.path
-        self._calls: dict[int, dict[str, list[int]]] = {}
+        self._indexes: dict[int, GraphIndex] = {}
         self._places: dict[tuple[int, int], Place] = {}
         self._labels: dict[tuple[int, int], str] = {}
 
@@ -48,14 +49,11 @@ class Code:
             label = self._labels[start, end] = text if len(text) <= MAX_LABEL else _shortened(text)
         return label
 
-    def calls_by_name(self, graph: Graph) -> dict[str, list[int]]:
-        """The CALL nodes of one of its graphs, by the last name of what they call."""
-        if id(graph) not in self._calls:
-            found = self._calls[id(graph)] = {}
-            for index, node in enumerate(graph.nodes):
-                if node.op == Op.CALL and isinstance(name := graph.nodes[node.args[0]].data, str):
-                    found.setdefault(name.rpartition(":")[2], []).append(index)
-        return self._calls[id(graph)]
+    def index_of(self, graph: Graph) -> GraphIndex:
+        """For one of its own graphs."""
+        if id(graph) not in self._indexes:
+            self._indexes[id(graph)] = GraphIndex(graph)
+        return self._indexes[id(graph)]
 
     @cached_property
     def sorts_by_role(self) -> bool:
@@ -167,6 +165,13 @@ class Frame:
 
     def at(self, index: int) -> Site:
         return Site(self, self.nodes[index], index)
+
+    @property
+    def graph_index(self) -> GraphIndex:
+        return self.code.index_of(self.graph)
+
+    def sites(self, op: int) -> Iterator[Site]:
+        return map(self.at, self.graph_index.of(op))
 
     def owner(self, scope: int) -> Frame:
         """This frame, or the one around it, that runs the given loop's body."""

@@ -13,7 +13,7 @@ def as_its_own_calls_pass_it(given: Items, parameter: Site, position: int | None
     frame, function = parameter.frame, parameter.frame.function
     if function is None or function.closure or position is None:
         return given
-    calls = map(frame.at, frame.code.calls_by_name(frame.graph).get(function.name, ()))
+    calls = map(frame.at, frame.graph_index.calls.get(function.name, ()))
     call = next((one for one in calls if one.node.scope == NO_NODE and _calls_itself(one)), None)
     if call is None:
         return given

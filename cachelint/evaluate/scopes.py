@@ -3,6 +3,7 @@
 import builtins
 import posixpath
 import re
+from bisect import bisect_left
 from functools import cached_property
 
 from cachelint.evaluate.effort import remembered
@@ -74,15 +75,16 @@ class Scope:
 
     def lookup(self, name: str, before: int = 1 << 60) -> Value:
         """What a name holds once the statements ahead of an offset have run."""
-        mentions = self._mentions.get(name)
-        if mentions and mentions[-1][0].start >= before:
-            mentions = [mention for mention in mentions if mention[0].start < before]
-        if not mentions:
+        mentions = self._mentions.get(name, ())
+        count = bisect_left(mentions, before, key=lambda mention: mention[0].start)
+        if not count:
             if "*" not in self._mentions or name == "*":
                 return MISSING
             return remembered(self._values, (f"*{name}", before), MISSING, lambda: self._starred(name, before))
-        key = (name, mentions[-1][0].start)
-        return remembered(self._values, key, MISSING, self._after, name, *mentions[-1], len(mentions) == 1)
+        statement, binds = mentions[count - 1]
+        return remembered(
+            self._values, (name, statement.start), MISSING, self._after, name, statement, binds, count == 1
+        )
 
     def _after(self, name: str, statement: Statement, binds: bool, is_first: bool) -> Value:
         if statement.kind != "other":

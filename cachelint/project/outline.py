@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, cast
@@ -131,18 +131,21 @@ class Outline(Lines):
         found = siblings[index]
         if found.kind == "class":
             return self.at(offset, found)
-        nested = next((inner for inner in self.nested_classes(found) if inner.start <= offset < inner.end), None)
+        classes = self.once(Outline._classes_in, found)
+        nested = next((inner for inner in classes if inner.start <= offset < inner.end), None)
         return self.at(offset, nested) if nested else found
 
-    def nested_classes(self, statement: Statement) -> Iterator[Statement]:
+    def _classes_in(self, statement: Statement) -> list[Statement]:
         """The classes inside a function or a compound statement."""
         if self.code.find("class ", statement.start, statement.end) < 0:
-            return
+            return []
+        classes = []
         for found in _NESTED_CLASS.finditer(self.code, statement.start, statement.end):
             indent = found[0].index("class")
             after = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s#)\]}}]").search(self.code, found.end(), statement.end)
             end = after.start() + 1 if after else statement.end
-            yield Statement("class", found[0].split()[1], found.start(), end, found.start(), None)
+            classes.append(Statement("class", found[0].split()[1], found.start(), end, found.start(), None))
+        return classes
 
     def is_import(self, offset: int) -> bool:
         statement = self.at(offset)

@@ -45,7 +45,7 @@ def ageing_submissions(stub: Site) -> list[Submission]:
 
 def _weighs_the_history(frame: Frame) -> bool:
     """Whether the function looks at a size in all, and so may act seldom."""
-    orderings = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.COMPARE and node.data[0] in "<>")
+    orderings = (test for test in frame.sites(Op.COMPARE) if test.node.data[0] in "<>")
     return any(mentions(one.text, "size") and not _measures_one_element(one) for one in orderings)
 
 

@@ -20,11 +20,11 @@ def is_a_backstop(window: Origin, frames: list[Frame]) -> bool:
     if window.keeps is None or window.keeps < 2 * ROOM_FOR_FIVE_TURNS:
         return False
     tests = (
-        frame.at(at)
+        test
         for frame in frames
         if occurs(_CALLS_A_COMPACTION, frame.code.snippet.text)
-        for at, node in enumerate(frame.nodes)
-        if node.op == Op.COMPARE and node.data in (">", ">=") and node.scope == frame.scope
+        for test in frame.sites(Op.COMPARE)
+        if test.node.data in (">", ">=") and test.node.scope == frame.scope
     )
     return any(
         _CALLS_A_COMPACTION.search(test.frame.code.snippet.text, test.node.end, test.node.end + _A_SHORT_BLOCK)

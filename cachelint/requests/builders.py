@@ -14,6 +14,7 @@ from cachelint.evaluate.spots import Definition, Spot
 from cachelint.knowledge.names import opens_with, says, word_pattern, words_for
 from cachelint.model.values import Const, Items, Record, Unknown, Value
 from cachelint.project.outline import Outline
+from cachelint.project.searches import occurs
 from cachelint.requests.ageing import ageing_submissions, may_age_messages
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
@@ -38,6 +39,7 @@ _WHOLE = {
 _UNMISTAKABLE = re.compile(rf"(?:{word_pattern('system-prompt')}\w*|tools)$", re.I)
 _GIVEN_A_PROMPT = re.compile(rf"=\s*(?:self\.)?{word_pattern('system-prompt')}\s*[,)]")
 _WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
+_RETURNS_A_VALUE = re.compile(r"\breturn [\w\[{f~]+(?!\w*[.(])")
 _PLAIN_VALUE = re.compile(rf"\s*=\s*(?:None|~+|(?:self\.)?\w*{word_pattern('instructions')})\s*[,)\n]")
 
 
@@ -100,7 +102,7 @@ def _is_unused(function: Function, callers: Callers, kind: Kind) -> bool:
     sends = (
         kind in (Kind.ARGUMENT, Kind.ENTRY)
         or "await " in function.source
-        or not re.search(r"\breturn [\w\[{f~]+(?!\w*[.(])", function.source)
+        or not occurs(_RETURNS_A_VALUE, function.source)
     )
     if sends and kind != Kind.BUILDER:
         return False

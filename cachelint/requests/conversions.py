@@ -67,5 +67,5 @@ def _is_made_in(origin: Origin, loops: list[Place], timing: Timing) -> bool:
 
 def _loops_that_read(frame: Frame, made: Place) -> list[Site]:
     """The loops that read a variable which was set, ahead of them, to the expression at a place."""
-    carried = (node for node in frame.nodes if node.op == Op.CARRIED)
+    carried = (site.node for site in frame.sites(Op.CARRIED))
     return [frame.at(node.scope) for node in carried if frame.at(node.args[0]).place == made]

@@ -9,12 +9,13 @@ from cachelint.evaluate.evaluator import Evaluator
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.places import Place
 from cachelint.model.request import Piece, Request, Section
-from cachelint.project.searches import occurs
+from cachelint.project.searches import all_matches, occurs
 from cachelint.requests.assembly import Assembled
 
 # What follows a marker's name in the code.
 _SETS = r"""["']\s*(?::|\]\s*=(?!=)|,\s*\{)|=(?!None)|_injection_points|["']\n"""
 _FORWARDS = r"""["'](?:,\n| in )|(?<=, ["']{name})["']\)"""
+_OWN_CALL = re.compile(r"(?:self\.|(?<![\w.]))(\w++)\(")
 _ADDS_TO_OWN_LIST = re.compile(r"self\.\w+(?:\.append\(|\.extend\(| \+= )")
 
 
@@ -26,6 +27,7 @@ class _Spelling(NamedTuple):
     sends: bool
     field: str
     name: str
+    calls: frozenset[str]
 
 
 class Coverage:
@@ -90,7 +92,8 @@ class Coverage:
                         code = outline.code[statement.start : statement.end]
                         sends = statement.kind == "def" and self._sends(code)
                         place = outline.place(statement.start, statement.end)
-                        found.append(_Spelling(place, code, sends, name, statement.name))
+                        calls = all_matches(_OWN_CALL, code.partition(":\n")[2])
+                        found.append(_Spelling(place, code, sends, name, statement.name, calls))
         return found
 
     def _sends(self, code: str) -> bool:
@@ -105,8 +108,7 @@ def _may_reach(spelling: _Spelling, request: Request) -> bool:
         return False  # code that translated it would spell this provider's field too
     way = (request.place, *(step.place for step in request.route))
     name = request.function.rpartition(".")[2]
-    calls_it = re.search(rf"(?:self\.|[^\w.]){re.escape(name)}\(", spelling.code.partition(":\n")[2]) is not None
-    return not spelling.sends or calls_it or any(map(spelling.place.holds, way))
+    return not spelling.sends or name in spelling.calls or any(map(spelling.place.holds, way))
 
 
 def _marks_what_it_stores(spelling: _Spelling, request: Request) -> bool:

@@ -18,6 +18,7 @@ from cachelint.knowledge.library import Entry
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Const, Items, Origin, Record, Value
 from cachelint.project.outline import Outline
+from cachelint.requests.schedules import calls_in
 from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_WRITES = 4
@@ -44,7 +45,7 @@ def _passed_up(instance: Instance, cls: Class, arguments: Arguments, site: Site)
     for constructor in (one for one in constructors if isinstance(one, Function)):
         bare = Instance(cls, lambda _: None)
         frame = site.evaluator.enter(site, constructor, arguments.after(bare), instance.same)
-        calls = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL) if frame else ()
+        calls = frame.sites(Op.CALL) if frame else ()
         upward = next((call for call in calls if call.operand_site(0).text.endswith(".__init__")), None)
         if upward is None:
             break
@@ -82,9 +83,9 @@ def registered_with(agent: Site, decorator: str) -> Iterator[Value]:
     frame, target = agent.frame, _assigned_to(agent)
     if target is None or (spelled := f"{target[1]}.{decorator}(") not in frame.code.snippet.text:
         return
-    for at, node in enumerate(frame.nodes):
-        call = frame.at(at)
-        if node.op != Op.CALL or not call.text.startswith(spelled) or not arguments_at(call).positional:
+    for call in calls_in(frame, (decorator,)):
+        node = call.node
+        if not call.text.startswith(spelled) or not arguments_at(call).positional:
             continue
         if node.scope == agent.node.scope:
             yield call.operand(1)
@@ -98,9 +99,9 @@ def decorated_with(agent: Site, decorator: str) -> Iterator[Function]:
     if target is None:
         return
     spelled = f"{target[1]}.{decorator}"
-    for at, node in enumerate(frame.nodes):
-        is_ours = node.op == Op.FUNCTION and spelled in frame.graph.children[node.data[0]].decorators
-        if is_ours and isinstance(function := frame.value(at), Function):
+    for made in frame.sites(Op.FUNCTION):
+        is_ours = spelled in frame.graph.children[made.node.data[0]].decorators
+        if is_ours and isinstance(function := frame.value(made.index), Function):
             yield function
     if frame.function:
         return
@@ -146,11 +147,7 @@ def made_by_methods(site: Site, decorator: str) -> list[Value]:
 
 def _steps_of(callback: Value, arguments: Arguments, site: Site, op: int) -> list[Site]:
     frame = site.evaluator.enter(site, callback, arguments, callback) if isinstance(callback, Function) else None
-    return (
-        [frame.at(at) for at, node in enumerate(frame.nodes) if node.op == op and node.scope == frame.scope]
-        if frame
-        else []
-    )
+    return [step for step in frame.sites(op) if step.node.scope == frame.scope] if frame else []
 
 
 def handed_to(method: str, callback: Value, arguments: Arguments, site: Site) -> list[Value]:

@@ -35,9 +35,9 @@ def saved_window(frames: list[Frame], loaded: set[Place]) -> Origin | None:
 
 
 def _cuts_saved_by(frame: Frame) -> Iterator[Site]:
-    saves = calls_in(frame, [name for name in frame.code.calls_by_name(frame.graph) if opens_with(name, "saving")])
+    saves = calls_in(frame, [name for name in frame.graph_index.calls if opens_with(name, "saving")])
     if occurs(_LAST_FEW, frame.code.snippet.text):
-        saves += [frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.SET_ITEM]
+        saves += frame.sites(Op.SET_ITEM)
     for save in saves:
         for given in _given_to(save) if save.node.scope == frame.scope else ():
             if _is_put_back(given, save):
@@ -65,4 +65,4 @@ def _is_put_back(given: Site, save: Site) -> bool:
 def _cuts_inside(save: Site) -> Iterator[Site]:
     for function, arguments, _ in targets(save)[:1] if save.node.op == Op.CALL else ():
         if occurs(_LAST_FEW, function.source) and (inner := enter(save, function, arguments)):
-            yield from (inner.at(at) for at, node in enumerate(inner.nodes) if node[:2] == (Op.SLICE, NO_NODE))
+            yield from (cut for cut in inner.sites(Op.SLICE) if cut.node.scope == NO_NODE)

@@ -19,7 +19,7 @@ _FIRST_STATEMENT = re.compile(r":\n([ \t]*)")
 
 
 def calls_in(frame: Frame, names: Collection[str]) -> list[Site]:
-    by_name = frame.code.calls_by_name(frame.graph)
+    by_name = frame.graph_index.calls
     return [frame.at(index) for index in sorted(index for name in names for index in by_name.get(name, ()))]
 
 
@@ -34,7 +34,7 @@ def pause_in(loop: Frame) -> Gap | None:
         is_every_pass = call.node.scope == loop.scope and _is_usual(call)
         if is_every_pass and (seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout"))):
             return seconds, call.place
-    helpers = [name for name in loop.code.calls_by_name(loop.graph) if _may_pause(name, loop)] if loop.parent else []
+    helpers = [name for name in loop.graph_index.calls if _may_pause(name, loop)] if loop.parent else []
     for call in calls_in(loop, helpers):
         if call.node.scope == loop.scope and _is_usual(call):
             for function, arguments, _ in targets(call)[:1]:

@@ -16,7 +16,7 @@ from cachelint.requests.sends import conversation
 from cachelint.requests.turn_prompts import is_made_for_each_turn
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
-from cachelint.syntax.graph import NO_NODE, Graph, Op
+from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_FORMS = 40
 A_NOTE = 300  # characters
@@ -39,7 +39,7 @@ def body_around(site: Site) -> Record | None:
         return None
     if is_only_measured(site):
         return None
-    holders = _lists_holding(site.frame.graph, site.index)
+    holders = _lists_holding(site)
     if any(
         site.frame.nodes[node].op == Op.AFTER and site.frame.nodes[node].start < site.node.start for node in holders
     ):
@@ -60,12 +60,9 @@ def body_around(site: Site) -> Record | None:
 
 def _is_an_event(message: Site) -> bool:
     """Whether a message is made only to be shown to the user."""
-    frame = message.frame
-    lists = (at for at, node in enumerate(frame.nodes) if node.op == Op.LIST and message.index in node.args)
-    made = {message.index, *lists}
-    takers = [at for at, node in enumerate(frame.nodes) if node.op == Op.CALL and not made.isdisjoint(node.args)]
-    names = [called_name(frame.at(at)) for at in takers]
-    return any(mentions(name, "notice") for name in names)
+    takers = message.frame.graph_index.takers
+    calls = (at for made in (message.index, *takers(message.index, Op.LIST)) for at in takers(made, Op.CALL))
+    return any(mentions(called_name(message.frame.at(at)), "notice") for at in calls)
 
 
 def _is_a_note_in_a_history(message: Record, site: Site) -> bool:
@@ -86,7 +83,7 @@ def _is_a_note_in_a_history(message: Record, site: Site) -> bool:
 
 def _joins_a_kept_list(message: Site) -> bool:
     frame = message.frame
-    calls = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.CALL and message.index in node.args)
+    calls = map(frame.at, frame.graph_index.takers(message.index, Op.CALL))
     for method in (call.operand_site(0) for call in calls):
         if method.node.op == Op.ATTR and opens_with(method.node.data, "addition"):
             return method.node.data != "append" or method.operand_site(0).node.op == Op.ATTR
@@ -123,11 +120,11 @@ def as_blocks(content: Value) -> Value:
     return text or content
 
 
-def _lists_holding(graph: Graph, start: int) -> list[int]:
+def _lists_holding(made: Site) -> list[int]:
     """The later and later forms of the list that a node's value is put into."""
-    holders = {start}
+    graph, holders = made.frame.graph, {made.index}
     found = []
-    for index in range(start + 1, len(graph.nodes)):
+    for index in made.frame.graph_index.downstream(made.index):
         node = graph.nodes[index]
         carried = graph.nodes[node.args[0]].args[0 if node.data else 2 :] if node.op == Op.AFTER else ()
         if node.op in (Op.LIST, Op.BINARY, Op.MUTATE, Op.SET_ITEM):
@@ -136,7 +133,7 @@ def _lists_holding(graph: Graph, start: int) -> list[int]:
             takes = node.args[1:] if node.op == Op.BRANCH else node.args[:1] if node.op in _CARRY_FIRST else ()
         if not holders.isdisjoint((*takes, *carried)) and node.op != Op.CARRIED:
             holders.add(index)
-            found += [index] if node.scope in (NO_NODE, graph.nodes[start].scope) else []
+            found += [index] if node.scope in (NO_NODE, made.node.scope) else []
             if len(holders) > MAX_FORMS:
                 break
     return found[-6:]

@@ -45,7 +45,7 @@ def home_of_the_turns(turns: list[Draft], timing: Timing) -> Frame | None:
 
 def _loops_of_steps(frame: Frame) -> list[Place]:
     """Any other loop walks a list, and may only be converting turns that were made elsewhere."""
-    loops = (frame.at(at) for at, node in enumerate(frame.nodes) if node.op == Op.LOOP)
+    loops = frame.sites(Op.LOOP)
     return [loop.place for loop in loops if _COUNTS_STEPS.match(loop.text)]
 
 

@@ -100,6 +100,20 @@ def test_code_up_to_the_limits_is_followed(source: str, tmp_path: Path) -> None:
     assert (len(analysis.requests), analysis.problems) == (1, ())
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        'prompt += f"Rule at {time.time()}. "',
+        'hand_over([{"role": "system", "content": f"You answer at {time.time()}."}, question])',
+    ],
+)
+def test_hundreds_of_breakers_in_one_function_are_each_found(statement: str, tmp_path: Path) -> None:
+    source = hostile.sending('prompt = ""', *[statement] * 400, before="import time\n")
+    lines = [number for number, line in enumerate(source.splitlines(), 1) if "time.time()" in line]
+    found = analysed(tmp_path, source).findings
+    assert sorted(finding.place.line for finding in found if finding.rule == "volatile-prefix") == lines
+
+
 def test_chains_in_nested_brackets_add_up(tmp_path: Path) -> None:
     chain = " + mode" * (MAX_CHAIN // 2)
     analysis = analysed(tmp_path, hostile.sending(f"prompt = ((mode{chain}){chain}){chain}"))

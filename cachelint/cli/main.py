@@ -87,7 +87,8 @@ def main() -> NoReturn:
     except click.Abort:
         status = _INTERRUPTED
     except Exception:
-        click.echo(f"{traceback.format_exc()}\ncachelint crashed. This is a bug in cachelint.", err=True)
+        lines = map(clean, traceback.format_exc().split("\n"))
+        click.echo("\n".join([*lines, "cachelint crashed. This is a bug in cachelint."]), err=True)
         status = _FAILED
     gc.freeze()  # or the interpreter would search all that was made for cycles, just before it ends
     sys.exit(status)

@@ -37,7 +37,7 @@ def _call(call: Call) -> dict[str, object]:
     return {
         "path": call.path,
         "line": call.line,
-        "model": call.target.model.id,
+        "model": clean(call.target.model.id),
         "prompt_tokens": round(usage.prompt),
         "read_tokens": round(usage.read),
         "written_tokens": round(usage.read + usage.all_written) - round(usage.read),

@@ -4,7 +4,8 @@ import re
 
 from cachelint.engine.replay import Call, Miss, Reason
 from cachelint.engine.replay_difference import Difference, Excerpt
-from cachelint.report.safety import clean, masked
+from cachelint.report.credentials import masked
+from cachelint.report.safety import clean
 
 _SHOWN_BEFORE = 32
 _SHOWN_AFTER = 28

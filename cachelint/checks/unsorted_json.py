@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cachelint.checks.defects import Defect, of_cause
 from cachelint.checks.spoilage import causes_of, is_prefix, part_name
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.findings import Severity
+from cachelint.model.findings import EditKind, Severity
 from cachelint.model.repairs import Remedy, Repair
 from cachelint.model.request import Request
 
@@ -26,9 +26,10 @@ def check(request: Request) -> Iterator[Defect]:
         else:
             severity, message = Severity.NOTE, f"`{cause.label}` does not sort keys, but the project fixes their order"
         advice = "Sort the keys: `sort_keys=True`, or `option=orjson.OPT_SORT_KEYS` for orjson."
-        yield of_cause(
-            cause, severity, message, advice, Repair(Remedy.STEADY, cause), at if cause.cadence.changes else None
-        )
+        defect = of_cause(cause, severity, message, advice, Repair(Remedy.STEADY, cause), at)
+        if not cause.cadence.changes:
+            defect = defect._replace(piece=None, edit=cause.edit and cause.edit._replace(kind=EditKind.REORDER_KEYS))
+        yield defect
 
 
 def _ends_the_request(request: Request, at: int) -> bool:

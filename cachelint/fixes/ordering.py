@@ -3,7 +3,7 @@
 import libcst as cst
 
 from cachelint.fixes.bindings import is_rebound
-from cachelint.fixes.nodes import CannotFix, expression, keyword_argument, with_keyword
+from cachelint.fixes.nodes import CannotFix, expression, keyword_argument, string_value, with_keyword
 from cachelint.fixes.site import Site
 
 _TOOL_NAMES = {
@@ -15,10 +15,24 @@ _TOOL_NAMES = {
 _ITERATING_CALLS = frozenset({"join", "list", "tuple", "enumerate", "map", "filter", "zip", "extend", "fromkeys"})
 
 
+class _KeyTypes(cst.CSTVisitor):
+    """Whether any dict display has both a string and a number among its keys."""
+
+    are_mixed = False
+
+    def visit_Dict(self, node: cst.Dict) -> None:
+        types = {type(element.key) for element in node.elements if isinstance(element, cst.DictElement)}
+        self.are_mixed |= cst.SimpleString in types and not types.isdisjoint((cst.Integer, cst.Float))
+
+
 def sort_keys(node: cst.BaseExpression, site: Site) -> cst.BaseExpression:
     library, _, function = site.edit.argument.rpartition(".")
     if not isinstance(node, cst.Call) or function not in ("dumps", "dump") or any(arg.star for arg in node.args):
         raise CannotFix
+    keys = _KeyTypes()
+    site.module.visit(keys)
+    if keys.are_mixed:
+        raise CannotFix  # sorting them would raise TypeError
     if library == "orjson":
         return _with_orjson_option(node)
     existing = keyword_argument(node, "sort_keys")
@@ -41,13 +55,31 @@ def _with_orjson_option(call: cst.Call) -> cst.Call:
 
 def sort_strings(node: cst.BaseExpression, site: Site) -> cst.BaseExpression:
     if _callee(node) == "tuple" and isinstance(node, cst.Call) and len(node.args) == 1:
-        return node.with_deep_changes(node.args[0], value=_sorted(node.args[0].value, site))
+        return node.with_deep_changes(node.args[0], value=_sorted_strings(node.args[0].value, site))
     is_iterated = isinstance(site.parent, cst.For | cst.CompFor | cst.StarredElement) or (
         isinstance(site.parent, cst.Call) and _callee(site.parent) in _ITERATING_CALLS
     )
-    if not (is_iterated or _callee(node) == "list"):
+    if not (is_iterated or _callee(node) in ("list", "listdir")):
         raise CannotFix
+    return _sorted_strings(node, site)
+
+
+def _sorted_strings(node: cst.BaseExpression, site: Site) -> cst.Call:
+    """The analysis holds a member of an enum as its value, but the members themselves cannot be compared."""
+    if site.may_hold_enums and _callee(site.parent) != "join":
+        return with_keyword(_sorted(node, site), "key", cst.Name("str"))
     return _sorted(node, site)
+
+
+def is_listed(node: cst.CSTNode) -> bool:
+    """Whether it is a call of `list`, which `sorted` can replace."""
+    return isinstance(node, cst.Call) and isinstance(node.func, cst.Name) and node.func.value == "list"
+
+
+def sets_the_tools(statement: cst.Assign) -> bool:
+    target = statement.targets[0].target
+    index = target.slice[0].slice if isinstance(target, cst.Subscript) else None
+    return isinstance(index, cst.Index) and string_value(index.value) == "tools"
 
 
 def sort_tools(node: cst.BaseExpression, site: Site) -> cst.BaseExpression:
@@ -63,8 +95,8 @@ def sort_tools(node: cst.BaseExpression, site: Site) -> cst.BaseExpression:
 def _sorted(node: cst.BaseExpression, site: Site) -> cst.Call:
     if is_rebound(site.module, "sorted"):
         raise CannotFix
-    if isinstance(node, cst.Call) and _callee(node) == "list" and isinstance(node.func, cst.Name):
-        return node.with_changes(func=cst.Name("sorted"))
+    if is_listed(node):
+        return cst.ensure_type(node, cst.Call).with_changes(func=cst.Name("sorted"))
     if node.lpar and not isinstance(node, cst.Tuple | cst.GeneratorExp | cst.Yield):
         # The brackets that grouped the expression become those of the call.
         inner = node.with_changes(lpar=node.lpar[1:], rpar=node.rpar[:-1])

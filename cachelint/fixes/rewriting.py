@@ -10,7 +10,7 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 from cachelint.fixes.markers import add_breakpoint, set_ttl
 from cachelint.fixes.nodes import CannotFix
-from cachelint.fixes.ordering import sort_keys, sort_strings, sort_tools
+from cachelint.fixes.ordering import is_listed, sets_the_tools, sort_keys, sort_strings, sort_tools
 from cachelint.fixes.site import Site
 from cachelint.fixes.splitting import split_block
 from cachelint.model.findings import Edit, EditKind
@@ -19,6 +19,7 @@ from cachelint.syntax.limits import refuse_extremes
 
 _REWRITES = {
     EditKind.SORT_KEYS: sort_keys,
+    EditKind.REORDER_KEYS: sort_keys,
     EditKind.SORT_STRINGS: sort_strings,
     EditKind.SORT_TOOLS: sort_tools,
     EditKind.ADD_BREAKPOINT: add_breakpoint,
@@ -38,6 +39,7 @@ _FAILURES = (
 class Task(NamedTuple):
     edit: Edit
     api: str = ""
+    may_hold_enums: bool = False
 
 
 class Rewritten(NamedTuple):
@@ -70,6 +72,8 @@ class _Source:
         start, end = (place.line, place.column - 1), (place.end_line, place.end_column - 1)
         for path in self._overlapping([self.module], start, end):
             node = path[-1]
+            if isinstance(node, cst.Assign) and sets_the_tools(node) and self._span(node) == (start, end):
+                return [*path, node.value]
             if isinstance(node, cst.BaseExpression):
                 pairs = [self._span(node)]
                 pairs += [(self._span(a)[0], self._span(b)[1]) for a, b in zip(node.lpar, node.rpar[::-1], strict=True)]
@@ -140,12 +144,14 @@ def _replacement(
 ) -> tuple[list[cst.CSTNode], cst.CSTNode]:
     edit = task.edit
     path = source.path_to(edit.place)
+    if edit.kind is EditKind.SORT_STRINGS and len(path) > 2 and is_listed(path[-3]):
+        path = path[:-2]
     node = path[-1]
     assert isinstance(node, cst.BaseExpression)
     parent = next(outer for outer in reversed(path[:-1]) if not isinstance(outer, cst.Arg | cst.Element))
     inner = source.path_to(edit.inner)[-1] if edit.inner and edit.inner.path == edit.place.path else None
     in_f_string = any(isinstance(outer, cst.FormattedString) for outer in path[:-1])
-    site = Site(edit, task.api, source.module, parent, inner, in_f_string, imported)
+    site = Site(edit, task.api, source.module, parent, inner, in_f_string, imported, task.may_hold_enums)
     if edit.kind is not EditKind.SPLIT_BLOCK:
         return path, _REWRITES[edit.kind](node, site)
     if not isinstance(parent, cst.List):

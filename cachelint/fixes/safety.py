@@ -8,6 +8,7 @@ _SAFE = frozenset({EditKind.SORT_KEYS, EditKind.SORT_STRINGS})
 
 _DESCRIPTIONS = {
     EditKind.SORT_KEYS: "sort the keys",
+    EditKind.REORDER_KEYS: "sort the keys",
     EditKind.SORT_STRINGS: "sort the strings",
     EditKind.SORT_TOOLS: "sort the tools by name",
     EditKind.ADD_BREAKPOINT: "add a breakpoint after the {}",

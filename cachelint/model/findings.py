@@ -26,7 +26,8 @@ class EditKind(StrEnum):
     """The edits that `--fix` can make, each with what its place covers."""
 
     SORT_KEYS = "sort-keys"  # the dumps call; the argument is its qualified name
-    SORT_STRINGS = "sort-strings"  # an expression, known to hold strings, whose order is taken
+    REORDER_KEYS = "reorder-keys"  # the same, where the project has chosen their order
+    SORT_STRINGS = "sort-strings"  # an expression, known to hold strings or paths, whose order is taken
     SORT_TOOLS = "sort-tools"  # the expression given as the tool list
     ADD_BREAKPOINT = "add-breakpoint"  # the send; the argument is "conversation" or "system"
     SPLIT_BLOCK = "split-block"  # the marked block's dict; `inner` is the changing expression in its text

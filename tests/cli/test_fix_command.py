@@ -20,6 +20,10 @@ TOOLS_FROM_FUNCTIONS = program(
     setup="from actions import book, cancel\n",
     extra='        tools=[{"name": f.__name__, "input_schema": {"type": "object"}} for f in {book, cancel}],\n',
 )
+ENUM_MEMBERS = program(
+    marked('", ".join(port.value for port in PORTS) + RULES'),
+    setup='import enum\nclass Port(enum.Enum):\n    OBAN = "Oban"\n    MULL = "Mull"\nPORTS = {Port.OBAN, Port.MULL}\n',
+)
 NO_BREAKPOINT = program("RULES") + '\n\nfor line in open("questions.txt"):\n    ask(line)\n'
 SLOW_LOOP = program(marked("RULES")) + "\n\nwhile True:\n    ask(input())\n    time.sleep(900)\n"
 CONVERSATION = f'''\
@@ -43,12 +47,13 @@ while True:
         (UNORDERED_TEXT, "unordered-text", True, '", ".join(sorted(PORTS))'),
         (UNORDERED_TOOLS, "unordered-tools", True, "for name in sorted(NAMES)]"),
         (TOOLS_FROM_FUNCTIONS, "unordered-tools", False, 'key=lambda tool: tool["name"])'),
+        (ENUM_MEMBERS, "unordered-text", True, "for port in sorted(PORTS, key=str))"),
         (NO_BREAKPOINT, "missing-breakpoint", False, '"text": RULES, "cache_control": {"type": "ephemeral"}}]'),
         (CONVERSATION, "missing-breakpoint", False, 'messages=history, cache_control={"type": "ephemeral"}'),
         (OWN_CLOCK, "volatile-prefix", False, r'{"type": "text", "text": f"It is {datetime.now()}.\n"}]'),
         (SLOW_LOOP, "ttl-mismatch", False, '{"type": "ephemeral", "ttl": "1h"}'),
     ],
-    ids=["keys", "strings", "tool-names", "tools", "system", "conversation", "split", "ttl"],
+    ids=["keys", "strings", "tool-names", "tools", "enum", "system", "conversation", "split", "ttl"],
 )
 def test_the_finding_goes_and_a_second_pass_changes_nothing(project, source, rule, is_safe, written):
     project.write({"app.py": source})
@@ -63,6 +68,23 @@ def test_the_finding_goes_and_a_second_pass_changes_nothing(project, source, rul
     ast.parse(fixed)
     assert "Fixed 0 findings." in project.run(*flags, status=0).stdout
     assert project.read("app.py") == fixed
+
+
+def test_keys_in_an_order_that_the_project_chose_are_sorted_only_on_request(project):
+    source = program(marked("RULES + json.dumps(FORM)"), setup='FORM = {"reasons": "...", "answer": "..."}\n')
+    project.write({"app.py": source})
+    project.run("--fix", status=0)
+    assert project.read("app.py") == source
+    project.run("--fix", "--unsafe-fixes", status=0)
+    assert "json.dumps(FORM, sort_keys=True)" in project.read("app.py")
+
+
+@pytest.mark.parametrize(("function", "is_sorted"), [("listdir", True), ("scandir", False)])
+def test_a_listing_is_sorted_if_its_entries_can_be(project, function, is_sorted):
+    text = f'"".join(open(name).read() for name in os.{function}(FOLDER)) + RULES'
+    project.write({"app.py": program(marked(text), setup='import os\nFOLDER = os.environ["NOTES"]\n')})
+    project.run("--fix", "--fail-on", "note", status=int(not is_sorted))
+    assert ("sorted(os." in project.read("app.py")) == is_sorted
 
 
 def test_no_marker_is_added_behind_a_clock(project):

@@ -46,6 +46,8 @@ def fixed(source, kind, imported=lambda name: None, **details):
         ("«json.dumps(x, **options)»", None),
         ("«json.dumps(x, sort_keys=flag)»", None),
         ("«x»", None),
+        ("x = {200: 'ok', 'other': 'failed'}\n«json.dumps(x)»", None),
+        ("x = {200: 'ok'}\n«json.dumps(x)»", "x = {200: 'ok'}\njson.dumps(x, sort_keys=True)"),
     ],
 )
 def test_sort_keys(source, expected):
@@ -73,6 +75,7 @@ def test_sort_keys_with_orjson(source, expected):
         ("[t for t in («a | b»)]", "[t for t in sorted(a | b)]"),
         ("[t for t in «(a | b)»]", "[t for t in sorted(a | b)]"),
         ("names = «list(tags)»", "names = sorted(tags)"),
+        ("names = list(«set(tags)»)", "names = sorted(set(tags))"),
         ("names = «tuple(tags)»", "names = tuple(sorted(tags))"),
         ("names = [*«tags»]", "names = [*sorted(tags)]"),
         ("tags = «{'a', 'b'}»\ntags.add('c')", None),
@@ -95,6 +98,8 @@ def test_sort_strings(source, expected):
             "f(m='x', tools=sorted(ts, key=lambda tool: tool['function']['name']))",
         ),
         ("openai.chat", "f(tools=«ts or None»)", None),
+        ("anthropic.messages", '«body["tools"] = ts»', 'body["tools"] = sorted(ts, key=lambda tool: tool["name"])'),
+        ("anthropic.messages", "«tools[-1] = last»", None),
         ("gemini.generate", "f(tools=«ts»)", None),
     ],
 )

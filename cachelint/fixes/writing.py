@@ -21,9 +21,9 @@ def write_fix(root: str, fix: FileFix) -> None:
         raise BadFile(error.strerror or "it cannot be written") from error
 
 
-def patch(fix: FileFix, name: str) -> Iterator[bytes]:
+def patch(fix: FileFix, name: str, context: int) -> Iterator[bytes]:
     """The lines of a unified diff in the file's own bytes, so that `git apply` takes it whatever the encoding."""
     before, after = (io.BytesIO(content).readlines() for content in (fix.before, fix.after))
     names = (os.fsencode(f"{side}/{name}" + "\t" * (" " in name)) for side in "ab")
-    for line in difflib.diff_bytes(difflib.unified_diff, before, after, next(names), next(names)):
+    for line in difflib.diff_bytes(difflib.unified_diff, before, after, next(names), next(names), n=context):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"

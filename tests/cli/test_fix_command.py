@@ -112,6 +112,17 @@ def test_the_diff_changes_nothing_and_applies_to_give_the_same_file(project):
     assert file.read_bytes() == expected
 
 
+def test_a_patch_holds_no_credential_and_still_applies(project):
+    key = '        api_key="open-sesame",\n'
+    near, beside = (UNORDERED_TEXT.replace(f"        {name}=", f"{key}        {name}=") for name in ("model", "system"))
+    project.commit({"near.py": near, "beside.py": beside})
+    done = project.run("--diff", status=1)
+    assert "sesame" not in done.stdout
+    assert "beside.py is left out of the patch" in done.stderr
+    project.git("apply", stdin=done.stdout)
+    assert project.read("near.py") == near.replace("join(PORTS)", "join(sorted(PORTS))")
+
+
 def test_only_reported_findings_in_named_files_are_fixed(project):
     silenced = UNORDERED_TEXT.replace(
         "        system=", "        # cachelint: ignore[unordered-text] why\n        system="

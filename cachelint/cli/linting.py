@@ -44,13 +44,17 @@ def lint(project: ProjectOptions, options: CheckOptions) -> int:
     is_piped_patch = options.diff and not sys.stdout.isatty()
     terminal = terminal_for(project.color, to_file=bool(options.output_file) or is_piped_patch)
     fixed = None
-    if options.fix or options.diff:
-        if options.diff:
-            return int(print_patch(result, reviewed, options.unsafe_fixes, terminal) and not options.exit_zero)
+    if options.diff:
+        return int(print_patch(result, reviewed, options.unsafe_fixes, terminal) and not options.exit_zero)
+    if options.fix:
         fixed, result = write_fixes(result, reviewed, options.unsafe_fixes)
 
     report = report_of(result)._replace(
-        terminal=terminal, show_unresolved=options.show_unresolved, max_waste=max_waste, fixed=fixed
+        terminal=terminal,
+        show_unresolved=options.show_unresolved,
+        max_waste=max_waste,
+        fixed=fixed,
+        tried_unsafe=options.unsafe_fixes,
     )
     _publish(report, options)
     return int(not options.exit_zero and fails(result, options.fail_on or config.fail_on, max_waste))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cachelint.engine.review import Comparison, Review
-from cachelint.model.findings import Finding, Listing
+from cachelint.fixes.safety import is_fixable, is_safe
+from cachelint.model.findings import Edit, Finding, Listing
 from cachelint.model.places import Place, Problem
 from cachelint.project.git import checkout_of
 from cachelint.project.workspace import Texts
@@ -75,6 +76,14 @@ class Report(NamedTuple):
     show_unresolved: bool = False
     max_waste: float | None = None
     fixed: int | None = None  # None unless fixes were asked for
+    tried_unsafe: bool = False
+
+    def offer(self, finding: Finding) -> Edit | None:
+        """The finding's edit, unless this run has tried it and found that it does not fit."""
+        edit = finding.edit
+        if edit is None or not is_fixable(edit):
+            return None
+        return None if self.fixed is not None and (self.tried_unsafe or is_safe(edit)) else edit
 
 
 Renderer = Callable[[Report], str]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelint.fixes.safety import is_fixable, is_safe
+from cachelint.fixes.safety import is_safe
 from cachelint.knowledge.price_date import price_date, prices_are_stale
 from cachelint.model.findings import Resolved
 from cachelint.report import wording
@@ -60,8 +60,7 @@ def _details(report: Report) -> Iterator[str]:
 def _fixes(report: Report) -> Iterator[str]:
     if report.fixed is not None:
         yield f"Fixed {counted(report.fixed, 'finding')}."
-        return
-    edits = [finding.edit for finding in report.findings if finding.edit and is_fixable(finding.edit)]
+    edits = [edit for finding in report.findings if (edit := report.offer(finding))]
     safe = sum(map(is_safe, edits))
     offers = [f"{safe} with --fix"] * (safe > 0) + [f"{len(edits) - safe} with --fix --unsafe-fixes"] * (
         len(edits) > safe

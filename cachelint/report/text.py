@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelint.fixes.safety import describe, is_fixable, is_safe
+from cachelint.fixes.safety import describe, is_safe
 from cachelint.model.findings import Finding, Severity
 from cachelint.model.places import Place, Step
 from cachelint.report import wording
@@ -39,6 +39,7 @@ def _note(report: Report, finding: Finding) -> str:
 class _Diagnostic:
     def __init__(self, report: Report, finding: Finding) -> None:
         self.finding = finding
+        self.edit = report.offer(finding)
         self.locator = report.locator
         self.paint = report.terminal.paint
         self.width = report.terminal.width
@@ -102,9 +103,9 @@ class _Diagnostic:
             yield from self._labelled("assumes", assumption)
         if finding.advice:
             yield from self._labelled("help", finding.advice)
-        if finding.edit and is_fixable(finding.edit):
-            flags = "--fix" if is_safe(finding.edit) else "--fix --unsafe-fixes"
-            yield from self._labelled("fix", f"{describe(finding.edit)} ({flags})")
+        if self.edit:
+            flags = "--fix" if is_safe(self.edit) else "--fix --unsafe-fixes"
+            yield from self._labelled("fix", f"{describe(self.edit)} ({flags})")
 
     def _labelled(self, label: str, text: str) -> list[str]:
         painted = f"{self.margin} {self.paint('=', 'blue', bold=True)} {self.paint(label + ':', bold=True)} "

@@ -146,6 +146,12 @@ def test_a_finding_with_no_fitting_edit_stays(project):
     assert project.read("agent.py") == before
 
 
+def test_a_fix_is_offered_until_it_has_been_tried(project):
+    project.write({"app.py": NO_BREAKPOINT.replace("system=RULES", 'system=RULES or ""')})
+    assert "1 with --fix --unsafe-fixes" in project.run("--fix", status=1).stdout
+    assert "--fix" not in project.run("--fix", "--unsafe-fixes", status=1).stdout
+
+
 def test_no_keyword_is_added_beside_unknown_ones(project):
     source = CONVERSATION.replace("messages=history", "messages=history, **settings.OPTIONS")
     project.write({"app.py": "import settings\n" + source})

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 lazy from hashlib import sha256
 
 from cachelint.model.findings import Finding
@@ -14,18 +15,54 @@ _LINES_READ = 40
 _CHARACTERS_READ = 2_000
 
 
-def fingerprints(findings: Sequence[Finding], texts: Texts, renamed: Mapping[str, str] = {}) -> dict[Finding, str]:
-    if not findings:
-        return {}
+class Former(NamedTuple):
+    """A finding that a baseline or an earlier commit had."""
 
-    seen: Counter[str] = Counter()
-    result = {}
+    path: str
+    scope: str
+    fingerprint: str
+
+
+def fingerprints(findings: Iterable[Finding], texts: Texts, renamed: Mapping[str, str] = {}) -> dict[Finding, str]:
+    return {
+        finding: _digest(finding.code, renamed.get(finding.place.path, finding.place.path), finding.scope, occurrence)
+        for finding, occurrence in _occurrences(findings, texts)
+    }
+
+
+def follow_renames(formers: Collection[Former], current: Mapping[Finding, str], texts: Texts) -> dict[str, str]:
+    """From then to now, the fingerprints of findings whose file or definition, but not both, has another name."""
+    found, known = set(current.values()), {former.fingerprint for former in formers}
+    displaced = [former for former in formers if former.fingerprint not in found and not _stands(former, texts)]
+    renames: dict[str, str] = {}
+    for finding, occurrence in _occurrences(current, texts) if displaced else ():
+        for path, scope, fingerprint in displaced if current[finding] not in known else ():
+            is_related = fingerprint not in renames and (path == finding.place.path or scope == finding.scope)
+            if is_related and _digest(finding.code, path, scope, occurrence) == fingerprint:
+                renames[fingerprint] = current[finding]
+                break
+    return renames
+
+
+def _stands(former: Former, texts: Texts) -> bool:
+    """Whether its file and definition are still there, so that it was repaired and not moved."""
+    text = "\n".join(texts.lines(former.path))
+    names = filter(None, former.scope.split("."))
+    return bool(text) and all(re.search(rf"(?:def|class)\s+{re.escape(name)}\b", text) for name in names)
+
+
+def _occurrences(findings: Iterable[Finding], texts: Texts) -> Iterator[tuple[Finding, str]]:
+    """Each finding with its expression, numbered among those of its definition that are spelled alike."""
+    seen: Counter[tuple[str, ...]] = Counter()
     for finding in sorted(findings, key=lambda finding: (finding.place, finding.code, finding.send)):
-        path = renamed.get(finding.place.path, finding.place.path)
-        identity = "\0".join((finding.code, path, finding.scope, _expression(finding, texts)))
+        expression = _expression(finding, texts)
+        identity = (finding.code, finding.place.path, finding.scope, expression)
         seen[identity] += 1
-        result[finding] = sha256(f"{identity}\0{seen[identity]}".encode(errors="replace")).hexdigest()[:20]
-    return result
+        yield finding, f"{expression}\0{seen[identity]}"
+
+
+def _digest(*parts: str) -> str:
+    return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:20]
 
 
 def _expression(finding: Finding, texts: Texts) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from cachelint.engine.fingerprints import fingerprints
+from cachelint.engine.fingerprints import Former, fingerprints, follow_renames
 from cachelint.engine.selection import Selection
 from cachelint.engine.suppressions import paths_of, suppress
 from cachelint.model.findings import Analysis, Finding, Listing
@@ -77,15 +77,19 @@ def review(analysis: Analysis, workspace: Workspace, selection: Selection) -> Re
 
 
 def without_baselined(current: Review, baseline: Mapping[str, Entry]) -> Review:
+    formers = [Former(entry.path, entry.scope, entry.fingerprint) for entry in baseline.values()]
+    renames = follow_renames(formers, current.fingerprints, current.texts)
+    entries = {renames.get(name, name): entry for name, entry in baseline.items()}
+
     def is_accepted(finding: Finding) -> bool:
-        entry = baseline.get(current.fingerprints[finding])
+        entry = entries.get(current.fingerprints[finding])
         return entry is not None and entry.accepts(finding)
 
     found = set(current.fingerprints.values())
     stale = [
         Problem(e.path, f"stale baseline entry: {e.rule}{f' in {e.scope}' if e.scope else ''} is no longer found")
-        for e in sorted(baseline.values())
-        if e.fingerprint not in found and current.workspace.is_named(e.path)
+        for name, e in sorted(entries.items(), key=lambda pair: pair[1])
+        if name not in found and current.workspace.is_named(e.path)
     ]
     return current._replace(
         findings=[finding for finding in current.findings if not is_accepted(finding)],
@@ -98,7 +102,10 @@ def only_new_since(current: Review, ref: str, selection: Selection, progress: Pr
     """Keeps the findings that `ref` did not have, or had at a lower severity. Today's settings apply to both."""
     workspace, renamed = workspace_at(ref, current.workspace)
     past = review(analyse_workspace(workspace, progress), workspace, selection)
-    names = fingerprints(list(past.fingerprints), past.texts, renamed)
+    names = fingerprints(past.fingerprints, past.texts, renamed)
+    formers = [Former(renamed.get(f.place.path, f.place.path), f.scope, name) for f, name in names.items()]
+    renames = follow_renames(formers, current.fingerprints, current.texts)
+    names = {finding: renames.get(name, name) for finding, name in names.items()}
     severities = {names[finding]: finding.severity for finding in past.findings}
     remaining = set(current.fingerprints.values())
     # A finding that was only silenced still costs what it did, so it counts on both sides.

@@ -39,13 +39,14 @@ class Texts:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._known = {*workspace.files, *workspace.overrides}
         self._lines: dict[str, list[str]] = {}
         self._notebooks: dict[str, Notebook] = {}
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
-            try:
-                self._lines[path] = self._read(path).split("\n")
+            try:  # a baseline can name any path
+                self._lines[path] = self._read(path).split("\n") if path in self._known else []
             except BadFile:
                 self._lines[path] = []
         return self._lines[path]

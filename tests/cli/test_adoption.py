@@ -33,6 +33,28 @@ def test_a_baseline_survives_moved_lines_and_lets_a_new_finding_through(project)
     assert [finding["path"] for finding in project.report("--baseline", "known.json")["findings"]] == ["second.py"]
 
 
+@pytest.mark.parametrize("option", ["--baseline=known.json", "--since=HEAD"])
+@pytest.mark.parametrize(
+    ("files", "is_new"),
+    [
+        ({"old.py": OWN_CLOCK.replace("def ask", "def answer")}, False),
+        ({"new.py": OWN_CLOCK}, False),
+        ({"old.py": STEADY_HELPER, "new.py": OWN_CLOCK}, False),
+        ({"old.py": OWN_CLOCK, "new.py": OWN_CLOCK}, True),
+        ({"old.py": OWN_CLOCK.replace("{datetime.now()}", "noon"), "new.py": OWN_CLOCK}, True),
+        ({"old.py": OWN_CLOCK.replace("def ask", "def answer").replace("datetime.now", "time.time")}, True),
+    ],
+    ids=["renamed-function", "renamed-file", "moved-function", "copy", "repair-and-copy", "other-clock"],
+)
+def test_a_finding_is_followed_through_a_rename(project, option, files, is_new):
+    project.commit({"old.py": OWN_CLOCK})
+    project.run("--write-baseline", "known.json", status=0)
+    (project.root / "old.py").unlink()
+    project.write(files)
+    output = project.run(option, status=int(is_new)).stdout
+    assert is_new or not ("stale" in output or "gone" in output)
+
+
 def test_a_stale_entry_is_reported(project):
     project.write({**BROKEN, "pyproject.toml": '[tool.cachelint]\nbaseline = "known.json"\n', "docs/a.md": ""})
     project.run("--write-baseline", "known.json", status=0)

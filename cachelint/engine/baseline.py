@@ -1,12 +1,14 @@
 """The file of findings that a project has accepted for now."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cachelint.model.findings import Finding, Severity
 from cachelint.project.atomic import replace_file
 from cachelint.project.errors import UserError
+from cachelint.project.sources import is_python
 
 VERSION = 1
 _SEVERITIES = [severity.label for severity in Severity]
@@ -30,9 +32,20 @@ def write_baseline(path: str, findings: Iterable[Finding], fingerprints: Mapping
     entries = sorted(Entry(f.place.path, f.scope, f.rule, f.severity.label, fingerprints[f]) for f in findings)
     document = {"version": VERSION, "findings": [entry._asdict() for entry in entries]}
     try:
+        if _holds_something_else(path):
+            raise UserError(f"{path}: not a baseline, so it was not overwritten. Name a new file, or delete this one")
         replace_file(path, (json.dumps(document, indent=2) + "\n").encode())
     except OSError as error:
         raise UserError(f"{path}: cannot write the baseline: {error.strerror}") from error
+
+
+def _holds_something_else(path: str) -> bool:
+    """As when the option is taken for a flag, and the path to check follows it. A damaged baseline is still one."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        content = file.read().strip()
+    return content not in (b"", b"{}") and (is_python(path) or b'"findings"' not in content)
 
 
 def read_baseline(path: str) -> dict[str, Entry]:

@@ -72,6 +72,14 @@ def test_a_baseline_always_covers_the_whole_project(project):
     ]
 
 
+def test_only_a_baseline_is_overwritten_by_one(project):
+    project.write({**BROKEN, "known.json": "<<<<<<< HEAD\n" + json.dumps(FIRST_RELEASE_BASELINE)})
+    assert "prompts.py: not a baseline" in project.run("--write-baseline", "prompts.py", status=2).stderr
+    assert project.read("prompts.py") == CLOCK_HELPER
+    project.run("--write-baseline", "known.json", status=0)
+    assert json.loads(project.read("known.json")) == FIRST_RELEASE_BASELINE
+
+
 def test_a_baseline_of_the_first_release_still_applies(project):
     project.write({**BROKEN, "known.json": json.dumps(FIRST_RELEASE_BASELINE)})
     assert project.report("--baseline", "known.json")["baselined"]["findings"] == 1

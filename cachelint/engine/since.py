@@ -53,6 +53,8 @@ def _commit(root: str, ref: str) -> str:
     if not checkout_of(root):
         raise UserError(f"--since needs a git repository, and {root} is not in one")
     try:
+        if ref == "HEAD" and not run_git(root, "rev-list", "-1", "--ignore-missing", "HEAD", "--"):
+            return run_git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()  # before the first commit
         return run_git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
     except UserError as error:
         raise UserError(f"--since: cannot find the commit '{ref}'; a shallow clone must fetch it ({error})") from error

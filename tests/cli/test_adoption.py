@@ -137,6 +137,13 @@ def test_since_follows_a_renamed_file_and_sees_an_untracked_one(project):
     assert [f["path"] for f in project.report("--since", "HEAD", cwd="service")["findings"]] == ["untracked.py"]
 
 
+def test_since_head_before_the_first_commit_takes_everything_as_new(project):
+    project.write(BROKEN)
+    project.git("init")
+    project.git("add", ".")
+    assert project.rules("--since", "HEAD") == ["volatile-prefix"]
+
+
 @pytest.mark.parametrize("ref", ["nowhere", "--output=written"])
 def test_since_rejects_what_is_no_commit(project, ref):
     project.commit(CLEAN)

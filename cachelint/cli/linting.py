@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from cachelint.cli.check import CheckOptions
-from cachelint.cli.opening import open_workspace
+from cachelint.cli.opening import open_workspace, warn_of
 from cachelint.cli.options import ProjectOptions, terminal_for
 from cachelint.cli.progress import ProgressBar
 from cachelint.engine.gate import fails
@@ -45,6 +45,7 @@ def lint(project: ProjectOptions, options: CheckOptions) -> int:
     terminal = terminal_for(project.color, to_file=bool(options.output_file) or is_piped_patch)
     fixed = None
     if options.diff:
+        warn_of(result.problems, report_of(result).locator)
         return int(print_patch(result, reviewed, options.unsafe_fixes, terminal) and not options.exit_zero)
     if options.fix:
         fixed, result = write_fixes(result, reviewed, options.unsafe_fixes)
@@ -82,7 +83,7 @@ def _accept_findings(workspace: Workspace, selection: Selection, path: str) -> i
     with ProgressBar(sys.stderr) as progress:
         result = review(analyse_workspace(whole, progress), whole, selection)
     write_baseline(path, result.findings, result.fingerprints)
-    _warn_of_problems(report_of(result))
+    warn_of(result.problems, report_of(result).locator)
     click.echo(f"Wrote {counted(len(result.findings), 'finding')} to {path}.", err=True)
     return 0
 
@@ -94,7 +95,7 @@ def _publish(report: Report, options: CheckOptions) -> None:
     else:
         click.echo(text, nl=False, color=True)
     if options.format == "gitlab":  # the one format with no place for them
-        _warn_of_problems(report)
+        warn_of(report.problems, report.locator)
     if options.format == "github" and (job_summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         _write(job_summary, _renderer("markdown")(report), "a")
 
@@ -110,8 +111,3 @@ def _write(path: str, text: str, mode: str) -> None:
             file.write(text)
     except OSError as error:
         raise UserError(f"{path}: cannot write the report: {error.strerror}") from error
-
-
-def _warn_of_problems(report: Report) -> None:
-    for problem in report.problems:
-        click.echo(f"Warning: not analysed: {report.locator.problem_line(problem)}", err=True)

@@ -3,6 +3,7 @@
 import os
 import sys
 import zlib
+from collections.abc import Iterable
 
 import click
 
@@ -13,6 +14,8 @@ from cachelint.project.discovery import SUFFIXES, discover, find_root, is_exclud
 from cachelint.project.errors import UserError, suggestion
 from cachelint.project.settings import Config, config_file_in, load_config
 from cachelint.project.workspace import Workspace, decode
+from cachelint.report.record import Locator
+from cachelint.report.safety import sentence
 
 
 def open_workspace(options: ProjectOptions, stdin_filename: str | None = None) -> Workspace:
@@ -44,6 +47,13 @@ def open_workspace(options: ProjectOptions, stdin_filename: str | None = None) -
     if not problems and not any(workspace.is_named(path) and path.lower().endswith(SUFFIXES) for path in files):
         click.echo("Warning: no Python or prompt files were found in the given paths.", err=True)
     return workspace
+
+
+def warn_of(problems: Iterable[Problem], locator: Locator) -> None:
+    """For output that has no place for what could not be analysed."""
+    for problem in problems:
+        line = locator.problem_line(problem._replace(message=sentence(problem.message)))
+        click.echo(f"Warning: not analysed: {line}", err=True)
 
 
 def _paths(options: ProjectOptions, stdin_filename: str | None) -> list[str]:

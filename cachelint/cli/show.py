@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from cachelint.cli.options import ProjectOptions, project_options, terminal_for
-lazy from cachelint.cli.opening import open_workspace
+lazy from cachelint.cli.opening import open_workspace, warn_of
 lazy from cachelint.engine.analysis import layouts
 lazy from cachelint.model.request import Request
 lazy from cachelint.project.workspace import Texts
@@ -23,11 +23,13 @@ def show(**values: Any) -> None:
     """
     options = ProjectOptions.take_from(values)
     workspace = open_workspace(options)
-    requests = layouts(workspace.root, workspace.files, workspace.config.settings, cache_dir=workspace.cache_dir)
+    settings = workspace.config.settings
+    requests, problems = layouts(workspace.root, workspace.files, settings, cache_dir=workspace.cache_dir)
     wanted = [request for request in requests if any(map(workspace.is_named, _paths_of(request)))]
     locator = Locator(workspace.root, os.getcwd(), Texts(workspace))
     picture = render(sorted(wanted, key=lambda request: request.place), locator, terminal_for(options.color))
     click.echo(picture, nl=False, color=True)
+    warn_of((problem for problem in (*workspace.problems, *problems) if workspace.is_named(problem.path)), locator)
 
 
 def _paths_of(request: Request) -> set[str]:

@@ -8,7 +8,7 @@ from cachelint.engine.plain import revived, to_json
 from cachelint.model.findings import Analysis
 from cachelint.model.places import Problem
 from cachelint.project.cache import CacheFolder
-from cachelint.project.errors import OUT_OF_MEMORY, UserError
+from cachelint.project.errors import OUT_OF_MEMORY
 from cachelint.project.settings import Settings
 from cachelint.project.sources import Sources
 from cachelint.project.stamps import digest, file_stamps, own_stamp, still_hold
@@ -61,8 +61,8 @@ def analyse(
 
 def layouts(
     root: str, files: Sequence[str], settings: Settings, *, cache_dir: str | None, processes: int | None = None
-) -> list[Request]:
-    """Every request as it is laid out. The cache is only read."""
+) -> tuple[list[Request], list[Problem]]:
+    """Every request as it is laid out, and what could not be analysed. The cache is only read."""
     with tuned():
         sources = Sources(root, files, {})
         session = Session(sources, settings, CacheFolder(cache_dir), _key(root, settings), processes)
@@ -70,12 +70,16 @@ def layouts(
         weights = {path: scan.weight for path, scan in session.memory.scans.items() if scan.weight}
         by_file: dict[str, list[Request]] = {}
         loaded: set[str] = set()
+        problems = {scan.problem for scan in session.memory.scans.values() if scan.problem}
         for path, found in session.work(weights, _requests).items():
             if isinstance(found, Problem):
-                raise UserError(f"{found.path}: {found.message}")
-            by_file[path] = found[0]
-            loaded |= found[1]
-    return [request for path, requests in by_file.items() if stands_alone(path, loaded) for request in requests]
+                problems.add(found)
+            else:
+                by_file[path] = found[0]
+                loaded |= found[1]
+                problems |= found[2]
+    requests = [request for path, some in by_file.items() if stands_alone(path, loaded) for request in some]
+    return requests, sorted(problems, key=str)
 
 
 def _key(root: str, settings: Settings) -> str:
@@ -86,7 +90,8 @@ def _unit(worker: Worker, path: str) -> Unit:
     return worker.unit(path)
 
 
-def _requests(worker: Worker, path: str) -> tuple[list[Request], set[str]]:
-    """The requests that start from a file, and the prompt files that they load."""
+def _requests(worker: Worker, path: str) -> tuple[list[Request], set[str], set[Problem]]:
+    """The requests that start from a file, the prompt files that they load, and what could not be read."""
     evaluator = worker.new_evaluator()
-    return [request for found in worker.requests(path, evaluator) for request in found], evaluator.loaded
+    requests = [request for found in worker.requests(path, evaluator) for request in found]
+    return requests, evaluator.loaded, {*evaluator.problems, *worker.sources.problems.values()}

@@ -34,6 +34,16 @@ def test_show_fits_eighty_columns_with_chinese_text(project):
     assert max(map(cells, picture.splitlines())) <= 80
 
 
+def test_show_and_diff_name_what_they_could_not_read(project):
+    project.write({**CLEAN, "unclosed.py": OWN_CLOCK.rstrip().removesuffix(")")})
+    (project.root / "latin.py").write_bytes(OWN_CLOCK.replace("It is", "Voilà").encode("latin-1"))
+    for command in ("show", "--diff"):
+        warnings = project.run(command, status=0).stderr
+        assert in_order(warnings, "not analysed: latin.py: not valid utf-8", "not analysed: unclosed.py:")
+    done = project.run("show", "agent.py", status=0)
+    assert ("1 layout" in done.stdout, done.stderr) == (True, "")
+
+
 def test_show_masks_a_key_in_the_prompt(project):
     project.write({"app.py": OWN_CLOCK.replace("It is", "sk-" + "proj-" + "Ab12" * 8)})
     picture = project.run("show", status=0).stdout

@@ -114,7 +114,7 @@ def test_the_work_is_done_without_fork(root: Path, fork: str, monkeypatch: pytes
 
 
 def test_layouts_are_the_same_from_many_processes(root: Path) -> None:
-    one, many = (layouts(str(root), NAMES, Settings(), cache_dir=None, processes=count) for count in (1, 2))
+    one, many = (layouts(str(root), NAMES, Settings(), cache_dir=None, processes=count)[0] for count in (1, 2))
     assert [request.place.path for request in many] == NAMES
     assert repr(one) == repr(many)
 

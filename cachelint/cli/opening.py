@@ -13,7 +13,8 @@ from cachelint.model.places import BadFile, Problem
 from cachelint.project.discovery import SUFFIXES, discover, find_root, is_excluded, relative
 from cachelint.project.errors import UserError, suggestion
 from cachelint.project.settings import Config, config_file_in, load_config
-from cachelint.project.workspace import Workspace, decode
+from cachelint.project.sources import decode
+from cachelint.project.workspace import Workspace
 from cachelint.report.record import Locator
 from cachelint.report.safety import sentence
 

@@ -8,7 +8,8 @@ from cachelint.model.places import BadFile
 from cachelint.project.discovery import SUFFIXES, is_excluded
 from cachelint.project.errors import UserError
 from cachelint.project.git import checkout_of, run_git
-from cachelint.project.workspace import Workspace, decode
+from cachelint.project.sources import decode
+from cachelint.project.workspace import Workspace
 
 _REGULAR_FILE = "100"  # how the mode of one starts; links and submodules have others
 

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Mapping
 from importlib.util import decode_source
-from io import IncrementalNewlineDecoder
+from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
 from cachelint.model.places import BadFile, Problem
@@ -35,19 +35,22 @@ def is_notebook(path: str) -> bool:
 
 
 def read_text(path: str) -> str:
-    """A file's text, with plain newlines and no byte-order mark."""
-    limit = MAX_PYTHON_BYTES if is_module(path) else MAX_DATA_BYTES
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise BadFile("not a regular file")
-        if status.st_size > limit:
-            raise TooLarge(f"larger than the limit of {limit // 1_000_000} MB")
+        _refuse_if_large(path, status.st_size)
         with open(path, "rb", buffering=0) as file:  # a text file's layers take longer than a small read
-            content = file.read()
-        text = decode_source(content) if is_module(path) else _plain_newlines(content.decode("utf-8-sig"))
+            return decode(path, file.read())
     except OSError as error:
         raise BadFile(error.strerror or "cannot be read") from error
+
+
+def decode(path: str, content: bytes) -> str:
+    """The text of a file of this name, with plain newlines and no byte-order mark."""
+    _refuse_if_large(path, len(content))
+    try:
+        text = decode_source(content) if is_module(path) else TextIOWrapper(BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         cause = f"{error.reason} at byte {error.start}"
         raise BadFile(f"not valid {error.encoding} text: {cause}; save it as UTF-8") from error
@@ -58,8 +61,10 @@ def read_text(path: str) -> str:
     return text
 
 
-def _plain_newlines(text: str) -> str:
-    return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+def _refuse_if_large(path: str, size: int) -> None:
+    limit = MAX_PYTHON_BYTES if is_module(path) else MAX_DATA_BYTES
+    if size > limit:
+        raise TooLarge(f"larger than the limit of {limit // 1_000_000} MB")
 
 
 def read_opening(path: str) -> str:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-lazy from tempfile import TemporaryDirectory
 
 from cachelint.model.places import BadFile, Problem
 from cachelint.project.discovery import is_within
@@ -23,15 +22,6 @@ class Workspace(NamedTuple):
 
     def is_named(self, path: str) -> bool:
         return is_within(path, self.named)
-
-
-def decode(name: str, content: bytes) -> str:
-    """The text that the analysis would read if a file of this name held `content`."""
-    with TemporaryDirectory() as folder:
-        path = os.path.join(folder, os.path.basename(name))
-        with open(path, "wb") as file:
-            file.write(content)
-        return read_text(path)
 
 
 class Texts:

@@ -15,7 +15,7 @@ _ORDER = {Remedy.STEADY: 0, Remedy.MOVE: 1, Remedy.RETIME: 3}
 def repaired(layout: Layout, repairs: Iterable[Repair], gap: float, fan_out: float) -> Layout:
     in_order = sorted(repairs, key=lambda repair: _ORDER.get(repair.remedy, 2))
     for (remedy, ttl), alike in groupby(in_order, key=lambda repair: (repair.remedy, repair.ttl)):
-        blamed = Blamed(alike)
+        blamed = Blamed(repair.cause for repair in alike)
         match remedy:
             case Remedy.STEADY:
                 layout = layout._replace(spans=tuple(_steadied(span, blamed) for span in layout.spans))
@@ -33,6 +33,17 @@ def repaired(layout: Layout, repairs: Iterable[Repair], gap: float, fan_out: flo
             case Remedy.WARM:
                 layout = layout._replace(cold_share=1 / fan_out)
     return layout
+
+
+def without_other_breakers(layout: Layout, repairs: Sequence[Repair]) -> Layout:
+    """Steadies what no repair names, yet changes on each call ahead of the history or the longest fixed text."""
+    spans = layout.spans
+    end = layout.history_at
+    if end is None:
+        end = max(range(len(spans)), key=lambda at: spans[at].tokens * (spans[at].cadence < Cadence.CALL))
+    ahead, named = spans[: end + 1], Blamed(repair.cause for repair in repairs)
+    others = Blamed(one for span in ahead for one in span.causes if one.cadence is Cadence.CALL and one not in named)
+    return layout._replace(spans=(*(_steadied(span, others) for span in ahead), *spans[end + 1 :]))
 
 
 def well_marked(layout: Layout, gap: float) -> Layout:

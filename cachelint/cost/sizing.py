@@ -8,7 +8,6 @@ from cachelint.cost.layout import Layout, Span
 from cachelint.cost.tokens import piece_tokens
 from cachelint.cost.traffic import Traffic
 from cachelint.model.cadence import HISTORY_EDITS, Cadence, Change
-from cachelint.model.repairs import Repair
 from cachelint.model.request import Cause, Piece, Request, Section
 
 INPUT_TOKENS = 200
@@ -24,8 +23,8 @@ _SHORT_VALUES = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 class Blamed:
     """The causes that findings name. One cause reaches a request by many ways, so its trace does not count."""
 
-    def __init__(self, repairs: Iterable[Repair]) -> None:
-        self._sources = {(repair.cause.change, repair.cause.place) for repair in repairs if repair.cause}
+    def __init__(self, causes: Iterable[Cause | None]) -> None:
+        self._sources = {(cause.change, cause.place) for cause in causes if cause}
 
     def __contains__(self, cause: Cause) -> bool:
         return (cause.change, cause.place) in self._sources

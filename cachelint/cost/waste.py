@@ -14,7 +14,7 @@ from cachelint.cost.prices import (
     dollars,
     storage_bill,
 )
-from cachelint.cost.repairing import hopefully_marked, repaired
+from cachelint.cost.repairing import hopefully_marked, repaired, without_other_breakers
 from cachelint.cost.sizing import Blamed, layout_of
 from cachelint.cost.steady import Outcome, average_call
 from cachelint.cost.traffic import Traffic, format_duration
@@ -70,6 +70,9 @@ def _price(request: Request, repairs: list[Repair], others: list[Repair], traffi
     else:
         fan_out = ledger.figure("requests started at once", traffic.fan_out, FAN_OUT) if layout.cold_share else 1
         own, whole = _savings(layout, repairs, others, rhythm, fan_out)
+        if not own.usd_per_1k_calls and (calmer := without_other_breakers(layout, repairs + others)) != layout:
+            ledger.note("other text that may change", "steady", "assumed")
+            own, whole = _savings(calmer, repairs, others, rhythm, fan_out)
 
     usd = own.usd_per_1k_calls
     monthly = None
@@ -80,7 +83,7 @@ def _price(request: Request, repairs: list[Repair], others: list[Repair], traffi
         model=layout.model.id,
         usd_per_1k_calls=usd,
         usd_per_month=monthly,
-        working=_working(own.bill) if usd else _why_nothing(layout, rhythm),
+        working=_working(own.bill) if usd else _why_nothing(layout, repairs, rhythm),
         inputs=tuple(ledger.inputs.values()),
         request_usd_per_1k_calls=max(usd, whole.usd_per_1k_calls),
     )
@@ -109,7 +112,7 @@ def _note_model(request: Request, traffic: Traffic, ledger: Ledger) -> None:
 
 
 def _as_written(request: Request, repairs: Sequence[Repair], traffic: Traffic, ledger: Ledger) -> Layout:
-    layout = layout_of(request, traffic, ledger, Blamed(repairs))
+    layout = layout_of(request, traffic, ledger, Blamed(repair.cause for repair in repairs))
     remedies = {repair.remedy for repair in repairs}
     if (request.markers_unknown or not request.sent) and not request.markers:
         ledger.note("breakpoints", "well placed", "assumed")
@@ -184,11 +187,12 @@ def _rate(usd: float) -> str:
     return f"{usd:.2f}" if abs(usd - round(usd, 2)) < 1e-9 else f"{usd:.4g}"
 
 
-def _why_nothing(layout: Layout, rhythm: Rhythm) -> str:
+def _why_nothing(layout: Layout, repairs: Sequence[Repair], rhythm: Rhythm) -> str:
     provider = layout.provider
-    if sum(span.tokens * (rhythm.turns if span.history else 1) for span in layout.spans) < layout.model.minimum:
+    turns = min(rhythm.turns, rhythm.kept_turns)
+    if sum(span.tokens * (turns if span.history else 1) for span in layout.spans) < layout.model.minimum:
         return f"nothing yet: the prompt is below the {layout.model.minimum:,} tokens that can be cached"
-    if provider.needs_markers and not layout.has_markers:
+    if provider.needs_markers and not layout.has_markers and repairs[0].remedy not in _SWITCHES:
         return "nothing yet: no marker turns caching on"
     if rhythm.gap >= max(provider.lifetimes.values()):
         return "nothing: the cache expires between calls anyway"

@@ -41,6 +41,20 @@ def test_hits_on_older_gpt_are_rounded_down_to_its_step():
         assert waste_of(sent, MOVE_CLOCK).usd_per_1k_calls == near(expected)
 
 
+def test_a_change_that_no_finding_names_does_not_hide_the_price():
+    reread = system(0, cause(Change.REREAD, line=3))
+    waste = waste_of(request(reread, system(0, CLOCK), system(8000, marker=MARKER), question()), MOVE_CLOCK)
+    assert waste.usd_per_1k_calls == near(27.6)
+    assert ("other text that may change", "steady", "assumed") in waste.inputs
+    behind = request(system(8000), reread, system(0, CLOCK), question(), model="gpt-5")
+    assert waste_of(behind, MOVE_CLOCK).usd_per_1k_calls == 0
+
+
+def test_a_missing_marker_on_a_short_window_says_why_it_is_free():
+    sent = request(history(cause(Change.WINDOW)), question(), model="claude-haiku-4-5")
+    assert "below the 4,096 tokens" in waste_of(sent, Remedy.MARK).working
+
+
 def test_a_breaker_costs_nothing_until_caching_is_on():
     sent = request(system(0, CLOCK), system(8000), question())
     assert waste_of(sent, MOVE_CLOCK, Repair(Remedy.MARK)).usd_per_1k_calls == 0

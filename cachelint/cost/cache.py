@@ -107,13 +107,13 @@ class PromptCache:
         return Usage(0, read, {ttl: rest}) if pays_to_write else Usage(rest, read)
 
     def _holds(self, key: Hashable, now: float) -> bool:
-        # A request that starts at the very moment of the write cannot read it.
+        # A request that starts at the very moment of the write cannot read it. A log may list the newest first.
         entry = self._entries.get(key)
-        return entry is not None and entry.written != now and now - entry.used < entry.lifetime
+        return entry is not None and entry.written != now and abs(now - entry.used) < entry.lifetime
 
     def _store(self, key: Hashable, lifetime: float, now: float) -> None:
         old = self._entries.pop(key, None)
-        if old and now - old.used < old.lifetime:
-            self._entries[key] = _Entry(old.written, max(now, old.used), max(lifetime, old.lifetime))
+        if old and abs(now - old.used) < old.lifetime:
+            self._entries[key] = _Entry(old.written, now, max(lifetime, old.lifetime))
         else:
             self._entries[key] = _Entry(now, now, lifetime)

@@ -144,6 +144,11 @@ def test_reasons_that_are_not_a_change(run):
     assert reasons(run(*automatic)) == [None, "marker-misplaced"]
 
 
+def test_entries_expire_in_a_log_that_lists_the_newest_first(run):
+    records = ({"request": claude(), "timestamp": 1_800_000_000 + seconds} for seconds in (4200, 600, 400, 200, 0))
+    assert reasons(run(*records)) == [None, "expired", None, None, None]
+
+
 def test_an_entry_beyond_the_lookback_is_not_found(run):
     assert reasons(run(turn(1), turn(10))) == [None, None]
     assert reasons(run(turn(1), turn(12))) == [None, "marker-misplaced"]

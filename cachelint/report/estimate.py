@@ -7,6 +7,7 @@ from cachelint.cost.prices import ASSUMED_STORAGE_RATE
 from cachelint.cost.scenario import AUTOMATIC, EXPLICIT, Row, Scenario, best_of
 from cachelint.cost.traffic import format_duration
 from cachelint.knowledge.price_date import price_date, prices_are_stale
+from cachelint.report.markup import plain
 from cachelint.report.money import aligned, amount, counted, markdown_table, price_notes
 from cachelint.report.safety import clean
 from cachelint.report.terminal import Terminal, cells, hanging, join_lines, wrap
@@ -33,9 +34,9 @@ def render_text(scenario: Scenario, estimates: Estimates, terminal: Terminal) ->
 
 
 def render_markdown(scenario: Scenario, estimates: Estimates) -> str:
-    advice = [f"- **{clean(name)}**: {_advice(scenario, rows)}" for name, rows in estimates.items()]
+    advice = [f"- **{plain(clean(name))}**: {plain(_advice(scenario, rows))}" for name, rows in estimates.items()]
     table = markdown_table(_table(estimates), left=2)
-    return join_lines([_described(scenario), "", *table, "", *advice, "", " ".join(_notes(estimates))])
+    return join_lines([_described(scenario), "", *table, "", *advice, "", plain(" ".join(_notes(estimates)))])
 
 
 def render_json(scenario: Scenario, estimates: Estimates) -> str:

@@ -1,11 +1,11 @@
 """A summary for a pull request, which leads with the money."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from cachelint.knowledge.price_date import price_date
 from cachelint.model.findings import Finding, Severity
 from cachelint.report import wording
+from cachelint.report.markup import plain, prose
 from cachelint.report.record import Locator, Report
 
 # Lets a workflow find its earlier comment and update it.
@@ -25,11 +25,11 @@ def render(report: Report) -> str:
         *(f"Gone: {f.rule} at {locator.spot(f.place).file_and_line}, {wording.cost_of(f.waste)}" for f in gone),
     ]
     blocks = [
-        f"{TAG}\n### {_prose(_headline(report))}",
-        _prose(" ".join([wording.found(report), *wording.budget(report), *wording.left_out(report)])),
+        f"{TAG}\n### {prose(_headline(report))}",
+        prose(" ".join([wording.found(report), *wording.budget(report), *wording.left_out(report)])),
         _table(report, locator),
         _bounded((_details(finding, locator) for finding in explained), "\n\n"),
-        _bounded((f"- {_prose(aside)}" for aside in asides), "\n"),
+        _bounded((f"- {prose(aside)}" for aside in asides), "\n"),
         f"{wording.coverage(report)} Prices of {price_date()}.",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -47,8 +47,8 @@ def _table(report: Report, locator: Locator) -> str:
     if not report.findings:
         return ""
     rows = [
-        f"| {_plain(wording.cost_of(finding.waste))} | {finding.severity.label} | `{finding.rule}` "
-        f"| {_plain(locator.spot(finding.place).file_and_line)} |"
+        f"| {plain(wording.cost_of(finding.waste))} | {finding.severity.label} | `{finding.rule}` "
+        f"| {plain(locator.spot(finding.place).file_and_line)} |"
         for finding in report.findings[:_MOST_ROWS]
     ]
     if len(report.findings) > _MOST_ROWS:
@@ -61,11 +61,11 @@ def _details(finding: Finding, locator: Locator) -> str:
         [
             f"<details><summary>{finding.code} {finding.rule}: {wording.cost_of(finding.waste)}</summary>",
             "",
-            f"**Finding:** {_prose(wording.ended(finding.message))}",
+            f"**Finding:** {prose(wording.ended(finding.message))}",
             "",
-            *(f"{number}. {_prose(line)}" for number, line in enumerate(wording.trace_lines(finding, locator), 1)),
+            *(f"{number}. {prose(line)}" for number, line in enumerate(wording.trace_lines(finding, locator), 1)),
             "",
-            *(f"- **{label}:** {_prose(text)}" for label, text in _facts(finding) if text),
+            *(f"- **{label}:** {prose(text)}" for label, text in _facts(finding) if text),
             "",
             "</details>",
         ]
@@ -86,14 +86,3 @@ def _bounded(parts: Iterable[str], separator: str) -> str:
             return separator.join(kept) + "\n\nThe rest is left out here. Run `cachelint` to see it."
         kept.append(part)
     return separator.join(kept)
-
-
-def _prose(text: str) -> str:
-    """Keeps `code spans`, inside which nothing is markup, and escapes everything else."""
-    parts = re.split(r"(?<!`)(`[^`]+`)(?!`)", text)
-    return "".join(part if index % 2 else _plain(part) for index, part in enumerate(parts))
-
-
-def _plain(text: str) -> str:
-    escaped = re.sub(r"[\\`*_\[\]<>|#~&$]|://|(?<=www)\.", lambda match: "\\" + match[0], text)
-    return escaped.replace("@", "@&#8203;")  # a backslash does not stop a mention

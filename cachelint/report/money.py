@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cachelint.knowledge.price_date import price_date, prices_are_stale
+from cachelint.report.markup import plain
 from cachelint.report.terminal import cells
 
 Table = Sequence[Sequence[str]]
@@ -32,7 +33,7 @@ def aligned(table: Table, left: int) -> list[str]:
 
 def markdown_table(table: Table, left: int) -> list[str]:
     rule = ["---" if index < left else "--:" for index in range(len(table[0]))]
-    return [f"| {' | '.join(text.replace('|', '&#124;') for text in row)} |" for row in (table[0], rule, *table[1:])]
+    return [f"| {' | '.join(map(plain, row))} |" for row in (table[0], rule, *table[1:])]
 
 
 def price_notes() -> Iterator[str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from cachelint.engine.replay_summary import MissGroup, Summary, Tally
+from cachelint.report.markup import plain
 from cachelint.report.money import aligned, amount, counted, markdown_table, price_notes
 from cachelint.report.replay_misses import explained, shown
 from cachelint.report.safety import clean, sentence
@@ -30,16 +31,16 @@ def render_text(summary: Summary, terminal: Terminal) -> str:
 
 
 def render_markdown(summary: Summary) -> str:
-    lines = [_headline(summary), "", *markdown_table(_table(summary), left=1)]
+    lines = [plain(_headline(summary)), "", *markdown_table(_table(summary), left=1)]
     for group in summary.misses[:_SHOWN_GROUPS]:
-        lines += ["", f"**{_title(group)}**", "", *(f"    {line}" for line in _evidence(group))]
+        lines += ["", f"**{plain(_title(group))}**", "", *(f"    {line}" for line in _evidence(group))]
     for warning in _warnings(summary):
-        lines += ["", warning]
+        lines += ["", plain(warning)]
     if settings := _settings(summary):
         lines += ["", "```toml", *settings, "```"]
     if summary.skipped:
         lines += ["", *(f"    {line}" for line in _skipped(summary))]
-    return join_lines([*lines, "", " ".join(_notes(summary))])
+    return join_lines([*lines, "", plain(" ".join(_notes(summary)))])
 
 
 def _headline(summary: Summary) -> str:

@@ -15,6 +15,8 @@ from cachelint.report.record import Locator, Report, Spot
 Json = dict[str, Any]
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+# A square bracket would start a link, and a brace a placeholder.
+_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
 def render(report: Report) -> str:
@@ -74,8 +76,7 @@ def _message_at(text: str, spot: Spot) -> Json:
         "endColumn": spot.end_column,
     }
     return {
-        # Square brackets would start a link.
-        "message": {"text": text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")},
+        "message": {"text": text.translate(_ESCAPES)},
         "locations": [
             {"physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(spot.path))}, "region": region}}
         ],

@@ -204,6 +204,11 @@ def test_sarif_has_what_code_scanning_requires(render):
     assert [stop["location"]["message"]["text"] for stop in flow] == ["the value is made here", "and sent here"]
 
 
+def test_sarif_starts_no_link_and_no_placeholder(render):
+    log = json.loads(render("sarif", [finding_at(CLOCK, message="`{0}` in [a](1)")]))
+    assert log["runs"][0]["results"][0]["message"]["text"].startswith(r"`{{0}}` in \[a\](1).")
+
+
 def test_github_escapes_its_own_syntax_and_drops_columns_across_lines(render):
     odd = finding_at(CLOCK._replace(path="a,b:c.py"), message="100% lost")
     first, second = render("github", [odd, finding_at(SEND, severity=Severity.NOTE)]).splitlines()[:2]

@@ -243,6 +243,12 @@ def test_excerpts_show_no_secrets_and_no_controls(run, form, lead):
     assert not any(part in output for part in ("Qz7", "\x1b", "\\x1b"))
 
 
+def test_markdown_starts_no_list_and_no_formula(run):
+    output = run(claude(model="unlisted"), claude(model="unlisted"), form="markdown")
+    assert "\n\\* Stands in" in output
+    assert output.count("$") == output.count("\\$") > 2
+
+
 def test_memory_forgets_the_oldest_requests():
     def prompt(line, topic):
         record = replay_log.Record("log", line, gpt(prose(600, topic)), replay_log.Billed(None, None))

@@ -176,6 +176,12 @@ def test_a_mistyped_setting_gets_a_suggestion(project):
     assert "pyproject.toml: unknown setting 'exclud'. Did you mean 'exclude'?" in project.run(status=2).stderr
 
 
+def test_python_m_imports_nothing_from_the_project(project):
+    project.write({**BROKEN, **dict.fromkeys(["click.py", "json.py", "libcst.py"], "raise SystemExit('imported')")})
+    done = project.call(sys.executable, "-m", "cachelint")
+    assert (done.stderr, "CL101" in done.stdout) == ("", True)
+
+
 def test_a_crash_is_not_mistaken_for_findings(project):
     script = "import cachelint.cli.linting as l, cachelint.cli.main as m; l.lint = lambda *_: 1 / 0; m.main()"
     done = project.call(sys.executable, "-c", script)

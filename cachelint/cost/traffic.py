@@ -27,7 +27,7 @@ class Traffic(NamedTuple):
 
 def parse_duration(value: str | float) -> float:
     """Seconds, from a number of them or from text such as `30s`, `6m` or `1.5h`."""
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(ms|[smhd]?)", str(value).strip())
+    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e[+-]\d+)?) ?(ms|[smhd]?)", str(value).strip())
     if match is None:
         raise ValueError(f"{value!r} is not a duration; write one such as 30s, 6m, 2h or 1d")
     return float(match[1]) * _UNIT_SECONDS[match[2]]

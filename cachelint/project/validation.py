@@ -52,5 +52,7 @@ def _explain(error: ValidationError, where: str) -> Iterator[str]:
     elif error.validator == "enum":
         choices = [str(choice) for choice in expected]
         yield f"'{where}' must be one of {', '.join(choices)}, not {given!r}.{suggestion(str(given), choices)}"
+    elif error.validator == "pattern":
+        yield f"'{where}' cannot be {given!r}. {schema.get('description', '')}"
     else:
         yield f"'{where}': {error.message}"

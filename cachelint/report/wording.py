@@ -99,6 +99,8 @@ def budget(report: Report) -> Iterator[str]:
         monthly = total(report.findings).usd_per_month or 0
         verdict = "over" if monthly > report.max_waste else "within"
         yield f"${monthly:,.2f} a month is {verdict} the limit of ${report.max_waste:,.2f}."
+        if unpriced := sum(finding.waste.usd_per_month is None for finding in report.findings):
+            yield f"That leaves out {counted(unpriced, 'finding')} on requests that have no calls-per-day."
 
 
 def coverage(report: Report) -> str:

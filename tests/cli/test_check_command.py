@@ -105,6 +105,7 @@ def test_force_exclude_applies_to_named_files(project):
         ("", ["--calls-per-day", "1000", "--max-waste", "100000"], 0),
         ("", ["--calls-per-day", "1000", "--max-waste", "1"], 1),
         ("", ["--calls-per-day", "1000", "--max-waste", "100000", "--fail-on", "error"], 1),
+        ("traffic.gap = 0.00001", [], 1),
         ("max-waste = 100000\ntraffic.calls-per-day = 1000", [], 0),
         ("max-waste = 100000\ntraffic.calls-per-day = 1000", ["--calls-per-day", "1e8"], 1),
     ],
@@ -112,6 +113,12 @@ def test_force_exclude_applies_to_named_files(project):
 def test_what_fails_a_run(project, settings, arguments, status):
     project.write({**BROKEN, "pyproject.toml": f"[tool.cachelint]\n{settings}\n"})
     assert "1 request: " in project.run(*arguments, status=status).stdout
+
+
+def test_a_budget_says_what_it_could_not_count(project):
+    project.write({**BROKEN, "cachelint.toml": '[[traffic.overrides]]\npath = "jobs"\ncalls-per-day = 10\n'})
+    assert "That leaves out 1 finding" in project.run("--max-waste", "1", status=0).stdout
+    assert "leaves out" not in project.run("--max-waste", "1", "--calls-per-day", "100", status=1).stdout
 
 
 def test_show_unresolved_lists_a_request_that_cannot_be_followed(project):

@@ -13,6 +13,7 @@ from cachelint.model.cadence import Change
 _FEW_VALUES = 8
 _MANY_ROWS = 10
 _ODD_SHARE = 0.2  # of rows whose text no other row has
+_FEWEST_WITH_AN_ODD_ONE = 4
 _PROBE_LENGTH = 48
 _PROBES = (4, 2, 6, 1, 3, 5, 7, 0)  # eighths of the way through a text
 _MAX_SPLITS = 4
@@ -55,9 +56,10 @@ def odd_rows(texts: list[str]) -> set[int]:
     """The few rows that lack most of what the others share, and would hide it if all were compared."""
     typical = sorted(texts, key=len)[len(texts) // 2]
     lacking = [{at for at, text in enumerate(texts) if probe not in text} for probe in _probes(typical)]
-    shared = [rows for rows in lacking if len(rows) <= _ODD_SHARE * len(texts)]
+    most = max(_ODD_SHARE * len(texts), len(texts) >= _FEWEST_WITH_AN_ODD_ONE)
+    shared = [rows for rows in lacking if len(rows) <= most]
     odd = {row for row, count in Counter(chain(*shared)).items() if 2 * count > len(shared)}
-    return odd if len(odd) <= _ODD_SHARE * len(texts) else set()
+    return odd if len(odd) <= most else set()
 
 
 def compare(texts: list[str]) -> list[Stretch]:

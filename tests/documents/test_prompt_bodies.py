@@ -120,9 +120,9 @@ def test_the_rows_around_a_broken_one_are_still_read():
     assert [body.repeats for body in bodies] == [True]
 
 
-@pytest.mark.parametrize("odd_row", [0, 7])
-def test_one_odd_row_does_not_hide_what_the_others_share(odd_row):
-    texts = [f"At 10:{minute:02}:00 {RULES}" for minute in range(30)]
+@pytest.mark.parametrize(("rows", "odd_row"), [(30, 0), (30, 7), (4, 0)])
+def test_one_odd_row_does_not_hide_what_the_others_share(rows, odd_row):
+    texts = [f"At 10:{minute:02}:00 {RULES}" for minute in range(rows)]
     texts[odd_row] = "Translate this."
     usual, odd = read_lines(claude(text) for text in texts)
     assert (usual.repeats, odd.repeats) == (True, False)

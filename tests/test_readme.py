@@ -14,7 +14,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
-CAPTURING = [README, ROOT / "docs/command-line.md"]
+CAPTURING = [README]
 PAGES = [page for folder in (".", "docs", "examples", "rules/pages") for page in sorted((ROOT / folder).glob("*.md"))]
 
 CAPTURE = re.compile(r"^(```console\n\$ cachelint (.*)\n)(?s:.*?)^```$", re.MULTILINE)

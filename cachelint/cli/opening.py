@@ -35,16 +35,16 @@ def open_workspace(options: ProjectOptions, stdin_filename: str | None = None) -
         cached = relative(root, os.path.realpath(cache_dir)) + "/"
         files = [path for path in files if not path.startswith(cached)]
     overrides = {}
+    piped = sys.stdin.buffer.read() if stdin_filename else b""
     if stdin_filename:
-        content = sys.stdin.buffer.read()
         for name in named:
             try:
-                overrides[name] = decode(name, content)
+                overrides[name] = decode(name, piped)
                 files = sorted({*files, name})
             except BadFile as error:
                 problems.append(Problem(name, str(error), error.line))
                 files = [path for path in files if path != name]
-    workspace = Workspace(root, config, files, named, cache_dir, overrides, problems)
+    workspace = Workspace(root, config, files, named, cache_dir, overrides, problems, piped)
     if not problems and not any(workspace.is_named(path) and path.lower().endswith(SUFFIXES) for path in files):
         click.echo("Warning: no Python or prompt files were found in the given paths.", err=True)
     return workspace

@@ -127,7 +127,7 @@ class _Planner:
     def _content(self, path: str) -> bytes:
         workspace = self.review.workspace
         if path not in self.originals and path in workspace.overrides:
-            self.originals[path] = workspace.overrides[path].encode()
+            self.originals[path] = workspace.piped
         elif path not in self.originals:
             try:
                 with open(os.path.join(workspace.root, path), "rb") as file:

@@ -19,6 +19,7 @@ class Workspace(NamedTuple):
     cache_dir: str | None = None
     overrides: Mapping[str, str] = {}
     problems: Sequence[Problem] = ()
+    piped: bytes = b""  # standard input as it came, where it stands in for a file
 
     def is_named(self, path: str) -> bool:
         return is_within(path, self.named)

@@ -139,6 +139,13 @@ def test_a_diff_of_standard_input(project):
     assert not list(project.root.iterdir())
 
 
+def test_a_diff_of_standard_input_keeps_its_line_ends(project):
+    project.git("init")
+    (project.root / "app.py").write_bytes(UNORDERED_TEXT.replace("\n", "\r\n").encode())
+    assert project.call("sh", "-c", "cachelint --diff --stdin-filename app.py < app.py | git apply").returncode == 0
+    assert "sorted(PORTS)" in project.read("app.py")
+
+
 def test_a_finding_with_no_fitting_edit_stays(project):
     project.write({**BROKEN, "agent.py": BROKEN["agent.py"].replace("header() + RULES", '"".join([header(), RULES])')})
     before = project.read("agent.py")

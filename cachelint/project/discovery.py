@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from cachelint.model.places import Problem
@@ -51,7 +52,9 @@ def find_root(paths: Sequence[str], read_settings: bool = True) -> str:
             return folder
     if here in candidates[1:] and any(name.endswith(".py") for name in os.listdir(here)):
         return here
-    return next((folder for folder in candidates if not _is_package(folder)), candidates[-1])
+    packages = list(takewhile(_is_package, candidates))
+    # What lies beside the package that the user is working in may be other projects.
+    return packages[-1] if here in packages else candidates[min(len(packages), len(candidates) - 1)]
 
 
 def relative(root: str, path: str) -> str:
@@ -103,7 +106,7 @@ def _is_shared(folder: str) -> bool:
 
 
 def _is_package(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, "__init__.py"))
+    return os.path.basename(folder).isidentifier() and os.path.exists(os.path.join(folder, "__init__.py"))
 
 
 def _is_skipped_folder(name: str, config: Config) -> bool:

@@ -63,6 +63,13 @@ def test_links_and_pipes_are_survived(project, tmp_path):
     assert found(project) == ["alias.md", "app/main.py", "app/system.md"]
 
 
+@pytest.mark.parametrize(("name", "cwd"), [("bot", "bot"), ("bot", "bot/inner"), ("bot-1.0", "")])
+def test_the_projects_beside_a_lone_package_are_not_read(project, monkeypatch, name, cwd):
+    project.write({f"{name}/__init__.py": "", f"{name}/inner/__init__.py": "", "other/app.py": ""})
+    monkeypatch.chdir(project.root / cwd)
+    assert find_root([] if cwd else [str(project.root / name)]) == str(project.root / name)
+
+
 @pytest.mark.parametrize(
     ("files", "start", "root"),
     [

@@ -1,31 +1,37 @@
 """What a name may stand for, as far as an edit needs to know. Scopes are ignored, which errs towards no edit."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
+from cachelint.fixes.nodes import surveyed
+
 _TEXT_METHODS = frozenset({"format", "join", "strip", "lstrip", "rstrip", "replace", "read_text", "render", "dedent"})
 _DEEPEST = 6
 
 
-class _Bindings(cst.CSTVisitor):
+class _Bindings:
     """Everything in a module that gives one name a value. None stands for a value that cannot be seen."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self) -> None:
         self.values: list[cst.BaseExpression | None] = []
         self.annotations: list[cst.BaseExpression] = []
         self.functions: list[cst.FunctionDef] = []
         self.imports: list[tuple[str, str]] = []
+
+
+class _Binder(cst.CSTVisitor):
+    def __init__(self) -> None:
+        self.names: defaultdict[str | None, _Bindings] = defaultdict(_Bindings)
 
     def visit_Assign(self, node: cst.Assign) -> None:
         for target in node.targets:
             self._bind(target.target, node.value)
 
     def visit_AnnAssign(self, node: cst.AnnAssign) -> None:
-        if get_full_name_for_node(node.target) == self.name:
-            self.annotations.append(node.annotation.annotation)
+        self.names[get_full_name_for_node(node.target)].annotations.append(node.annotation.annotation)
 
     def visit_NamedExpr(self, node: cst.NamedExpr) -> None:
         self._bind(node.target, node.value)
@@ -40,20 +46,19 @@ class _Bindings(cst.CSTVisitor):
         self._bind(node.name, None)
 
     def visit_Param(self, node: cst.Param) -> None:
-        if node.annotation and node.name.value == self.name:
-            self.annotations.append(node.annotation.annotation)
+        if node.annotation:
+            self.names[node.name.value].annotations.append(node.annotation.annotation)
         else:
             self._bind(node.name, None)
 
     def visit_FunctionDef(self, node: cst.FunctionDef) -> None:
-        if node.name.value == self.name.removeprefix("self."):
-            self.functions.append(node)
+        for name in (node.name.value, "self." + node.name.value):
+            self.names[name].functions.append(node)
 
     def visit_ImportFrom(self, node: cst.ImportFrom | cst.LazyImportFrom) -> bool:
+        source = "." * len(node.relative) + ((node.module and get_full_name_for_node(node.module)) or "")
         for alias in () if isinstance(node.names, cst.ImportStar) else node.names:
-            if (alias.evaluated_alias or alias.evaluated_name) == self.name:
-                source = "." * len(node.relative) + ((node.module and get_full_name_for_node(node.module)) or "")
-                self.imports.append((source, alias.evaluated_name))
+            self.names[alias.evaluated_alias or alias.evaluated_name].imports.append((source, alias.evaluated_name))
         return False
 
     visit_LazyImportFrom = visit_ImportFrom
@@ -62,8 +67,8 @@ class _Bindings(cst.CSTVisitor):
         if isinstance(target, cst.Tuple | cst.List):
             for element in target.elements:
                 self._bind(element.value, None)
-        elif isinstance(target, cst.Name | cst.Attribute) and get_full_name_for_node(target) == self.name:
-            self.values.append(value)
+        elif isinstance(target, cst.Name | cst.Attribute):
+            self.names[get_full_name_for_node(target)].values.append(value)
 
 
 class _Returns(cst.CSTVisitor):
@@ -75,9 +80,7 @@ class _Returns(cst.CSTVisitor):
 
 
 def _bindings(module: cst.Module, name: str) -> _Bindings:
-    found = _Bindings(name)
-    module.visit(found)
-    return found
+    return surveyed(module, _Binder).names[name]
 
 
 def is_rebound(module: cst.Module, name: str) -> bool:

@@ -1,6 +1,8 @@
 """Small changes to LibCST nodes that follow the layout and the quotes of the code around them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import cast
 
 import libcst as cst
 
@@ -91,3 +93,15 @@ def _appended[Item: (cst.Arg, cst.BaseElement, cst.BaseDictElement)](
     result[-1] = items[-1].with_changes(comma=cst.Comma(whitespace_after=between))
     result.append(new.with_changes(comma=cst.Comma()) if has_trailing_comma else new)
     return result, closing
+
+
+def surveyed[Visitor: cst.CSTVisitor](module: cst.Module, kind: type[Visitor]) -> Visitor:
+    """A visitor that has been over a module. Every edit of a file asks the same of it."""
+    return cast(Visitor, _surveyed(module, kind))
+
+
+@lru_cache(maxsize=16)
+def _surveyed(module: cst.Module, kind: Callable[[], cst.CSTVisitor]) -> cst.CSTVisitor:
+    visitor = kind()
+    module.visit(visitor)
+    return visitor

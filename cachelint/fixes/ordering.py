@@ -3,7 +3,7 @@
 import libcst as cst
 
 from cachelint.fixes.bindings import is_rebound
-from cachelint.fixes.nodes import CannotFix, expression, keyword_argument, string_value, with_keyword
+from cachelint.fixes.nodes import CannotFix, expression, keyword_argument, string_value, surveyed, with_keyword
 from cachelint.fixes.site import Site
 
 _TOOL_NAMES = {
@@ -29,9 +29,7 @@ def sort_keys(node: cst.BaseExpression, site: Site) -> cst.BaseExpression:
     library, _, function = site.edit.argument.rpartition(".")
     if not isinstance(node, cst.Call) or function not in ("dumps", "dump") or any(arg.star for arg in node.args):
         raise CannotFix
-    keys = _KeyTypes()
-    site.module.visit(keys)
-    if keys.are_mixed:
+    if surveyed(site.module, _KeyTypes).are_mixed:
         raise CannotFix  # sorting them would raise TypeError
     if library == "orjson":
         return _with_orjson_option(node)

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib.util import decode_source
 from typing import NamedTuple
 
@@ -93,7 +93,7 @@ class _Planner:
             by_file.setdefault(finding.edit.place.path, {}).setdefault(task, []).append(finding)
         contents, edited = {}, []
         for path, tasks in by_file.items():
-            rewriting = partial(rewrite, self._content(path), list(tasks), partial(self._imported, path))
+            rewriting = partial(rewrite, self._content(path), list(tasks), cache(partial(self._imported, path)))
             with tuned():
                 content, done = on_deep_stack(rewriting)
             if done:

@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.seldom_writes import is_seldom_written
 from cachelint.evaluate.tools import tool_bodies
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.places import Place
 from cachelint.project.index import Index
 from cachelint.project.outline import Outline
-from cachelint.syntax.commands import is_in_a_command
 from cachelint.syntax.graph import Op
 
 _PROSE = (".md", ".txt")
 _WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
 _SAVES = re.compile(r"\s*(?:await )?(?:\w+\.)*_?(?:write|append|save)_\w+\(")
 _MOVES_A_COPY_TO = r"(?:(?:os\.replace|os\.rename|shutil\.move)\([^,\n]+, |te?mp\w*\.(?:replace|rename)\()"
-_IF_MISSING = re.compile(r"if not [^\n]*exists\([^\n]*:\n[^\n]*\Z")
 _WRITES_TO = (
     r"""\b{0}(?:\([^()]*\))?\)?(?:\.write_\w+\(|(?:\.open\(|, )(?:mode=)?["'][wa]\W)"""
     r"|(?:write|append_|save)\w*\((?:self\.)?{0}, "
@@ -64,16 +63,10 @@ def _write_beside(module: Outline, file_name: str, spelling: str) -> Place | Non
         return None
     name = f"(?:{'|'.join(names)})"
     writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
-    writes = (write for write in re.finditer(writing, module.text) if not _only_seeds(write))
-    found = next((write for write in writes if not is_in_a_command(module, write.end())), None)
+    found = next((one for one in re.finditer(writing, module.text) if not is_seldom_written(module, one.start())), None)
     if found is None and word.isidentifier() and (word != spelling or not word.islower()):
         found = re.search(rf"{_MOVES_A_COPY_TO}(?:self\.)?{word}\)", module.text)
     return module.place(*found.span()) if found else None
-
-
-def _only_seeds(write: re.Match[str]) -> bool:
-    """Whether it is the first thing done for a file that is found missing."""
-    return _IF_MISSING.search(write.string, max(write.start() - 300, 0), write.start()) is not None
 
 
 def _write_by_a_tool(file_name: str, read: Site) -> Place | None:
@@ -147,4 +140,4 @@ def _may_run_again(outline: Outline, write: int) -> bool:
     home = outline.at(write)
     if home is None or home.kind != "def" or opens_with(home.name, "set-up", "creation"):
         return False
-    return "exists(" not in outline.code[home.start : write] and not is_in_a_command(outline, write)
+    return "exists(" not in outline.code[home.start : write] and not is_seldom_written(outline, write)

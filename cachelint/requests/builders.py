@@ -11,7 +11,7 @@ from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import Arguments, External, Function, Instance, options_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.spots import Definition, Spot
-from cachelint.knowledge.names import opens_with, says, word_pattern, words_for
+from cachelint.knowledge.names import ends_with, opens_with, says, word_pattern, words_for
 from cachelint.model.values import Const, Items, Record, Unknown, Value
 from cachelint.project.outline import Outline
 from cachelint.project.searches import occurs
@@ -68,7 +68,8 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
     if graph is None or parsed is None:
         return None
     if anchor.kind == Kind.BUILDER:
-        result = None if opens_with(graph.name, "handling") else graph.exits.get(RESULT)
+        is_no_builder = opens_with(graph.name, "handling") or ends_with(graph.name, "envelope")
+        result = None if is_no_builder else graph.exits.get(RESULT)
         return None if result is None else Spot(definition, result)
     return callers.innermost(definition, parsed[0].snippet.own_offset(anchor.end - 1), _WHOLE[anchor.kind])
 
@@ -174,6 +175,8 @@ def _of_prompt(prompt: Value, site: Site) -> Record | None:
         return Record({"system": text, "messages": conversation(None, site)})
     if (isinstance(prompt, Items) and prompt.kind == "tuple") or "path" in getattr(prompt, "fields", ()):
         return None
+    if any("messages" in getattr(option, "fields", ()) for option in options_of(prompt)):
+        return None  # a whole request, most of whose fields are no text
     if isinstance(prompt, Record) and "role" in prompt.fields:
         return Record({"messages": Items((prompt,))})
     if any(isinstance(option, Instance) for option in options_of(prompt)):

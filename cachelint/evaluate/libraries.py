@@ -33,7 +33,7 @@ from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.retrieval import found_with
 from cachelint.evaluate.rewrites import changed_fields
 from cachelint.evaluate.scopes import PROJECT_ROOT, imported
-from cachelint.evaluate.sequences import items_of, leaves, map_items, set_of, sliced
+from cachelint.evaluate.sequences import item_at, items_of, leaves, map_items, set_of, sliced
 from cachelint.evaluate.strings import joined, substituted
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.window_sizes import LARGE_CAP, distance_from_end
@@ -214,6 +214,22 @@ def _namespace(arguments: Arguments, site: Site) -> Value:
     return Instance(None, lambda name: arguments.get(None, name), outside=Unknown())
 
 
+def _named_tuple(arguments: Arguments, site: Site) -> Value | None:
+    maker = site.operand(0) if site.node.op == Op.CALL else None
+    declared = maker.arguments.get(1, "field_names") if isinstance(maker, External) and maker.arguments else None
+    if isinstance(declared, Items):
+        names = [
+            literal(item_at(one, 0, site) if isinstance(one, Items) else one) for one in map(force, declared.items)
+        ]
+    else:
+        names = [*(literal(declared) or "").replace(",", " ").split()]
+    if not names or None in names:
+        return None
+    slots = {key: (at, str(name)) for at, name in enumerate(names) for key in (name, str(at), str(at - len(names)))}
+    whole = Unknown(guessed(site, arguments.values()), site.label, site.place)
+    return Instance(None, lambda key: arguments.get(*slots[key]) if key in slots else None, outside=whole)
+
+
 def _duration(arguments: Arguments, site: Site) -> Value:
     parts = [(number(arguments.get(None, unit)) or 0) * seconds for unit, seconds in _SECONDS.items()]
     return Opaque((), site, Const(sum(parts)), "duration")
@@ -348,6 +364,7 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "fields": _fields,
     "replace-fields": lambda arguments, site: with_fields(arguments.get(0), arguments.keywords(), site),
     "namespace": _namespace,
+    "named-tuple": _named_tuple,
     "duration": _duration,
     "path": lambda arguments, site: joined_path([force(part) for part in arguments.positional] or [Const(".")], site),
     "parent": _with_first(lambda first, _, site: parent_of(first, site)),

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.objects import External, FilePath, Instance, Opaque, Rendered, Test
-from cachelint.knowledge.names import mentions
+from cachelint.evaluate.objects import Arguments, Bound, External, FilePath, Instance, Opaque, Rendered, Test
+from cachelint.knowledge.names import ends_with, is_named, mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import (
     Choice,
@@ -168,6 +168,11 @@ def rewritten(value: Value, change: Callable[[Origin], Origin | None], depth: in
     if isinstance(value, Record):
         fields = dict(zip(value.fields, inner(value.fields.values()), strict=True))
         return Record(fields, value.place, value.places, inner(value.rest), each(value.origins), value.same)
+    if isinstance(value, Bound):
+        given = value.arguments
+        named = dict(zip(given.named, inner(given.named.values()), strict=True))
+        kept = Arguments(list(inner(given.positional)), named, given.spread, given.starred, given.places)
+        return Bound(value.function, kept, value.assumption)
     if isinstance(value, Rendered):
         return rewritten(value.text.get(), change, depth)
     if type(value) in _PLAIN_UNKNOWNS:

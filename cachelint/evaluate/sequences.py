@@ -177,6 +177,8 @@ def item_at(value: Value, index: int, site: Site) -> Value:
         return MISSING
     if isinstance(value, Instance) and value.cls and -len(names := field_names(value.cls)) <= index < len(names):
         return site.evaluator.attribute(value, names[index], site)
+    if isinstance(value, Instance) and not value.cls and (field := value.lookup(str(index))):
+        return field  # `namedtuple()` made its class
     return part_of(value, str(index), site) if isinstance(value, Unknown) else derived(site, value)
 
 

@@ -11,13 +11,13 @@ from cachelint.evaluate.memos import keeps_its_result
 from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.thresholds import only_cuts_a_list
 from cachelint.evaluate.writers import CONSTRUCTORS, OWN_CALL
-from cachelint.knowledge.library import marker_fields
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
+from cachelint.requests.marking_wrappers import is_wrapped_by_a_marker
 from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
 from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
 from cachelint.syntax.commands import without_commands
@@ -244,15 +244,7 @@ class Timing:
 
     @cached_property
     def is_wrapped_by_a_marker(self) -> bool:
-        """Whether a decorator on the way to the send spells a marker. What decorators pass on is not followed."""
-        for function in (frame.function for frame in self.frames if frame.function):
-            for name in re.findall(r"@(\w+)", function.decorators):
-                found = function.scope.module.lookup(name)
-                if isinstance(found, Function):
-                    text = found.scope.outline.text[found.statement.start : found.statement.end]
-                    if any(field in text for field in marker_fields()):
-                        return True
-        return False
+        return any(is_wrapped_by_a_marker(frame.function) for frame in self.frames if frame.function)
 
     def traced(self, value: Unknown, steps: int) -> tuple[Origin, ...]:
         """A value's origins, if they can be had in so many steps."""

@@ -5,7 +5,8 @@ from itertools import takewhile
 
 from cachelint.evaluate.ambient import ambient_attribute
 from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, slowed, stopped
-from cachelint.evaluate.constants import is_none, literal
+from cachelint.evaluate.constants import is_none, literal, usual_text
+from cachelint.evaluate.effort import SHORT_LOOK
 from cachelint.evaluate.files import path_attribute
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import (
@@ -39,7 +40,7 @@ from cachelint.evaluate.objects import (
     Super,
     Template,
 )
-from cachelint.evaluate.origins import capped, derived, origins_of, part_of, rewritten
+from cachelint.evaluate.origins import capped, derived, has_tag, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.sequences import items_of, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
@@ -255,7 +256,7 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
     cls = owner.cls
     own = body.lookup(name) if cls and (body := body_of(cls)).has(name) else None
     if not isinstance(own, Function) and (found := owner.lookup(name)) is not None:
-        if name == "content" and site.frame.code.sorts_by_role and literal(role := owner.lookup("role")):
+        if name == "content" and site.frame.code.sorts_by_role and (role := _role_of(owner, site)):
             found = as_spoken_by(role, found, site)
         return _with_its_marker(owner, name, found, site) if name in TEXT_KEYS else found
     if cls:
@@ -274,6 +275,15 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
         if not isinstance(owner.outside, External) and outside_bases(cls):
             return _inherited(cls, name, found, site, "()")
     return attribute(owner.outside, name, site) if owner.outside else derived(site, lost=True)
+
+
+def _role_of(message: Instance, site: Site) -> Const | None:
+    """The role that a message has unless a setting gives it another. One that is read off a reply is the model's."""
+    role = message.lookup("role")
+    if not isinstance(role, Choice) and (text := usual_text(role)):
+        return Const(text)
+    origins = site.evaluator.effort.glance(lambda: role.origins, SHORT_LOOK) if type(role) is Unknown else None
+    return Const("assistant") if has_tag(origins or (), Tag.REPLY) else None
 
 
 def _with_its_marker(block: Instance, name: str, text: Value, site: Site) -> Value:

@@ -10,7 +10,7 @@ from cachelint.evaluate.list_classes import elements_of
 from cachelint.evaluate.mappings import PresentKey, entries
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
-from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
+from cachelint.evaluate.origins import ORDERS, derived, has_state, origins_of, part_of, rewritten, without_order
 from cachelint.evaluate.window_sizes import LARGE_CAP, kept_from
 from cachelint.evaluate.windows import trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
@@ -172,7 +172,8 @@ def item_at(value: Value, index: int, site: Site) -> Value:
     if isinstance(value, Choice):
         return each_option(value, lambda option: item_at(option, index, site))
     if isinstance(value, Items):
-        return _item_of_run(value.items, index)
+        found = _item_of_run(value.items, index)
+        return _as_opening(found) if index == 0 and _starts_with_growth(value.items) else found
     if is_none(value):
         return MISSING
     if isinstance(value, Instance) and value.cls and -len(names := field_names(value.cls)) <= index < len(names):
@@ -180,6 +181,19 @@ def item_at(value: Value, index: int, site: Site) -> Value:
     if isinstance(value, Instance) and not value.cls and (field := value.lookup(str(index))):
         return field  # `namedtuple()` made its class
     return part_of(value, str(index), site) if isinstance(value, Unknown) else derived(site, value)
+
+
+def _starts_with_growth(items: Run) -> bool:
+    first = next(iter(items), None)
+    if isinstance(first, Choice):
+        return any(_starts_with_growth((side,)) for side in first.options)
+    return isinstance(first, Group) and (has_state(first.origins) or _starts_with_growth(first.items))
+
+
+def _as_opening(first: Value) -> Value:
+    """However many replies a conversation gains, none of them comes to stand at its start."""
+    is_a_message = any("role" in getattr(option, "fields", ()) for option in options_of(first))
+    return rewritten(first, lambda origin: None if origin.tag == Tag.REPLY else origin) if is_a_message else first
 
 
 def _item_of_run(items: Run, index: int, depth: int = 0) -> Value:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import starmap
+from itertools import starmap, takewhile
 
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Frame, Site
@@ -11,7 +11,7 @@ from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
 from cachelint.evaluate.thresholds import branch_test, is_seldom
-from cachelint.knowledge.names import ends_with, mentions, opens_with
+from cachelint.knowledge.names import ends_with, is_named, mentions, opens_with
 from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
@@ -27,7 +27,7 @@ from cachelint.requests.timing import Timing
 from cachelint.requests.tool_loops import home_of_the_turns, tool_loops
 from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Within
-from cachelint.syntax.graph import Op
+from cachelint.syntax.graph import NO_NODE, Op
 
 _SILENT_TAGS = (*STRUCTURAL, Tag.TURN)
 _LAST_MESSAGE = "-1"
@@ -95,6 +95,11 @@ def _opens_alike(choice: Choice) -> bool:
 
     first, *others = map(openings, choice.options)
     return bool(first) and all(other == first for other in others)
+
+
+def _walks_the_turns(loop: Site) -> bool:
+    walked = loop.operand_site(0).text if loop.node.args[0] != NO_NODE else ""
+    return occurs(_TESTS_A_ROLE, loop.text) or (walked.isidentifier() and is_named(walked, "messages"))
 
 
 def _as_withdrawal(cause: Cause, draft: Draft) -> Cause:
@@ -231,10 +236,9 @@ class Judge:
     def _is_of_the_turns(self, choice: Choice) -> bool:
         """Whether a choice is between lists that differ only in their turns, or is made while turns are converted."""
         test = branch_test(choice.key)
-        loop = test.frame.at(test.node.scope) if test and test.frame.parent else None
-        if loop and not self.timing.is_around_the_send(loop.frame) and occurs(_TESTS_A_ROLE, loop.text):
-            return True
-        return self._opens_alike(choice)
+        passes = takewhile(lambda frame: frame.parent, test.frame.outwards()) if test else ()
+        loops = (frame.at(frame.scope) for frame in passes if not self.timing.is_around_the_send(frame))
+        return any(map(_walks_the_turns, loops)) or self._opens_alike(choice)
 
     def _of_origins(self, own: tuple[Origin, ...], draft: Draft, is_newest: bool) -> list[Cause]:
         if draft.section != Section.MESSAGES:
@@ -242,6 +246,8 @@ class Judge:
             own = () if has_tag(own, Tag.TURN) else tuple(o for o in own if not (is_tool and o.tag == Tag.USER))
         elif self.first_turn is not None:
             own = tuple(origin for origin in own if origin.tag != Tag.REPLY and origin.place not in self._stores)
+            # A count of the turns that were cut goes with that cut.
+            own = tuple(origin for origin in own if origin in draft.within.origins or not self._is_a_new_turn(origin))
         if draft.value and _ONE_OF_A_FEW.search(draft.value.label):
             own = tuple(origin for origin in own if origin.change != Change.DATA)
         growth = [origin for origin in draft.within.origins if origin.change == Change.STATE]
@@ -258,6 +264,9 @@ class Judge:
         """Whether an origin is the growth of the history itself."""
         return origin.place in self._history
 
+    def _is_a_new_turn(self, origin: Origin) -> bool:
+        return origin.change == Change.STATE and (self._is_own(origin) or mentions(origin.label, "messages"))
+
     def _is_at_a_threshold(self, draft: Draft) -> bool:
         """Text that is there only once the history has some length, such as a summary of its start."""
         if self.timing.builds_a_compaction:
@@ -267,11 +276,7 @@ class Judge:
 
     def causes(self, origins: Iterable[Origin], within: Within, is_newest: bool = False) -> Iterator[Cause]:
         for origin in origins:
-            if origin.tag in _SILENT_TAGS or (
-                origin.assumption
-                and origin.change == Change.STATE
-                and (self._is_own(origin) or mentions(origin.label, "messages"))
-            ):
+            if origin.tag in _SILENT_TAGS or (origin.assumption and self._is_a_new_turn(origin)):
                 continue
             change, assumption = (origin.change, None) if origin.change else self._as_data(origin, is_newest)
             # A loop around the send has a counter of its own. Any other only numbers the parts of one prompt.

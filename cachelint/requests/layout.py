@@ -25,6 +25,7 @@ from cachelint.requests.walking import Walker, Within
 MAX_DEPTH = 30
 SHARE_OF_A_TURN = 0.15  # of the steps for a system prompt
 STEPS_PER_OLD_MESSAGE = 150  # only its markers matter, and its text may be the work of every tool
+_OF_GROWTH = (Change.STATE, Change.COMPLETION_ORDER)
 _UNRENDERED = frozenset(("type", "id", "signature", "status", "encrypted_content", "thoughtSignature", "citations"))
 
 
@@ -128,7 +129,7 @@ class Layout:
                 is_system = role_of(message) in body_keys("system-roles")
                 self.effort.renew(1 if is_system else SHARE_OF_A_TURN, is_system)
                 if is_system and within.run and not self._message:  # the growth of the run is no change of it
-                    within = within._replace(origins=tuple(o for o in within.origins if o.change != Change.STATE))
+                    within = within._replace(origins=tuple(o for o in within.origins if o.change not in _OF_GROWTH))
                 self._read_message(message, within)
 
     def _opens_the_list(self, message: Value) -> bool:

@@ -10,7 +10,10 @@ from cachelint.model.values import Value
 from cachelint.project.outline import end_of_block
 
 _BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
-_PRINTS_NOTHING = re.compile(r'\A\s*"""(?s:.*?)"""|\n *(?:el)?if [^\n:]*:(?=\n)')  # a docstring, or a test
+_PRINTS_NOTHING = re.compile(  # a docstring, or a test
+    r'\A\s*"""(?s:.*?)"""|\n *(?:el)?if [^\n:]*:(?=\n)'
+    r"""|(?:["'] (?:not )?in|\bnot) \w++(?![.\[(])|\b\w++ is (?:not )?None"""
+)
 _NESTED = re.compile(r"\n([ \t]+)(?:async )?def ")
 _RETURNED = re.compile(r"\breturn\b([^\n]*)")
 
@@ -23,7 +26,12 @@ def fits(method: Function, arguments: Arguments) -> bool:
     given = len(arguments.positional) + len(arguments.named)
     if not (arguments.starred or arguments.spread) and given < _least_arguments(header):
         return False
-    return "*" in header or given <= header.count(",") + ("self" not in header)
+    return "*" in header or given <= _most_arguments(header)
+
+
+@cache
+def _most_arguments(header: str) -> int:
+    return sum(name not in ("", "self", "cls") for name in _names_in(header))
 
 
 @cache

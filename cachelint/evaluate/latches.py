@@ -13,9 +13,9 @@ from cachelint.model.places import Place
 from cachelint.project.outline import Outline, end_of_block
 from cachelint.syntax.commands import without_commands
 
+_IF = re.compile(r"\n([ \t]++)if ([^\n]*):[ #]*(?=\n)")
 _TEST = re.compile(
-    r"\n(?P<indent>[ \t]++)if (?P<negated>not |(?:~+|[A-Z_]+) not in )?(?:len\()?(?P<name>[\w.]++)\)?"
-    r"(?P<none> is (?:not )?None| == 0)?(?P<more> and [^\n]*)?:[ #]*(?=\n)"
+    r"(?P<negated>not |(?:~+|[A-Z_]+) not in )?(?:len\()?(?P<name>[\w.]++)\)?(?P<none> is (?:not )?None| == 0)?"
 )
 _ONLY_RETURNS = re.compile(r"(?:\n[^\n]*){0,2}\n\s*return\b[^\n]*\s*")
 _MAY_SKIP = re.compile(r"(?:if|elif|else|for|while|except|case|def|async for|async def)\b")
@@ -104,13 +104,23 @@ def _gates(code: str) -> tuple[_Gate, ...]:
 
 def _find_gates(code: str) -> Iterator[_Gate]:
     """Each test of a name, with the code that it lets run: its block, or what follows its early return."""
-    for test in _TEST.finditer(code):
-        name, indent = test["name"], len(test["indent"])
+    for test, indent, start, is_whole in _conditions(code):
+        name = test["name"]
         holds_if_set = bool(test["negated"]) == (test["none"] in (" is None", " == 0"))
-        start, end = test.end(), end_of_block(code, test.end(), indent)
-        if not test["more"] and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
+        end = end_of_block(code, start, indent)
+        if is_whole and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
             start, end, holds_if_set = end, end_of_block(code, end, indent - 1), not holds_if_set
         yield _Gate(name, test.start("name"), start, end, holds_if_set)
+
+
+def _conditions(code: str) -> Iterator[tuple[re.Match[str], int, int, bool]]:
+    """The tests of a name that an `if` needs, each with its indent, the start of its block, and whether it is alone."""
+    for branch in _IF.finditer(code):
+        at, parts = branch.start(2), branch[2].split(" and ")
+        for part in parts[:1] if " or " in branch[2] else parts:
+            if test := _TEST.fullmatch(code, at, at + len(part)):
+                yield test, len(branch[1]), branch.end(), len(parts) == 1
+            at += len(part) + len(" and ")
 
 
 def _closes(gate: _Gate, function: Function) -> bool:

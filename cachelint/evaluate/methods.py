@@ -200,7 +200,7 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
         if isinstance(owner, External) and key_of(key) is None:
             return Unknown(guessed(site, [owner, key]), site.label, site.place)
         return unknown_field(owner, key_of(key) or "*", site, default)
-    if name == "get" and site.frame.parent and mentions(owner.label, "queue"):
+    if name == "get" and site.frame.parent and mentions(owner.label, "queue") and not _awaits_an_answer(site):
         return Unknown((site.origin(Change.DATA),), site.label, site.place)
     if name in ("items", "keys", "values") or (name == "model_copy" and "update" in arguments.named):
         return _of_record(as_record(owner), name, arguments, site)
@@ -220,6 +220,12 @@ def _of_unknown(owner: Unknown, name: str, arguments: Arguments, site: Site) -> 
     if may_be_cut and isinstance(owner, Opaque) and (cut := _usually_cut(owner, name, arguments, site)):
         return cut
     return _of_clock(owner, name, arguments, site)
+
+
+def _awaits_an_answer(get: Site) -> bool:
+    """Whether a callee reads a queue until a comparison lets it return. A worker takes whatever comes."""
+    loop = get.frame.at(get.frame.scope).text
+    return get.frame.depth > 0 and "return " in loop and (" == " in loop or " != " in loop)
 
 
 def _usually_cut(setting: Opaque, name: str, arguments: Arguments, site: Site) -> Value | None:

@@ -89,6 +89,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
         step = site.step("it passes through this call")
         own = origins_of(inputs[0]) if tag else ()
         is_look_up = _LOOK_UP.match(site.label) is not None
+        is_a_pick = is_look_up and ends_with(site.label.partition("(")[0].rpartition(".")[0], "fixed-table")
         scratch_paths = site.evaluator.library.scratch_paths
         return tuple(
             origin._replace(
@@ -100,6 +101,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
             if origin.change not in (Change.KEY_ORDER, Change.WINDOW, Change.REWRITE)
             and not (tag and origin.tag == Tag.TURN)
             and not (is_look_up and origin.change in (Change.RANDOM, *ORDERS))
+            and not (is_a_pick and origin.change == Change.DATA and origin not in origins_of(*inputs[:1]))
             and not (origin.change == Change.RANDOM and any(call in origin.label for call in scratch_paths))
             and not (origin.change in (*VOLATILE, *ORDERS) and (tag or len(origin.via) > 1))
         )
@@ -128,7 +130,7 @@ def part_of(whole: Unknown, key: str, site: Site | None = None) -> Unknown:
         # A record that is looked up by a fresh id need not hold it.
         is_field = key.isidentifier() and key not in _WHOLE_VALUE
         return tuple(
-            origin._replace(path=(*origin.path, key)) if origin.change is None and len(origin.path) < 6 else origin
+            _of_part(origin, key)
             for origin in whole.origins
             if not (is_field and origin.assumption and origin.change in (*VOLATILE, *ORDERS))
         )
@@ -136,6 +138,13 @@ def part_of(whole: Unknown, key: str, site: Site | None = None) -> Unknown:
     if site is None:
         return Unknown(trace, whole.label, whole.place, whole.lost)
     return Unknown(trace, site.label, site.place, whole.lost)
+
+
+def _of_part(origin: Origin, key: str) -> Origin:
+    if origin.change is None and len(origin.path) < 6:
+        return origin._replace(path=(*origin.path, key))
+    is_of_the_sender = origin.change == Change.DATA and origin.tag == Tag.NONE and is_named(key, "sender")
+    return origin._replace(tag=Tag.USER) if is_of_the_sender else origin
 
 
 def with_origin(value: Value, origin: Origin) -> Value:

@@ -334,7 +334,8 @@ class Judge:
         is_asked = any(origin.path[: len(path)] == path or (is_searched and not origin.path) for path in asked)
         # All of a request may be made from one list of messages, of which only the last is new.
         is_any_message = mentions(origin.label, "messages") and _LAST_MESSAGE not in origin.path
-        if is_asked and (is_searched or (self._is_one_question and not is_newest and not is_any_message)):
+        may_be_new = self._is_one_question and not is_any_message and not ends_with(origin.label, "fixed-table")
+        if is_asked and (is_searched or (may_be_new and not is_newest)):
             return Change.DATA, f"`{origin.label}` differs from call to call, since the newest message is made from it"
         if is_searched and not is_newest and _is_named_as_said(origin):
             return Change.DATA, f"`{origin.label}`, which the search is made with, differs from call to call"
@@ -363,6 +364,7 @@ class Judge:
                 or (origin.assumption and not _is_read_live(origin))
                 or (ends_a_pass and origin.change == Change.DATA)  # what the user typed was a command
                 or LENGTH in origin.path
+                or (test and not origin.change and not origin.path and origin.label in test.text.split(" and "))
                 or ends_with(origin.label, "ready", "end-of-life")
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)
             ):

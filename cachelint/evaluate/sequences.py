@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 from cachelint.evaluate.constants import has_marker, integer, is_none, number
 from cachelint.evaluate.frames import Site
@@ -184,10 +185,12 @@ def item_at(value: Value, index: int, site: Site) -> Value:
 
 
 def _starts_with_growth(items: Run) -> bool:
-    first = next(iter(items), None)
-    if isinstance(first, Choice):
-        return any(_starts_with_growth((side,)) for side in first.options)
-    return isinstance(first, Group) and (has_state(first.origins) or _starts_with_growth(first.items))
+    return any(
+        has_state(run.origins) or _starts_with_growth(run.items)
+        for item in takewhile(is_spliced, items)
+        for run in options_of(item)
+        if isinstance(run, Group)
+    )
 
 
 def _as_opening(first: Value) -> Value:

@@ -11,7 +11,7 @@ from cachelint.evaluate.closures import aged_closure
 from cachelint.evaluate.conditions import outcome
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site, code_of
-from cachelint.evaluate.hierarchy import are_related, is_protocol, lineage, member, subclasses
+from cachelint.evaluate.hierarchy import are_related, bases_of, body_of, is_protocol, lineage, member, subclasses
 from cachelint.evaluate.latches import latch_around
 from cachelint.evaluate.methods import BUILT_IN_NAMES
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Module, options_of
@@ -19,6 +19,7 @@ from cachelint.evaluate.origins import capped
 from cachelint.evaluate.running_loops import running_pass
 from cachelint.evaluate.signatures import fits
 from cachelint.evaluate.spots import Definition, Route, Spot
+from cachelint.evaluate.suspects import Suspicion, suspicion
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Lazy, Origin, Unknown, Value
 from cachelint.project.outline import Outline
@@ -26,7 +27,9 @@ from cachelint.syntax.graph import NO_NODE, Graph, Op
 lazy from cachelint.evaluate.evaluator import Evaluator
 
 MAX_CONSTRUCTIONS = 3
+MAX_SUSPECTS = 2
 STEPS_PER_ARGUMENT = 800
+_SUPER_INIT = "super().__init__"
 _DICT_VALUE = re.compile(r": [\w.]*$")
 _WORD = re.compile(r"\w+")
 _MAPPERS = ("map", "imap", "imap_unordered")
@@ -251,7 +254,7 @@ class Callers:
 
         def passed() -> list[Value]:
             found = []
-            for outline, end in self.mentions(constructor)[:MAX_CONSTRUCTIONS]:
+            for outline, end in self._constructions(constructor):
                 if not _may_pass(outline, end, name, position):
                     continue
                 for spot in self.calls_naming(outline, end):
@@ -264,6 +267,24 @@ class Callers:
             return found
 
         return remembered(self._supplied, (constructor, name), [], passed)
+
+    def _constructions(self, constructor: Function | Class) -> list[tuple[Outline, int]]:
+        """The nearest few, and the nearest of the others that may pass a breaker."""
+        mentions = self.mentions(constructor)
+        others = [*mentions[MAX_CONSTRUCTIONS:], *_calls_by_subclasses(constructor)]
+        suspects = (one for one in others if self.suspicion_at(*one) == Suspicion.HAS_A_SOURCE)
+        return [*mentions[:MAX_CONSTRUCTIONS], *islice(suspects, MAX_SUSPECTS)]
+
+    def suspicion_at(self, outline: Outline, end: int) -> Suspicion:
+        return suspicion(outline, outline.at(end), self.evaluator.library)
+
+
+def _calls_by_subclasses(constructor: Function | Class) -> Iterator[tuple[Outline, int]]:
+    owner = constructor.owner if isinstance(constructor, Function) else None
+    for child in subclasses(owner) if owner else ():
+        own = body_of(child).first_mention("__init__") if owner in bases_of(child) else None
+        if own and (at := child.outline.code.find(_SUPER_INIT + "(", own.start, own.end)) >= 0:
+            yield child.outline, at + len(_SUPER_INIT)
 
 
 def _may_pass(outline: Outline, end: int, name: str, position: int | None) -> bool:

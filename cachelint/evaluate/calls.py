@@ -38,6 +38,7 @@ from cachelint.evaluate.retrieval import asks_a_store, found_with
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.signatures import fits, handed_back, used_arguments
+from cachelint.evaluate.suspects import likeliest, promise, suspicion_of_member
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
@@ -113,7 +114,7 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
     if name in evaluated_methods() and (made := method_result(receiver, name, arguments, site)):
         return made
     if isinstance(receiver, Choice):
-        few = receiver if receiver.size <= MAX_TARGETS else Choice(tuple(options_of(receiver)[:MAX_TARGETS]))
+        few = receiver if receiver.size <= MAX_TARGETS else _few_receivers(receiver, name)
         return each_option(few, lambda option: _call_on(option, name, arguments, site))
     if is_string(receiver) and not hasattr(str, name) and (method := _enum_method(name, site)):
         return call(method, arguments.after(receiver), site)
@@ -136,6 +137,13 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
         if name in ("model_validate", "parse_obj") and (data := arguments.get(0)):
             return instantiate(receiver, Arguments(spread=data), site)
     return call(method_on(receiver, name, site), arguments, site)
+
+
+def _few_receivers(receiver: Choice, method: str) -> Choice:
+    def rank(option: Value) -> int:
+        return suspicion_of_member(option.cls, method) if isinstance(option, Instance) else promise(option)
+
+    return Choice(tuple(likeliest(options_of(receiver), MAX_TARGETS, rank)))
 
 
 def _enum_method(name: str, site: Site) -> Function | None:
@@ -185,7 +193,9 @@ def call(callee: Value, arguments: Arguments, site: Site, key: object = None, as
     if isinstance(callee, Class):
         return instantiate(callee, arguments, site)
     if isinstance(callee, Choice):
-        return join([call(option, arguments, site, key) for option in options_of(callee)[:MAX_TARGETS]])
+        return join(
+            [call(option, arguments, site, key) for option in likeliest(options_of(callee), MAX_TARGETS, promise)]
+        )
     if isinstance(callee, Opaque) and isinstance(usual := callee.default and force(callee.default), _CALLABLES):
         return call(usual, arguments, site, key)
     if isinstance(callee, TemplateCall):

@@ -1,6 +1,7 @@
 """Makes objects, and reads their attributes."""
 
 import re
+from functools import partial
 from itertools import takewhile
 
 from cachelint.evaluate.ambient import ambient_attribute
@@ -43,6 +44,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import capped, derived, has_tag, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.sequences import items_of, map_items
+from cachelint.evaluate.suspects import Suspicion, likeliest, suspicion_of_member
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
@@ -265,7 +267,9 @@ def _of_instance(owner: Instance, name: str, site: Site) -> Value:
         if name == "__dict__":
             return attributes_of(owner, site)
         found = member(cls, name)
-        if not owner.exact and (found is MISSING or isinstance(found, Function) or _is_blank(found)):
+        if not owner.exact and (
+            found is MISSING or isinstance(found, Function) or is_string(found) or _is_blank(found)
+        ):
             hosted = _of_the_host(owner, cls, name, site) if found is MISSING else None
             found = hosted or _with_overrides(owner, cls, name, found, site)
         else:
@@ -299,9 +303,13 @@ def _with_overrides(owner: Instance, cls: Class, name: str, found: Value, site: 
     """A member of an object that may be of a subclass."""
     is_stub = found is MISSING or _is_blank(found) or (isinstance(found, Function) and is_abstract(found))
     options = [] if is_stub else [_bound(found, owner, cls, site)]
-    if not name.startswith("__") and (is_stub or len(site.evaluator.methods_named(name)) > 1):
+    is_text = is_string(found)
+    if not name.startswith("__") and (is_stub or is_text or len(site.evaluator.methods_named(name)) > 1):
         overriding = [child for child in subclasses(cls) if _overrides(child, cls, name)]
-        for child in overriding[:MAX_OVERRIDES] if is_stub or len(overriding) <= MAX_OVERRIDES else ():
+        rank = partial(suspicion_of_member, name=name)
+        if not is_stub and (len(overriding) > MAX_OVERRIDES or is_text):
+            overriding = [child for child in overriding if rank(child) == Suspicion.HAS_A_SOURCE]
+        for child in likeliest(overriding, MAX_OVERRIDES, rank):
             receiver = site.evaluator.narrowed(owner, child, site)
             options.append(_bound(member(child, name), receiver, child, site))
     return found if not options and literal(found) == "" else join(options)

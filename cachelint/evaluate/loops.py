@@ -10,6 +10,7 @@ from cachelint.evaluate.merging import MAX_OPTIONS, Fork, Growth, Run, fork_of, 
 from cachelint.evaluate.objects import Instance, Opaque, options_of
 from cachelint.evaluate.origins import copy_origins, has_tag, with_origin
 from cachelint.evaluate.sequences import items_of
+from cachelint.evaluate.suspects import likeliest, promise
 from cachelint.evaluate.windows import budget_origin, filter_origin, thinning_origins
 from cachelint.evaluate.writers import may_write
 from cachelint.knowledge.names import mentions
@@ -203,7 +204,7 @@ def _iterated(loop: Site) -> Run:
     if len(items) == 1 and type(items[0]) is Group and (limit := _checked_length(loop)):
         return (Group(items[0].items, Count.FEW, items[0].origins, items[0].step, limit),)
     if len(items) > MAX_UNROLLED:
-        return (*items[:MAX_UNROLLED], Group(items[MAX_UNROLLED : MAX_UNROLLED + 2], Count.FEW))
+        return (*items[:MAX_UNROLLED], Group(tuple(likeliest(items[MAX_UNROLLED:], 2, promise)), Count.FEW))
     return items
 
 

@@ -24,6 +24,7 @@ from cachelint.model.values import (
 )
 
 MAX_REST_VALUES = 6
+MAX_ENTRIES = 32  # of a table that is read by an unknown key
 _BARE = (Unknown, Opaque)
 _SYSTEM = Const("system")
 _SYSTEM_ROLES = ("system", "developer")
@@ -119,7 +120,7 @@ def any_field(record: Record, key: Value, site: Site, default: Value = MISSING) 
     if None not in names:
         found = [field(record, str(name), site, default) for name in names]
     else:
-        found = [force(value) for value in list(record.fields.values())[:12]] + _rest_values(record.rest)
+        found = [force(value) for value in list(record.fields.values())[:MAX_ENTRIES]] + _rest_values(record.rest)
         found = _known_only(found)
         found += [part_of(part, "*", site) for part in record.rest if isinstance(part, Unknown)]
         found.append(force(default))

@@ -10,6 +10,7 @@ from cachelint.evaluate.constants import has_marker
 from cachelint.evaluate.flattening import simplified
 from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
 from cachelint.evaluate.origins import has_state, has_tag, origins_of, part_of, rewritten, without_order
+from cachelint.evaluate.suspects import likeliest, promise
 from cachelint.evaluate.thresholds import branch_test, is_seldom
 from cachelint.evaluate.writers import first_write
 from cachelint.model.cadence import Change
@@ -91,8 +92,8 @@ def join(values: Sequence[Value], fork: Fork = ANY) -> Value:
         distinct.setdefault(_sameness(leaf), leaf)
     kept = list(distinct.values())
     if type(kept[-1]) is Text:  # a text that is built after a row of early returns is the usual way
-        del kept[MAX_OPTIONS - 1 : -1]
-    return Choice(tuple(kept[:MAX_OPTIONS]), None, partial(_with_inner_guards, choice), fork.place)
+        kept[:-1] = likeliest(kept[:-1], MAX_OPTIONS - 1, promise)
+    return Choice(tuple(likeliest(kept, MAX_OPTIONS, promise)), None, partial(_with_inner_guards, choice), fork.place)
 
 
 def _with_inner_guards(choice: Choice) -> tuple[Origin, ...]:

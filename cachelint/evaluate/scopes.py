@@ -52,6 +52,9 @@ class Scope:
     def has(self, name: str) -> bool:
         return name in self._mentions
 
+    def first_mention(self, name: str) -> Statement | None:
+        return self._mentions[name][0][0] if name in self._mentions else None
+
     def definition(self, statement: Statement) -> Function | Class:
         if statement.start not in self._definitions:
             kind = Class if statement.kind == "class" else Function

@@ -1,7 +1,8 @@
 """Follows an anchor out through its callers until the prompt is known, and gives the Requests on each route."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from cachelint.evaluate.callers import is_reached
@@ -9,11 +10,12 @@ from cachelint.evaluate.evaluator import Evaluator
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import outside_bases
 from cachelint.evaluate.objects import Function
-from cachelint.evaluate.spots import Route
+from cachelint.evaluate.spots import Route, Spot
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Change
 from cachelint.model.request import Piece, Request
 from cachelint.model.values import Origin, Tag
+from cachelint.project.outline import Outline
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
 from cachelint.requests.coverage import Coverage
@@ -25,9 +27,11 @@ MAX_CALLERS = 4
 MAX_CALLERS_OF_A_HELPER = 24
 MAX_TRIES = 10
 MAX_ROUTE = 9
+ROUTES_PER_LEAD = 3
 SOME_PROMPT = 200
 LARGE_PROMPT = 1500  # characters
 _OF_EACH_TURN = (Change.STATE, Change.WINDOW)
+Reader = Callable[[Site], list[Submission]]
 Size = tuple[int, int]  # of a prompt: its known characters, and its pieces
 
 
@@ -36,6 +40,13 @@ class Outcome(NamedTuple):
     needs_callers: bool
     is_request: bool
     needs_a_model: bool = False  # a caller will say which provider a conversation goes to
+
+
+class Lead(NamedTuple):
+    route: Route
+    read: Reader
+    outline: Outline
+    end: int  # of a mention of the route's last function
 
 
 class _Explored(NamedTuple):
@@ -49,19 +60,43 @@ class Tracer:
         self.evaluator = evaluator
         self.settings = settings
         self.coverage = Coverage(evaluator)
+        self._tried: set[Route] = set()
+        self._open: list[tuple[Route, Reader]] = []  # routes whose prompt depends on their callers
+        self._found: dict[Spot, list[Request]] = {}  # by anchor
 
-    def trace(self, route: Route, read: Callable[[Site], list[Submission]], routes: int) -> list[Request]:
+    def trace(self, route: Route, read: Reader, routes: int) -> list[Request]:
         """`routes` bounds how many are looked at."""
         requests = self._explore(route, read, routes, 0).requests
-        requests = _with_choice_of_provider(requests)
+        of_the_anchor = self._found.setdefault(route[0], [])
+        of_the_anchor += requests
+        requests = _with_choice_of_provider(requests, of_the_anchor)
         # A marker that also ends prompts of unknown size is not useless for being too early in one of them.
-        is_generic = any(piece.text is None for one in requests for piece in _marked_part(one))
+        is_generic = any(piece.text is None for one in of_the_anchor for piece in _marked_part(one))
         return [replace(one, may_have_more=True) if is_generic and one.route else one for one in requests]
+
+    def leads(self) -> Iterator[Lead]:
+        """The callers that had no room, while the unit has steps left. The likeliest to hold a breaker come first."""
+        callers, effort = self.evaluator.callers, self.evaluator.effort
+        found = [
+            Lead(route, read, outline, end)
+            for route, read in ([] if effort.is_tired else self._open)
+            if not route[-1].definition.nesting and (function := callers.function_of(route[-1].definition))
+            for outline, end in callers.mentions(function)
+        ]
+        found.sort(key=lambda lead: (-callers.suspicion_at(lead.outline, lead.end), len(lead.route)))
+        return takewhile(lambda _: not effort.is_tired, found)
+
+    def follow(self, lead: Lead) -> list[Request]:
+        self.evaluator.effort.renew()
+        spot = next(self.evaluator.callers.calls_naming(lead.outline, lead.end), None)
+        if spot and (*lead.route, spot) not in self._tried and self._leads_on(lead.route, spot):
+            return self.trace((*lead.route, spot), lead.read, ROUTES_PER_LEAD)
+        return []
 
     def _explore(
         self,
         route: Route,
-        read: Callable[[Site], list[Submission]],
+        read: Reader,
         budget: int,
         idle: int,
         known: Size = (0, 0),
@@ -83,7 +118,11 @@ class Tracer:
         is_worth_more = outcome.needs_callers or may_be_seldom or any(map(_may_depend_on_rhythm, outcome.requests))
         if self.evaluator.effort.is_tired and len(route) > 1:
             budget = min(budget, 3 if any(request.sent for request in outcome.requests) else 1)
-        if not is_worth_more or idle > 2 + may_be_seldom or budget <= 1 or len(route) >= MAX_ROUTE:
+        if not is_worth_more or idle > 2 + may_be_seldom or len(route) >= MAX_ROUTE:
+            return _Explored(outcome.requests)
+        if outcome.needs_callers:
+            self._open.append((route, read))
+        if budget <= 1:
             return _Explored(outcome.requests)
         most = min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1)
         if (
@@ -129,16 +168,20 @@ class Tracer:
                 break
             graph = callers.graph_of(spot.definition)
             is_maker = graph is not None and graph.nodes[spot.node].op == Op.FUNCTION
-            if (is_maker and found) or any(spot.definition == known.definition for known in route):
-                continue
-            link = callers.site((route[-1], spot))
-            call = callers.site((spot,))
-            if link and call and is_reached(call):
+            leads_on = None if is_maker and found else self._leads_on(route, spot)
+            if leads_on and (link := callers.site((route[-1], spot))):
                 found.append((*route, spot))
                 is_complete &= not any(frame.assumption for frame in link.frame.outwards())
-            elif link and call:
-                ruled_out = True
+            ruled_out |= leads_on is False
         return sorted(found, key=self._rank), is_complete, ruled_out
+
+    def _leads_on(self, route: Route, spot: Spot) -> bool | None:
+        """Whether an ordinary turn makes this call. None if it is no call of the route's last function."""
+        self._tried.add((*route, spot))
+        if any(spot.definition == known.definition for known in route):
+            return None
+        link, call = self.evaluator.callers.site((route[-1], spot)), self.evaluator.callers.site((spot,))
+        return is_reached(call) if link and call else None
 
     def _rank(self, route: Route) -> tuple[bool, bool]:
         """An agent's loop comes before a one-off call, which gets what steps are left."""
@@ -146,7 +189,7 @@ class Tracer:
         is_loop = call is not None and (bool(Timing(call).loops) or "tools" in call.text or "functions" in call.text)
         return mentions(route[-1].definition.statement.name, "compaction", "summary", "side-task"), not is_loop
 
-    def _outcome(self, route: Route, read: Callable[[Site], list[Submission]]) -> Outcome | None:
+    def _outcome(self, route: Route, read: Reader) -> Outcome | None:
         self.evaluator.effort.renew()
         site = self.evaluator.callers.site(route)
         if site is None or (len(route) > 1 and not _is_open_road(site)):
@@ -184,8 +227,8 @@ class Tracer:
         return [self.coverage.doubted(request, assembled) for request in assembled.requests]
 
 
-def _with_choice_of_provider(requests: list[Request]) -> list[Request]:
-    elsewhere = {one.place for one in requests if one.target.provider.known and not one.target.provider.needs_markers}
+def _with_choice_of_provider(requests: list[Request], known: list[Request]) -> list[Request]:
+    elsewhere = {one.place for one in known if one.target.provider.known and not one.target.provider.needs_markers}
     return [replace(one, has_other_providers=True) if one.place in elsewhere else one for one in requests]
 
 

@@ -11,6 +11,7 @@ from cachelint.evaluate.spots import Spot
 from cachelint.model.places import Place, Problem
 from cachelint.model.request import Request
 from cachelint.project.errors import OUT_OF_MEMORY
+from cachelint.project.outline import Outline
 from cachelint.project.settings import Settings
 from cachelint.requests.anchors import Anchor, AnchorFinder, Kind
 from cachelint.requests.assembly import Submission, assemble
@@ -28,7 +29,7 @@ ROUTES_PER_BUILDER = 5
 def python_requests(
     path: str, evaluator: Evaluator, finder: AnchorFinder, settings: Settings
 ) -> Iterator[list[Request]]:
-    """One list for each anchor. A fault at one anchor is reported, and the others go on."""
+    """One list for each anchor, then for each further caller. A fault in one is reported, and the others go on."""
     outline = evaluator.index.outline(path)
     frameworks = Frameworks(evaluator.index)
     tracer = Tracer(evaluator, settings)
@@ -52,11 +53,17 @@ def python_requests(
         done.update([spot] if requests else [])
         return requests
 
-    for anchor in finder.find(outline):
+    def guarded(work: Callable[[], list[Request]], home: Outline, end: int) -> list[Request]:
         try:
-            yield trace(anchor)
+            return work()
         except Exception as error:
-            evaluator.problems.add(internal_problem(outline.place(anchor.end, anchor.end), error))
+            evaluator.problems.add(internal_problem(home.place(end, end), error))
+            return []
+
+    for anchor in finder.find(outline):
+        yield guarded(partial(trace, anchor), outline, anchor.end)
+    for lead in tracer.leads():
+        yield guarded(partial(tracer.follow, lead), lead.outline, lead.end)
 
 
 def internal_problem(place: Place, error: Exception) -> Problem:

@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.suspects import promise
 from cachelint.evaluate.thresholds import branch_test
-from cachelint.model.values import Choice, Const, Group, Items, Tag, Text, Value
+from cachelint.model.values import Choice, Const, Group, Items, Text, Value
 
 MAX_VARIANTS = 5
-MAX_LOOK = 60
 Decisions = tuple[tuple[Hashable, int], ...]
 
 
@@ -27,33 +27,13 @@ def is_empty(value: Value) -> bool:
     return type(value) is Text and not value.parts
 
 
-def _promise(side: Value) -> int:
-    """How likely a side is to hold a cause, by what is already known of it."""
-    score, pending = 0, [side]
-    for _ in range(MAX_LOOK):
-        if not pending:
-            break
-        value = pending.pop()
-        if type(value) is Group:
-            score += 1
-            if value.origins and any(origin.tag == Tag.MARKED or origin.change for origin in value.origins):
-                score += MAX_LOOK
-            pending += value.items
-        elif type(value) is Text:
-            pending += value.parts
-        elif type(value) is Choice:
-            pending += value.options
-        elif type(value) is Items:
-            pending += value.items
-    return score
-
-
 class Picker:
     """A side with nothing in it is taken only when the same test has gone that way elsewhere."""
 
     def __init__(self) -> None:
         self._decided: dict[Hashable, int] = {}
-        self._promise = cache(_promise)
+        self._is_later = False  # than the first variant
+        self._promise = cache(promise)
         self._seen: set[tuple[Choice, int]] = set()
         self._waiting: dict[tuple[Choice, int], Decisions] = {}
 
@@ -63,7 +43,7 @@ class Picker:
             self._waiting = {side: way for side, way in self._waiting.items() if side not in self._seen}
             if not self._waiting:
                 return
-            self._decided = {}
+            self._decided, self._is_later = {}, True
             for choice, side in sorted(self._waiting, key=lambda one: -self._promise(one[0].options[one[1]])):
                 way = self._waiting[choice, side]
                 if all(self._decided.get(key, index) == index for key, index in way):
@@ -79,7 +59,13 @@ class Picker:
         """The side to take, and the decisions that lead to it. Over many turns a test goes both ways."""
         key = choice if choice.key is None else choice.key
         sides = [index for index, option in enumerate(choice.options) if not is_empty(option)] or [0]
-        taken = min(self._decided.setdefault(key, sides[0]), len(choice.options) - 1)
+        if key not in self._decided:
+            # There may be no later variant for a branch that lies this deep.
+            is_deep = self._is_later and (choice, sides[0]) not in self._seen
+            self._decided[key] = (
+                max(sides, key=lambda side: self._promise(choice.options[side])) if is_deep else sides[0]
+            )
+        taken = min(self._decided[key], len(choice.options) - 1)
         taken = sides[0] if over_turns and taken not in sides else taken
         self._seen.add((choice, taken))
         for index in sides:

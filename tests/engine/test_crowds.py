@@ -1,0 +1,97 @@
+"""One breaker among more callers, subclasses or branches than are read in full."""
+
+from pathlib import Path
+
+import pytest
+
+from cachelint.engine.analysis import analyse
+from cachelint.project.settings import Settings
+
+OPENING = """\
+from datetime import datetime
+
+import anthropic
+
+RULES = "Answer questions about ferry tickets and refunds. " * 300
+
+
+def ask(head, question):
+    system = [{"type": "text", "text": head + RULES, "cache_control": {"type": "ephemeral"}}]
+    messages = [{"role": "user", "content": question}]
+    return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=messages)
+"""
+DESK = "class Desk:\n    {}\n    def serve(self, question):\n        return ask(self.head{}, question)\n"
+KEEPS_ITS_HEAD = DESK.format("def __init__(self, head):\n        self.head = head", "")
+SECTION = "def section_N():\n    return TEXT\n"
+# What comes first, what is repeated with a number and a text, and what comes last.
+SHAPES = {
+    "callers": ("", "def task_N(question):\n    return ask(TEXT, question)\n", ""),
+    "callers-of-callers": (
+        "",
+        "def relay_N(head, question):\n    return ask(head, question)\ndef task_N(q):\n    return relay_N(TEXT, q)\n",
+        "",
+    ),
+    "elifs": (
+        'def serve(mode, question):\n    if not mode:\n        head = ""\n',
+        '    elif mode == "mN":\n        head = TEXT\n',
+        "    return ask(head, question)\n",
+    ),
+    "early-returns": (
+        "def head_for(mode):\n",
+        '    if mode == "mN":\n        return TEXT\n',
+        '    return ""\ndef serve(mode, question):\n    return ask(head_for(mode), question)\n',
+    ),
+    "table": (
+        "def serve(mode, question):\n    heads = {\n",
+        '        "mN": TEXT,\n',
+        "    }\n    return ask(heads[mode], question)\n",
+    ),
+    "table-of-functions": ("", SECTION, "def serve(mode, question):\n    return ask({PAIRS}[mode](), question)\n"),
+    "overrides": (
+        DESK.format("def head(self):\n        raise NotImplementedError", "()"),
+        "class DeskN(Desk):\n    def head(self):\n        return TEXT\n",
+        "",
+    ),
+    "overrides-of-a-default": (
+        DESK.format('def head(self):\n        return "Be brief."', "()"),
+        "class DeskN(Desk):\n    def head(self):\n        return TEXT\n",
+        "",
+    ),
+    "class-attributes": (DESK.format('head = "Be brief."', ""), "class DeskN(Desk):\n    head = TEXT\n", ""),
+    "constructions": (KEEPS_ITS_HEAD, "def open_N():\n    return Desk(TEXT)\n", ""),
+    "constructors-of-subclasses": (
+        KEEPS_ITS_HEAD,
+        "class DeskN(Desk):\n    def __init__(self):\n        super().__init__(TEXT)\n",
+        "",
+    ),
+}
+
+
+def clock_lines(root: Path, shape: str, count: int, odd_one: int, text: str) -> tuple[list[int], list[int]]:
+    """The lines that read the clock, and those that are reported for it."""
+    first, repeated, last = SHAPES[shape]
+    members = (
+        repeated.replace("N", str(number)).replace("TEXT", text if number == odd_one else f'"Desk {number}. "')
+        for number in range(count)
+    )
+    pairs = ", ".join(f'"m{number}": section_{number}' for number in range(count))
+    source = OPENING + first + "".join(members) + last.replace("PAIRS", pairs)
+    (root / "app.py").write_text(source)
+    findings = analyse(str(root), ["app.py"], Settings(), cache_dir=None).findings
+    return (
+        [number for number, line in enumerate(source.splitlines(), 1) if "now()" in line],
+        [finding.place.line for finding in findings if finding.rule == "volatile-prefix"],
+    )
+
+
+@pytest.mark.parametrize(("count", "odd_one"), [(6, 5), (14, 0), (14, 7), (14, 13)])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_clock_is_found_wherever_it_stands(tmp_path, shape, count, odd_one):
+    written, reported = clock_lines(tmp_path, shape, count, odd_one, 'f"It is {datetime.now()}. "')
+    assert len(written) == 1
+    assert reported == written
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_suspect_whose_clock_stays_out_of_the_prompt_is_not_reported(tmp_path, shape):
+    assert clock_lines(tmp_path, shape, 14, 13, '["Be kind. ", datetime.now()][0]')[1] == []

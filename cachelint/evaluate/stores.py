@@ -12,7 +12,7 @@ from cachelint.evaluate.objects import Bound, Class, External, Function, Instanc
 from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import capped, origins_of
 from cachelint.evaluate.properties import names_of
-from cachelint.evaluate.writers import MAX_WRITERS, place_of_write, writers_of, writes
+from cachelint.evaluate.writers import main_writers, place_of_write, writers_of, writes
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
 lazy from cachelint.evaluate.evaluator import Evaluator
@@ -112,7 +112,7 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
         if name in function.source
         and ((is_mutable and writes(function, name, False)) or name in _globals_in(function.source))
     ]
-    for writer in writers[:MAX_WRITERS]:
+    for writer in main_writers(writers, name):
 
         def run(before: Value, writer: Function = writer, given: Value | None = None) -> Value:
             frame = scope.evaluator.root_frame(writer, given, {name: before})

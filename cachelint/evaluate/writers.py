@@ -8,6 +8,7 @@ from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.objects import Class, Function, Instance
 from cachelint.evaluate.properties import names_of
+from cachelint.evaluate.suspects import likeliest
 from cachelint.model.places import Place, Step
 from cachelint.project.searches import all_matches
 from cachelint.syntax.lower_expressions import MUTATORS
@@ -17,6 +18,8 @@ MAX_WRITERS = 5
 _EDIT = rf"\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\("
 _EDITED = re.compile(_EDIT)
 _WRITTEN = re.compile(_EDIT + r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)")
+_CUTS = re.compile(r"\[[^\]:\n]*:|\.pop(?:left\(|\([01]\))")
+_RESETS = re.compile(r"\.clear\(\)| ?= ?(?:\[\]|\{\}|None|~~)\n")
 _DELETED = re.compile(r"del [\w.]*\Z")
 _LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
@@ -48,9 +51,20 @@ def writers_of(cls: Class, name: str) -> list[Function]:
         methods = (method for method in methods_of(cls) if method.name not in CONSTRUCTORS)
         spellings = ["self." + one for one in names_of(cls, name)]
         spellings += ["self", "super()"] if name == ELEMENTS and is_a_list(cls) else []
-        return [method for method in methods if any(writes(method, one, "." in one) for one in spellings)][:MAX_WRITERS]
+        writers = [method for method in methods if any(writes(method, one, "." in one) for one in spellings)]
+        return main_writers(writers, "self." + name)
 
     return cast(list[Function], remembered(cls.cache, ("stores", name), [], find))
+
+
+def main_writers(writers: list[Function], name: str) -> list[Function]:
+    return likeliest(writers, MAX_WRITERS, lambda writer: _weight_of_write(writer.source, name))
+
+
+def _weight_of_write(code: str, name: str) -> int:
+    """A cut tells most of what a list comes to hold, and a reset least."""
+    uses = [code[found.end() : found.end() + 20] for found in re.finditer(rf"{re.escape(name)}\b", code)]
+    return 2 if any(map(_CUTS.match, uses)) else 0 if all(map(_RESETS.match, uses)) else 1
 
 
 def place_of_write(writer: Function, name: str) -> Place:

@@ -139,9 +139,10 @@ def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:
     # Where the newest message is all there is, as in a helper that takes a prompt, its start is the reusable part.
     is_all = len(drafts) == 1 and judge.timing.is_sent
     values = [one.value for one in drafts if one.value and (is_all or one.message != judge.newest or one.within.run)]
+    keys = [body.get(key) for key in body_keys("cache-key")]
     return [
         origin
-        for value in (*values, *body.rest)
+        for value in (*values, *body.rest, *keys)
         if isinstance(value, Unknown)
         for origin in judge.timing.traced(value, 50)
     ]

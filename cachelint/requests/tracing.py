@@ -61,7 +61,7 @@ class Tracer:
         self.settings = settings
         self.coverage = Coverage(evaluator)
         self._tried: set[Route] = set()
-        self._open: list[tuple[Route, Reader]] = []  # routes whose prompt depends on their callers
+        self._open: list[tuple[Route, Reader]] = []  # routes that every caller is wanted for
         self._found: dict[Spot, list[Request]] = {}  # by anchor
 
     def trace(self, route: Route, read: Reader, routes: int) -> list[Request]:
@@ -77,14 +77,16 @@ class Tracer:
     def leads(self) -> Iterator[Lead]:
         """The callers that had no room, while the unit has steps left. The likeliest to hold a breaker come first."""
         callers, effort = self.evaluator.callers, self.evaluator.effort
-        found = [
-            Lead(route, read, outline, end)
-            for route, read in ([] if effort.is_tired else self._open)
-            if not route[-1].definition.nesting and (function := callers.function_of(route[-1].definition))
-            for outline, end in callers.mentions(function)
-        ]
-        found.sort(key=lambda lead: (-callers.suspicion_at(lead.outline, lead.end), len(lead.route)))
-        return takewhile(lambda _: not effort.is_tired, found)
+        while self._open and not effort.is_tired:
+            routes, self._open = self._open, []
+            found = [
+                Lead(route, read, outline, end)
+                for route, read in routes
+                if not route[-1].definition.nesting and (function := callers.function_of(route[-1].definition))
+                for outline, end in callers.mentions(function)
+            ]
+            found.sort(key=lambda lead: (-callers.suspicion_at(lead.outline, lead.end), len(lead.route)))
+            yield from takewhile(lambda _: not effort.is_tired, found)
 
     def follow(self, lead: Lead) -> list[Request]:
         self.evaluator.effort.renew()
@@ -118,11 +120,12 @@ class Tracer:
         is_worth_more = outcome.needs_callers or may_be_seldom or any(map(_may_depend_on_rhythm, outcome.requests))
         if self.evaluator.effort.is_tired and len(route) > 1:
             budget = min(budget, 3 if any(request.sent for request in outcome.requests) else 1)
-        if not is_worth_more or idle > 2 + may_be_seldom or len(route) >= MAX_ROUTE:
+        if not is_worth_more or len(route) >= MAX_ROUTE:
             return _Explored(outcome.requests)
-        if outcome.needs_callers:
+        is_idle = idle > 2 + may_be_seldom
+        if _is_worth_every_caller(outcome, is_idle, route):
             self._open.append((route, read))
-        if budget <= 1:
+        if is_idle or budget <= 1:
             return _Explored(outcome.requests)
         most = min(MAX_CALLERS if outcome.needs_callers else 2, budget - 1)
         if (
@@ -230,6 +233,12 @@ class Tracer:
 def _with_choice_of_provider(requests: list[Request], known: list[Request]) -> list[Request]:
     elsewhere = {one.place for one in known if one.target.provider.known and not one.target.provider.needs_markers}
     return [replace(one, has_other_providers=True) if one.place in elsewhere else one for one in requests]
+
+
+def _is_worth_every_caller(outcome: Outcome, is_idle: bool, route: Route) -> bool:
+    if not any(request.sent for request in outcome.requests):
+        return outcome.needs_callers and not is_idle
+    return outcome.needs_callers or len(route) == 1
 
 
 def _is_of_an_open_provider(request: Request) -> bool:

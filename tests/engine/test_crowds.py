@@ -1,5 +1,6 @@
 """One breaker among more callers, subclasses or branches than are read in full."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -95,3 +96,62 @@ def test_a_clock_is_found_wherever_it_stands(tmp_path, shape, count, odd_one):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_suspect_whose_clock_stays_out_of_the_prompt_is_not_reported(tmp_path, shape):
     assert clock_lines(tmp_path, shape, 14, 13, '["Be kind. ", datetime.now()][0]')[1] == []
+
+
+def rules_in(root: Path, source: str) -> set[str]:
+    (root / "app.py").write_text(source)
+    return {finding.rule for finding in analyse(str(root), ["app.py"], Settings(), cache_dir=None).findings}
+
+
+def relays(count: int) -> str:
+    names = ["ask", *(f"relay_{number + 1}" for number in range(count))]
+    return "".join(
+        f"def {outer}(head, question):\n    return {inner}(head, question)\n" for inner, outer in pairwise(names)
+    )
+
+
+@pytest.mark.parametrize("count", [3, 7])
+def test_a_clock_is_found_behind_functions_that_only_pass_it_on(tmp_path, count):
+    caller = f"def serve(question):\n    return relay_{count}(str(datetime.now()), question)\n"
+    assert rules_in(tmp_path, OPENING + relays(count) + caller) == {"volatile-prefix"}
+
+
+@pytest.mark.parametrize(("key", "rules"), [("str(uuid.uuid4())", {"volatile-cache-key"}), ('"ferries"', set())])
+def test_a_cache_key_is_followed_to_its_caller(tmp_path, key, rules):
+    source = """\
+import uuid
+import openai
+def ask(key, question):
+    return openai.OpenAI().responses.create(model="gpt-5", instructions="Sell ferry tickets. " * 500, input=question,
+                                            prompt_cache_key=key)
+"""
+    caller = f"def serve(question):\n    return relay_4({key}, question)\n"
+    assert rules_in(tmp_path, source + relays(4) + caller) == rules
+
+
+@pytest.mark.parametrize(("pause", "rules"), [(900, {"ttl-mismatch"}), (20, set())])
+def test_the_last_of_many_callers_shows_a_pause(tmp_path, pause, rules):
+    source = OPENING.replace("head + ", "").replace("head, ", "")
+    source += "".join(f"def task_{number}(question):\n    return ask(question)\n" for number in range(9))
+    source += f"import time\ndef poll():\n    while True:\n        ask(input())\n        time.sleep({pause})\n"
+    assert rules_in(tmp_path, source) == rules
+
+
+@pytest.mark.parametrize(("cut", "is_reported"), [("[-10:]", True), ("[:]", False)])
+def test_a_window_is_found_behind_many_methods_that_reset_the_history(tmp_path, cut, is_reported):
+    resets = "".join(f"    def reset_{number}(self):\n        self.turns = []\n" for number in range(8))
+    source = f"""\
+import anthropic
+class Chat:
+    def __init__(self):
+        self.turns = []
+{resets}
+    def add(self, role, text):
+        self.turns.append({{"role": role, "content": text}})
+        self.turns = self.turns{cut}
+def reply(chat: Chat, tools):
+    return anthropic.Anthropic().messages.create(
+        model="claude-sonnet-4-5", messages=chat.turns, tools=tools, cache_control={{"type": "ephemeral"}}
+    )
+"""
+    assert ("history-rewritten" in rules_in(tmp_path, source)) == is_reported

@@ -11,7 +11,8 @@ from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, PresentKey, field, key_of, merged, with_field
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced
-from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Instance, Opaque, Super
+from cachelint.evaluate.namespaces import as_object
+from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Instance, Module, Opaque, Super
 from cachelint.evaluate.races import as_tasks_finish
 from cachelint.evaluate.rewrites import as_rewritten, loses_a_block, rewriting
 from cachelint.evaluate.sequences import (
@@ -76,8 +77,10 @@ def _with_attribute(owner: Value, name: str, value: Value, site: Site) -> Value:
     if isinstance(owner, Record):
         origins = rewriting(site, name, site.node.args[1], NO_NODE) or loses_a_block(site, name)
         return with_field(owner, Const(name), value, site, origins)
-    if type(owner) not in (Unknown, Opaque, External, Class) or _is_only_an_effect(site):
+    if type(owner) not in (Unknown, Opaque, External, Class, Module) or _is_only_an_effect(site):
         return owner
+    if isinstance(owner, Class | Module):
+        return as_object(owner, site).with_attribute(name, value)
     return Instance(None, lambda _: None, outside=owner).with_attribute(name, value)
 
 

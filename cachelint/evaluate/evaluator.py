@@ -67,6 +67,7 @@ class Evaluator:
         self._templates: dict[Hashable, Graph] = {}
         self._entries: dict[Function, Frame | None] = {}
         self.settings_read: dict[object, Value] = {}
+        self.namespace_values: dict[object, Value] = {}
         self.windows: dict[Function, tuple[Origin, ...]] = {}  # on the lists that each getter hands out
         self.latches: dict[Function, list[Latch]] = {}
         self._selves: dict[Class, Instance] = {}

@@ -27,6 +27,7 @@ from cachelint.evaluate.hierarchy import (
 from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.mappings import TEXT_KEYS, as_spoken_by, field
 from cachelint.evaluate.merging import each_option, is_spliced, is_string, join
+from cachelint.evaluate.namespaces import as_functions_leave_it
 from cachelint.evaluate.objects import (
     MISSING,
     Arguments,
@@ -220,7 +221,9 @@ def attribute(owner: Value, name: str, site: Site) -> Value:
         return Unknown(label=site.label, place=site.place) if found is MISSING else found
     if isinstance(owner, (Module, Class, Super)):
         found = _of_namespace(owner, name, site)
-        return derived(site, lost=True) if found is MISSING else found
+        if found is MISSING:
+            return derived(site, lost=True)
+        return found if isinstance(owner, Super) else as_functions_leave_it(found, owner, name, site)
     if is_none(owner):
         return MISSING
     if isinstance(owner, FilePath):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.constants import has_marker
 from cachelint.evaluate.flattening import simplified
-from cachelint.evaluate.objects import MISSING, Instance, Opaque, options_of
+from cachelint.evaluate.objects import MISSING, Class, Instance, Module, Opaque, options_of
 from cachelint.evaluate.origins import has_state, has_tag, origins_of, part_of, rewritten, without_order
 from cachelint.evaluate.suspects import likeliest, promise
 from cachelint.evaluate.thresholds import branch_test, is_seldom
@@ -120,7 +120,15 @@ def _as_list_like(value: Value, edited: Value) -> Value:
     return Items((head,)) if place and getattr(head.items[0], "place", None) == place else value
 
 
+def _as_object_like(value: Value, edited: Value) -> Value:
+    """A class or a module in the form that a store to one of its attributes has given it."""
+    is_edited = type(value) in (Class, Module) and isinstance(edited, Instance) and edited.outside is value
+    return first if is_edited and isinstance(first := identity(edited), Instance) else value
+
+
 def _join_two(one: Value, other: Value, fork: Fork) -> Value | None:
+    if type(one) is not type(other):
+        one, other = _as_object_like(one, other), _as_object_like(other, one)
     if type(one) not in _MERGED and type(other) not in _MERGED and not isinstance(one, Instance):
         return None
     if type(one) is not type(other):
@@ -240,6 +248,7 @@ def widen(before: Value, after: Value, growth: Growth) -> Value:
     """The value once what led from `before` to `after` has happened any number of times."""
     if is_same(before, after) or before is MISSING:
         return after
+    before = _as_object_like(before, after)
     if isinstance(after, Choice) and isinstance(before, Items | Text | Record):
         grown: list[Value] = [one for one in options_of(after) if type(one) is type(before) and one is not before]
         after = _as_one(grown, before) if grown else after

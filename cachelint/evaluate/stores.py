@@ -1,8 +1,8 @@
 """Attributes and globals as they are once the functions that write them have run any number of times."""
 
 import re
+from collections.abc import Callable
 from functools import partial
-from typing import TypeGuard
 
 from cachelint.evaluate.constants import truth
 from cachelint.evaluate.frames import Site
@@ -79,19 +79,24 @@ def _after_method(
         first = run(value, is_first=True) or value
         value = value if first is value else capped(first, Cadence.CONVERSATION)
     growth = _growth(writer, "self." + name)
-    if truth(value) is False and not _builds_on(writer, name) and _is_of_fixed_make(new := run(value)):
+    if new := filled_in(value, writer, ["self." + one for one in names_of(writer.owner, name)], run):
         return new
     text = writer.unmasked
     return settle(value, lambda before: run(before) or before, growth, partial(finish_turns, text))
 
 
-def _builds_on(writer: Function, name: str) -> bool:
-    """Whether a function may keep any of what it finds in an attribute."""
-    spellings = ("self." + one for one in names_of(writer.owner, name))
-    return any(writer.source.count(one) > writer.source.count(one + " = ") for one in spellings)
+def filled_in(
+    value: Value, writer: Function, spellings: list[str], run: Callable[[Value], Value | None]
+) -> Value | None:
+    """What takes the place of an empty value, if the writer keeps none of what it finds and always makes the same."""
+    if truth(value) is not False or any(
+        writer.source.count(one) > writer.source.count(one + " = ") for one in spellings
+    ):
+        return None
+    return new if _is_of_fixed_make(new := run(value)) else None
 
 
-def _is_of_fixed_make(value: Value | None) -> TypeGuard[Value]:
+def _is_of_fixed_make(value: Value | None) -> bool:
     """Whether a text or a list is the same whenever it is made, but for sources that are reported by themselves."""
     if not isinstance(value, Text | Items) or truth(value) is False:
         return False

@@ -54,11 +54,21 @@ def _first_statement(block: Tree) -> Tree:
 def as_branch(call: Tree) -> Tree:
     """`(one if test else other).append(item)` is an `if` with that call on each side."""
     method = call.kids[0]
-    if method.kind != Kind.ATTR or method.kids[0].kind != Kind.TERNARY:
+    if call.kind != Kind.CALL or method.kind != Kind.ATTR or method.kids[0].kind != Kind.TERNARY:
         return call
     test, *sides = method.kids[0].kids
     calls = (call._replace(kids=(method._replace(kids=(side,)), *call.kids[1:])) for side in sides)
     return Tree(Kind.IF, test.start, test.end, (test, *calls))
+
+
+def as_assignment(call: Tree) -> Tree:
+    """`setattr(owner, "name", value)` is `owner.name = value`."""
+    if called_name(call) != "setattr" or call.kids[0].kind != Kind.NAME or call.data != ["", "", ""]:
+        return call
+    _, owner, name, value = call.kids
+    if name.kind != Kind.CONST or not isinstance(name.data, str):
+        return call
+    return Tree(Kind.ASSIGN, call.start, call.end, (value, Tree(Kind.ATTR, call.start, name.end, (owner,), name.data)))
 
 
 def table_behind(name: Tree, text: str) -> str | None:

@@ -17,7 +17,7 @@ from cachelint.syntax.aliases import (
 from cachelint.syntax.commands import is_a_command
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
-from cachelint.syntax.idioms import as_branch, as_for_loop, table_behind
+from cachelint.syntax.idioms import as_assignment, as_branch, as_for_loop, table_behind
 from cachelint.syntax.lower_expressions import ExpressionLowering
 from cachelint.syntax.retries import is_retry
 
@@ -127,7 +127,7 @@ class Lowering(ExpressionLowering):
 
     def statement(self, tree: Tree) -> None:
         if tree.kind in (Kind.WHILE, Kind.CALL):
-            tree = as_for_loop(tree) if tree.kind == Kind.WHILE else as_branch(tree)
+            tree = as_for_loop(tree) if tree.kind == Kind.WHILE else as_branch(as_assignment(tree))
         kind, kids = tree.kind, tree.kids
         if kind == Kind.BLOCK:
             for kid in kids:

@@ -8,8 +8,11 @@ from cachelint.evaluate.calls import arguments_at, enter, targets
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Function
+from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.running_loops import running_pass
 from cachelint.knowledge.data import load
 from cachelint.knowledge.names import mentions
+from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.syntax.graph import NO_NODE, Op
 
@@ -31,8 +34,7 @@ def called_name(call: Site) -> str:
 def pause_in(loop: Frame) -> Gap | None:
     """The pause that a loop makes on every pass."""
     for call in calls_in(loop, load("schedules.json")["pauses"]):
-        is_every_pass = call.node.scope == loop.scope and _is_usual(call)
-        if is_every_pass and (seconds := number(arguments_at(call).get(0, "delay", "secs", "timeout"))):
+        if _is_usual(call) and (seconds := _seconds_in_a_pass(call, loop)):
             return seconds, call.place
     helpers = [name for name in loop.graph_index.calls if _may_pause(name, loop)] if loop.parent else []
     for call in calls_in(loop, helpers):
@@ -40,6 +42,56 @@ def pause_in(loop: Frame) -> Gap | None:
             for function, arguments, _ in targets(call)[:1]:
                 if (frame := enter(call, function, arguments)) and (gap := pause_in(frame)):
                     return gap
+    return _pause_between_elements(loop.at(loop.scope)) if loop.parent else None
+
+
+def _seconds_in_a_pass(pause: Site, loop: Frame) -> float | None:
+    """A long pause may be taken in slices, by an inner loop that always runs to its end."""
+    scope, times = pause.node.scope, 1.0
+    if scope != loop.scope:
+        inner = loop.at(scope)
+        if scope == NO_NODE or inner.node.scope != loop.scope or inner.node.args[2] != NO_NODE or inner.node.data[1]:
+            return None
+        times, pause = _passes_of(inner), running_pass(loop, scope).at(pause.index)
+    seconds = times and (number(arguments_at(pause).get(0, "delay", "secs", "timeout")) or _period_made_up(pause))
+    return seconds * times if seconds else None
+
+
+def _walked_by(loop: Site) -> Site:
+    """The iterable of a `for`. A `while` stands for itself."""
+    return loop if loop.node.args[0] == NO_NODE else loop.operand_site(0).operand_site(0)
+
+
+def _passes_of(loop: Site) -> float:
+    """The `n` of a loop over `range(n)`, or 0."""
+    walked = _walked_by(loop)
+    is_range = walked.node.op == Op.CALL and len(walked.node.args) == 2 and called_name(walked) == "range"
+    return (number(walked.operand(1)) or 0) if is_range else 0
+
+
+def _period_made_up(pause: Site) -> float | None:
+    """The period in `sleep(max(0, period - elapsed))`."""
+    for rest in map(pause.frame.at, pause.node.args[1:]):
+        if rest.node.op == Op.CALL and called_name(rest) == "max":
+            return _period_made_up(rest)
+        if rest.node.op == Op.BINARY and rest.node.data == "-":
+            is_elapsed = any(origin.change == Change.CLOCK for origin in origins_of(rest.operand(1)))
+            return number(rest.operand(0)) if is_elapsed else None
+    return None
+
+
+def _pause_between_elements(loop: Site) -> Gap | None:
+    """The pause of a generator that the loop walks, if it is made for each element."""
+    walked = _walked_by(loop)
+    if walked.node.op != Op.CALL or not _may_pause(called_name(walked), loop.frame):
+        return None
+    for function, arguments, _ in targets(walked)[:1]:
+        frame = enter(walked, function, arguments)
+        nodes = frame.nodes if frame else []
+        yields = [node for node in nodes if node.op == Op.MUTATE and node.data[2] == NO_NODE]
+        scope = yields[0].scope if len(yields) == 1 and yields[0].data[0] == "append" else NO_NODE
+        if frame and scope != NO_NODE and nodes[scope].scope == NO_NODE:
+            return pause_in(running_pass(frame, scope))
     return None
 
 

@@ -18,7 +18,8 @@ from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
 from cachelint.requests.marking_wrappers import is_wrapped_by_a_marker
-from cachelint.requests.schedules import Gap, called_name, calls_in, pause_in, schedule_of
+from cachelint.requests.fan_out import fan_out_around
+from cachelint.requests.schedules import Gap, pause_in, schedule_of
 from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
 from cachelint.syntax.commands import without_commands
 from cachelint.syntax.graph import Op
@@ -268,30 +269,7 @@ class Timing:
     @cached_property
     def fan_out(self) -> Step | None:
         """Where many sends start together, unless the same function is awaited once before."""
-        for inner in self.frames:
-            if inner.caller is None or inner.caller.nodes[inner.call].op != Op.CALL:
-                continue
-            call, frame = inner.caller.at(inner.call), inner.caller
-            launches = calls_in(frame, call.evaluator.library.fan_out)
-            launch = next((one for one in launches if _starts_many(one, call)), None)
-            if launch and inner.function:
-                first = min(launch.node.start, call.node.start)
-                is_warm = any(one.node.end <= first for one in calls_in(frame, (inner.function.name,)))
-                is_warm |= (
-                    call.evaluator.sdks.called.search(frame.code.snippet.text, 0, first) is not None
-                    and not inner.function.closure
-                )
-                if frame.function is None:
-                    ahead = frame.code.outline.code[: frame.code.snippet.source_offset(first)]
-                    is_warm = (
-                        re.search(
-                            rf"(?m)^(?!(?:async )?def )\S.*?(?<=\W){inner.function.name}\(|^{inner.function.name}\(",
-                            ahead,
-                        )
-                        is not None
-                    )
-                return None if is_warm else launch.step("they start together here")
-        return None
+        return fan_out_around(self.send) if self.send else None
 
 
 @cache
@@ -326,16 +304,3 @@ def _called_by_the_driver(step: Function | None) -> set[str]:
             calls = OWN_CALL.findall(method.source, loop.start(), end_of_block(method.source, loop.end(), len(loop[1])))
             called.update(calls if step.name in calls else ())
     return called
-
-
-def _starts_many(launch: Site, call: Site) -> bool:
-    name = called_name(launch)
-    if launch.index == call.index:
-        return call.frame.parent is not None or (name.endswith("map") and "." in launch.operand_site(0).text)
-    is_awaited = call.frame.code.snippet.text.endswith("await ", 0, call.node.start)
-    return (
-        call.frame.parent is not None
-        and not is_awaited
-        and name not in ("map", "wait")
-        and launch.node.end >= call.node.end
-    )

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
 
-from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, is_spelled_as_a_send, unwrapped
+from cachelint.evaluate.calls import ON_ROUTE, arguments_at, callees, enter, is_spelled_as_a_send, targets, unwrapped
 from cachelint.evaluate.closures import aged_closure
 from cachelint.evaluate.conditions import outcome
+from cachelint.evaluate.decorators import changes_arguments, wrapper_of
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame, Site, code_of
 from cachelint.evaluate.hierarchy import are_related, bases_of, body_of, is_protocol, lineage, member, subclasses
@@ -209,7 +210,8 @@ class Callers:
             if isinstance(target, Function) and (
                 target is function or (target.closure and target.parsed and target.parsed[1] is graph)
             ):
-                return _entered(call, target, bound, assumption)
+                relay = _relayed(call, target, bound, is_handed=at.index != call.node.args[0])
+                return _entered(relay or call, target, arguments_at(relay) if relay else bound, assumption)
             if (
                 function
                 and function.owner
@@ -330,6 +332,31 @@ def _handed_arguments(call: Site, position: int, arguments: Arguments) -> Argume
         rest = Arguments(getattr(arguments.get(None, "args"), "items", ()), spread=arguments.get(None, "kwargs"))
     # Whoever runs the function may pass it more.
     return Arguments(rest.positional, rest.named, rest.spread, [Lazy(Unknown)], rest.places)
+
+
+def _relayed(call: Site, function: Function, arguments: Arguments, is_handed: bool) -> Site | None:
+    """Where a decorator's wrapper, or a function of the project that is handed this one, calls it in turn."""
+    relay: Value | None = None
+    if is_handed and not function.owner and (takers := targets(call)):
+        relay, arguments, _ = takers[0]
+    elif function.decorators and not is_handed:
+        relay = wrapper_of(function, call, changes_arguments)
+    frame = _entered(call, relay, arguments, None) if isinstance(relay, Function) else None
+    for index, node in enumerate(frame.nodes if frame else ()):
+        if frame and node.op == Op.CALL and frame.nodes[node.args[0]].op in (Op.PARAMETER, Op.FREE, Op.CARRIED):
+            inner = _within_loops(frame, node.scope).at(index)
+            if _is_given(inner.operand_site(0)) and inner.operand(0) is function:
+                return inner
+    return None
+
+
+def _is_given(callee: Site) -> bool:
+    """Whether a name is a parameter of its function or of one around that, and no global."""
+    while callee.node.op == Op.CARRIED:
+        callee = callee.operand_site(0)
+    closure = callee.frame.function.closure if callee.frame.function else None
+    outer = [name for name, _ in closure.frame.graph.parameters] if closure else []
+    return callee.node.op == Op.PARAMETER or (callee.node.op == Op.FREE and callee.node.data in outer)
 
 
 def _entered(call: Site, function: Function, arguments: Arguments | None, assumption: str | None) -> Frame | None:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from cachelint.evaluate.chains import method_result, trimmed_now
 from cachelint.evaluate.constants import is_none
+from cachelint.evaluate.decorators import builds_text, wrapper_of
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import MAX_DEPTH, remembered
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.hierarchy import inherits, member
+from cachelint.evaluate.hierarchy import bases_of, inherits, member, subclasses
 from cachelint.evaluate.instances import attribute, instantiate
 from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
 from cachelint.evaluate.mappings import merged
@@ -52,7 +53,6 @@ MAX_TARGETS = 4
 MAX_NAMESAKES = 2
 MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
-_BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
 _MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
 
@@ -132,6 +132,8 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
                 or receiver
             )
     if isinstance(receiver, Class) and member(receiver, name) is MISSING:
+        if name == "__subclasses__":
+            return Items(tuple(child for child in subclasses(receiver) if receiver in bases_of(child)))
         if name in ("model_json_schema", "schema"):
             return Opaque(lambda: origins_of(schema_of(receiver)), site, None, "fixed")
         if name in ("model_validate", "parse_obj") and (data := arguments.get(0)):
@@ -259,8 +261,8 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     setting = _setting_key(function, arguments, site)
     if setting in evaluator.settings_read:
         return evaluator.settings_read[setting]
-    if function.decorators and (decorator := _text_decorator(function, site)):
-        return call(call(decorator, Arguments([function]), site, function), arguments, site, key)
+    if function.decorators and (wrapper := wrapper_of(function, site, builds_text)):
+        return call(wrapper, arguments, site, key)
     frame = enter(site, function, arguments, key, assumption)
     if frame is None:
         return _out_of_reach(function, arguments, site)
@@ -313,17 +315,6 @@ def _is_steady_scalar(value: Value, site: Site) -> bool:
         return False
     origins = site.evaluator.effort.glance(lambda: origins_of(value), 40)
     return origins is not None and all(origin.change == Change.REREAD for origin in origins)
-
-
-def _text_decorator(function: Function, site: Site) -> Value | None:
-    """A decorator of the project that adds to what the function returns. Any other is taken to change nothing."""
-    name, has_arguments, _ = function.decorators.strip()[1:].partition("(")
-    found = function.scope.module.lookup(name) if name.isidentifier() and function.decorators.count("@") == 1 else None
-    if not isinstance(found, Function) or not _BUILDS_TEXT.search(found.source):
-        return None
-    if site.frame.function is not None and site.frame.function.statement == found.statement:
-        return None  # the decorator's own wrapper makes this call
-    return call(found, Arguments(starred=[Unknown()]), site, found) if has_arguments else found
 
 
 def enter(

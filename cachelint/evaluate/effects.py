@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.list_classes import ELEMENTS, first_elements, is_a_list
 from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import Arguments, Function, Instance, Opaque, options_of
 from cachelint.evaluate.writers import find_write, may_write, writes
@@ -44,6 +45,15 @@ def after_call(value: Value, call: Site, slot: int | str) -> Value:
 
 
 def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int | str) -> Value | None:
+    if (
+        name == ELEMENTS
+        and instance.cls
+        and is_a_list(instance.cls)
+        and type(slot) is int
+        and _runs_the_base_constructor(call)
+    ):
+        keywords, nodes = call.node.data[0], call.node.args[1:]
+        return first_elements(instance.cls, call.evaluator.arguments(call.frame, nodes[slot:], keywords[slot:]), call)
     if slot == 0 and not may_write(call.operand_site(0).text + "(", instance, name):
         return instance.lookup(name)
     after = _left_in(instance, call, slot, name)
@@ -53,6 +63,10 @@ def _attribute_after_call(instance: Instance, name: str, call: Site, slot: int |
     found = [one.lookup(name) for one in objects]
     present = [value for value in found if value is not None]
     return join(present) if present else instance.lookup(name)
+
+
+def _runs_the_base_constructor(call: Site) -> bool:
+    return call.operand_site(0).node.data == "__init__" and not call.evaluator.targets(call)
 
 
 def _left_in(value: Value, call: Site, slot: int | str, attribute: str | None) -> Value:

@@ -24,7 +24,7 @@ from cachelint.evaluate.hierarchy import (
     shows_its_fields,
     subclasses,
 )
-from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
+from cachelint.evaluate.list_classes import ELEMENTS, first_elements, is_a_list
 from cachelint.evaluate.mappings import TEXT_KEYS, as_spoken_by, field
 from cachelint.evaluate.merging import each_option, is_spliced, is_string, join
 from cachelint.evaluate.namespaces import as_functions_leave_it
@@ -44,8 +44,9 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import capped, derived, has_tag, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
-from cachelint.evaluate.sequences import items_of, map_items
 from cachelint.evaluate.suspects import Suspicion, likeliest, suspicion_of_member
+from cachelint.evaluate.sequences import map_items
+from cachelint.evaluate.validators import model_validators, validated
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
@@ -77,7 +78,7 @@ def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Va
     bare = Instance(cls, lambda name: _field(cls, name, arguments, site, outside), outside=outside)
     bare.exact = arguments is not None
     built = bare
-    for name in CONSTRUCTORS:
+    for name in (*CONSTRUCTORS, *(model_validators(cls) if arguments else ())):
         built = _constructed(built, cls, name, arguments if name == "__init__" else Arguments(), site)
     return built
 
@@ -121,8 +122,7 @@ def _assigned_attributes(cls: Class) -> set[str]:
 def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outside: Value | None) -> Value | None:
     """A field of a dataclass or a model: what was passed for it, or its default."""
     if name == ELEMENTS and arguments is not None and is_a_list(cls):
-        given = None if isinstance(member(cls, "__init__"), Function) else arguments.get(0)
-        return Items(items_of(given, site) if given else (), "list", site.place)
+        return first_elements(cls, Arguments() if isinstance(member(cls, "__init__"), Function) else arguments, site)
     names = field_names(cls)
     if name not in names:
         return None
@@ -133,7 +133,7 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
         has_own_constructor, position = False, None  # a helper is handed the argument, and stores it
     given = None if arguments is None or has_own_constructor else arguments.get(position, name)
     if given is not None and given is not ABSENT:
-        return given
+        return validated(given, cls, name, site)
     declared = member(cls, name)
     if isinstance(declared, Function):
         return None

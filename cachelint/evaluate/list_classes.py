@@ -1,13 +1,11 @@
-"""Subclasses of `list` and `UserList`. An object of one keeps its elements as `UserList` does, in an attribute."""
+"""Subclasses of `list`, `deque` and `UserList`. An object keeps its elements as `UserList` does, in an attribute."""
 
-import re
-
-from cachelint.evaluate.hierarchy import member, outside_bases, per_class
-from cachelint.evaluate.objects import Class, Instance
-from cachelint.model.values import Value
+from cachelint.evaluate.frames import Site
+from cachelint.evaluate.hierarchy import outside_bases, per_class
+from cachelint.evaluate.objects import Arguments, Class, External, Instance
+from cachelint.model.values import Items, Value
 
 ELEMENTS = "data"
-_FILLS_ITSELF = re.compile(r"\.__init__\((?!\))")
 
 
 def is_a_list(cls: Class | None) -> bool:
@@ -19,8 +17,13 @@ def elements_of(value: Value) -> Value:
     return (value.lookup(ELEMENTS) or value) if isinstance(value, Instance) and is_a_list(value.cls) else value
 
 
+def first_elements(cls: Class, arguments: Arguments, site: Site) -> Value:
+    """What the base class makes of a constructor's arguments."""
+    base = _list_bases(cls)[0]
+    made = site.evaluator.call(base if base.name.endswith("deque") else External("list"), arguments, site)
+    return Items(getattr(made, "items", ()), "list", site.place)
+
+
 @per_class
-def _list_bases(cls: Class) -> list[str]:
-    """Empty where the constructor passes elements to its base, since that call is not followed."""
-    names = [base.name for base in outside_bases(cls) if base.name in cls.outer.evaluator.library.list_classes]
-    return [] if names and _FILLS_ITSELF.search(getattr(member(cls, "__init__"), "source", "")) else names
+def _list_bases(cls: Class) -> list[External]:
+    return [base for base in outside_bases(cls) if base.name in cls.outer.evaluator.library.list_classes]

@@ -15,6 +15,7 @@ from cachelint.evaluate.properties import names_of
 from cachelint.evaluate.writers import main_writers, place_of_write, writers_of, writes
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
+from cachelint.syntax.graph import NO_NODE, RESULT
 lazy from cachelint.evaluate.evaluator import Evaluator
 lazy from cachelint.evaluate.scopes import Scope
 
@@ -123,15 +124,21 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
             frame = scope.evaluator.root_frame(writer, given, {name: before})
             return frame.value(frame.graph.exits[name]) if frame and name in frame.graph.exits else before
 
-        registered = [one for one in scope.functions if one.decorators.strip() == "@" + writer.name]
+        registered = [one for one in scope.functions if one.decorators.strip().partition("(")[0] == "@" + writer.name]
         for function in registered:
-            value = run(value, writer, function)
+            value = run(value, _as_decorator(writer) if "(" in function.decorators else writer, function)
         if not registered:
             value = settle(value, run, _growth(writer, name))
     if isinstance(value, Items) and not value.items and value.kind != "tuple":
         # Something that was not followed fills it, such as a decorator in another module.
         return Items((Group((Unknown(label=name, place=value.place),), Count.FEW),), value.kind, value.place)
     return _aged_value(value, scope.evaluator)
+
+
+def _as_decorator(factory: Function) -> Function:
+    frame = factory.scope.evaluator.root_frame(factory, None)
+    made = frame.value(frame.graph.exits.get(RESULT, NO_NODE)) if frame else None
+    return made if isinstance(made, Function) else factory
 
 
 def _globals_in(code: str) -> list[str]:

@@ -61,11 +61,11 @@ def _sorted(first: Value, arguments: Arguments, site: Site) -> Value:
     if "random" in site.text and (key := arguments.get(None, "key")):
         drawn = origins_of(site.evaluator.call(key, Arguments([Unknown()]), site))
         items = (Group(items, origins=tuple(o._replace(tag=Tag.SHUFFLE) for o in drawn if o.change == Change.RANDOM)),)
-    return Items(_by_rank(items, arguments, site), "list", site.place)
+    return Items(by_rank(items, arguments, site), "list", site.place)
 
 
-def _by_rank(items: Run, arguments: Arguments, site: Site) -> Run:
-    """A few sections in the order of their priorities, where those are plain numbers."""
+def by_rank(items: Run, arguments: Arguments, site: Site) -> Run:
+    """A few sections in the order of their priorities, where those are plain numbers or flags."""
     if not 1 < len(items) <= MAX_RANKED or any(map(is_spliced, items)):
         return items
     key, ranks = arguments.get(None, "key"), []
@@ -74,7 +74,7 @@ def _by_rank(items: Run, arguments: Arguments, site: Site) -> Run:
             return items
         rank = site.evaluator.call(key, Arguments([item]), site, item) if key else item
         rank = force(rank.items[0]) if isinstance(rank, Items) and rank.items else rank
-        if (known := integer(rank)) is None:
+        if not isinstance(known := getattr(rank, "value", None), int):
             return items
         ranks.append(known)
     is_reversed = truth(arguments.get(None, "reverse") or Const(False)) is True
@@ -129,7 +129,7 @@ def _get_attribute(first: Value, arguments: Arguments, site: Site) -> Value:
 
 
 def _next(first: Value, arguments: Arguments, site: Site) -> Value:
-    if isinstance(first, External) and first.name == "itertools.count()":
+    if isinstance(first, External) and first.name in ("itertools.count()", "itertools.cycle()"):
         return Unknown((site.origin(Change.COUNTER),), site.label, site.place)
     items = items_of(first, site)
     if items and not is_spliced(items[0]):

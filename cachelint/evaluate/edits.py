@@ -1,7 +1,9 @@
 """Edits in place: stores, and the methods of lists, sets and dicts."""
 
 import re
+from functools import partial
 
+from cachelint.evaluate.builtins import by_rank
 from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
@@ -10,9 +12,10 @@ from cachelint.evaluate.kept_lists import is_kept_table
 from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, PresentKey, field, key_of, merged, with_field
-from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced
+from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced, is_string
 from cachelint.evaluate.namespaces import as_object
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Instance, Module, Opaque, Super
+from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.races import as_tasks_finish
 from cachelint.evaluate.rewrites import as_rewritten, loses_a_block, rewriting
 from cachelint.evaluate.sequences import (
@@ -41,7 +44,9 @@ from cachelint.model.values import (
     Group,
     Items,
     Lazy,
+    Origin,
     Record,
+    Tag,
     Unknown,
     Value,
     force,
@@ -220,7 +225,7 @@ def _mutated_set(owner: Items, method: str, arguments: Arguments, site: Site) ->
 
 def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> Run:
     if method == "sort":
-        return unordered(items)
+        return by_rank(unordered(items), arguments, site)
     if method == "reverse":
         return reverse(items)
     if method == "clear":
@@ -245,9 +250,16 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "remove" and site.frame.aged and (rewrite := rewrite_origin(site, site.node.data[3])):
         plain = plain_start(items)
         return (*items[:plain], last_few(items[plain:], None, rewrite._replace(change=Change.WINDOW)))
+    if method == "remove" and first and type(first) in (Unknown, Opaque) and items and all(map(is_string, items)):
+        return (Choice((Group(items), Group(items[1:])), None, partial(_replies_in, first), site.place),)
     if method in ("pop", "popleft", "$delete"):
         return _removed(items, method, first, arguments, site)
     return items
+
+
+def _replies_in(value: Value) -> tuple[Origin, ...]:
+    """What a model names for removal is gone by the next turn. It matters little which element that is."""
+    return tuple(origin for origin in origins_of(value) if origin.tag == Tag.REPLY)
 
 
 def _within_cap(items: Run) -> Run:
@@ -310,6 +322,10 @@ def _mutated_record(record: Record, method: str, arguments: Arguments, site: Sit
         if name in record.fields or record.rest:
             fields = {**record.fields, name: ABSENT}
             return Record(fields, record.place, record.places, record.rest, record.origins, record.same)
+    if method == "pop" and first and name is None and record.fields and not record.rest and _replies_in(first):
+        key, held = [*record.fields.items()][-1]
+        kept = Lazy(lambda: Choice((force(held), ABSENT), None, _replies_in(first), site.place))
+        return Record({**record.fields, key: kept}, record.place, record.places, (), record.origins, record.same)
     if method == "setdefault" and first:
         default = arguments.positional[1] if len(arguments.positional) > 1 else Const(None)
         if name is None:

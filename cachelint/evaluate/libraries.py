@@ -232,7 +232,7 @@ def _named_tuple(arguments: Arguments, site: Site) -> Value | None:
 
 def _duration(arguments: Arguments, site: Site) -> Value:
     parts = [(number(arguments.get(None, unit)) or 0) * seconds for unit, seconds in _SECONDS.items()]
-    return Opaque((), site, Const(sum(parts)), "duration")
+    return Opaque(lambda: origins_of(*arguments.values()), site, Const(sum(parts)), "duration")
 
 
 def _open(arguments: Arguments, site: Site) -> Value:

@@ -124,10 +124,14 @@ def any_field(record: Record, key: Value, site: Site, default: Value = MISSING) 
         found = _known_only(found)
         found += [part_of(part, "*", site) for part in record.rest if isinstance(part, Unknown)]
         found.append(force(default))
-    chosen = join(
-        [one for one in found if one is not ABSENT], Fork(None, lambda: controlling(origins_of(key)), site.place)
-    )
+    chosen = join([one for one in found if one is not ABSENT], Fork(None, lambda: _picking(key), site.place))
     return derived(site, key) if chosen is MISSING else chosen
+
+
+def _picking(key: Value) -> tuple[Origin, ...]:
+    """A model's reply keeps its tag, by which it is known to change between turns."""
+    origins = origins_of(key)
+    return (*controlling(origins), *(origin for origin in origins if origin.tag == Tag.REPLY))
 
 
 def with_field(record: Record, key: Value, value: Value, site: Site, origins: tuple[Origin, ...] = ()) -> Record:

@@ -340,11 +340,24 @@ def _toggled(before: Value, after: Value, growth: Growth) -> Value:
     if isinstance(after, Choice) and is_same(after.options[-1], before) and is_seldom(branch_test(after.key)):
         return after
     leaves = [leaf for leaf in options_of(after) if not is_same(leaf, before)]
+    if leaves == [ABSENT] and type(after) is Choice:
+        return after  # it keeps the reason for which the key goes
     is_flag = type(before) is Const and isinstance(before.value, bool)
     if leaves and (is_flag or all(type(leaf) is Const for leaf in (before, *leaves))):
         states = tuple(origin for origin in growth.origins if origin.change == Change.STATE)
-        return Choice((before, *leaves[:MAX_OPTIONS]), None, states)
+        options = (before, *leaves[:MAX_OPTIONS])
+        if states and all(map(is_string, options)):
+            return Choice(options, None, lambda: states + _replies_behind(after), states[0].place)
+        return Choice(options, None, states)
     return join([before, *leaves])
+
+
+def _replies_behind(value: Value) -> tuple[Origin, ...]:
+    """The answers of a model that decide a choice, or any choice inside it."""
+    if type(value) is not Choice:
+        return ()
+    inner = (origin for option in value.options for origin in _replies_behind(option))
+    return tuple(origin for origin in (*value.origins, *inner) if origin.tag == Tag.REPLY)
 
 
 def settle(

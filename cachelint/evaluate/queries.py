@@ -2,14 +2,14 @@
 
 import re
 
-from cachelint.evaluate.constants import number, usual_text
+from cachelint.evaluate.constants import number, truth, usual_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.sequences import last_few
 from cachelint.evaluate.window_sizes import LARGE_CAP
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
-from cachelint.model.values import Items, Unknown, Value
+from cachelint.model.values import TRUE, Items, Record, Unknown, Value
 
 QUERY = "query"  # the kind of such a list, whose methods only fetch it
 RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchall")
@@ -29,6 +29,9 @@ def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
         return _window(float(found[1]) if found[1] else None, site) if found else None
     if name == "limit" and _NEWEST_FIRST.search(site.text):
         return _window(number(arguments.get(0)), site)
+    if name == "query" and truth(arguments.get(None, "ScanIndexForward") or TRUE) is False:  # DynamoDB
+        rows = _window(size, site) if (size := number(arguments.get(None, "Limit"))) else None
+        return rows and Record({"Items": rows}, site.place)
     if name == "lrange" and (start := number(arguments.get(1, "start"))) is not None and start < 0:
         return _window(-start, site)
     if name == "lrange" and (trim := _TRIM.search((lines := site.frame.code.lines).text)):

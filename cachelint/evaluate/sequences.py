@@ -412,7 +412,7 @@ def length(value: Value, site: Site) -> Value:
         if isinstance(value, Text | Unknown):
             inner = without_order(origins_of(part_of(value, LENGTH) if isinstance(value, Unknown) else value))
             # A time or an id is about as long as the one before.
-            return tuple(one for one in inner if one.change not in (Change.CLOCK, Change.RANDOM))
+            return tuple(one for one in inner if one.change not in (Change.CLOCK, Change.RANDOM, Change.KEY_ORDER))
         groups = [item for item in getattr(value, "items", ()) if type(item) is Group]
         unread = [
             one for group in groups if group.count == Count.MANY for one in group.items if isinstance(one, Unknown)

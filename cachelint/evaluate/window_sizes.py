@@ -1,16 +1,18 @@
 """How many messages a cut keeps, from the way in which its start is worked out."""
 
 import re
+from collections.abc import Iterator
 
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.model.values import Unknown
 from cachelint.project.searches import occurs
-from cachelint.syntax.graph import NO_NODE, RESULT, Op
+from cachelint.syntax.graph import NO_NODE, RESULT, Op, edit_behind
 
 LARGE_CAP = 200
 LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
 ROOM_FOR_FIVE_TURNS = 10
+A_CONVERSATION = 1800  # seconds
 A_FLOOR = 6  # messages that are kept whatever their size
 _BACKWARDS = re.compile(r"reversed\(|, -1, -1\)")
 ORDERINGS = (">", ">=", "<", "<=")
@@ -84,6 +86,27 @@ def fixed_number(frame: Frame, index: int) -> float:
     if node.op not in (Op.CONST, Op.ATTR) and not (node.op == Op.CARRIED and node.args[2] == NO_NODE):
         return 0
     return number(_first_pass(frame, node.scope).value(index)) or 0
+
+
+def counted_down_from(frame: Frame, index: int) -> float:
+    """The start of a variable from which each pass of a loop subtracts. Otherwise 0."""
+    nodes = frame.nodes
+    index = nodes[index].args[0] if nodes[index].op == Op.BINARY and nodes[index].data[0] == "-" else index
+    is_spent = nodes[index].op == Op.CARRIED and nodes[edit_behind(nodes, index)].data == "-="
+    return (number(frame.value(nodes[index].args[0])) or 0) if is_spent else 0
+
+
+def operands_of(formula: Site) -> Iterator[Site]:
+    """What a comparison or a sum is worked out from. Those inside a loop are as its first pass finds them."""
+    frame, node = formula.frame, formula.node
+    if node.scope != NO_NODE and frame.owner(node.scope).scope != node.scope:
+        frame = _first_pass(frame, node.scope)
+    is_sum = node.op == Op.BINARY and node.data in ("+", "-")
+    if is_sum or node.op == Op.COMPARE or (node.op == Op.CARRIED and node.args[2] == NO_NODE):
+        for index in node.args:
+            yield from operands_of(frame.at(index)) if index != NO_NODE else ()
+    else:
+        yield frame.at(formula.index)
 
 
 def _first_pass(frame: Frame, loop: int) -> Frame:

@@ -9,13 +9,16 @@ from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Opaque, frame_name
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.window_sizes import (
+    A_CONVERSATION,
     A_FLOOR,
     LARGE_BUDGET,
     LARGE_CAP,
     ORDERINGS,
     ROOM_FOR_FIVE_TURNS,
+    counted_down_from,
     distance_from_end,
     fixed_number,
+    operands_of,
 )
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
@@ -23,7 +26,7 @@ from cachelint.model.values import Origin, Tag, Value
 from cachelint.project.searches import occurs
 from cachelint.syntax.graph import NO_NODE, RESULT, Op
 
-_PICKS = re.compile(r"\bif .*(?:>| in )")
+_PICKS = re.compile(r"\bif .*(?:[<>]| in )")
 _NOT_A_RESULT = re.compile(r"""if .*(?:!= ["']tool["']|not isinstance\(\w+, Tool)""")
 _COMPARES = re.compile(r"return .* [<>]=? ")
 
@@ -54,10 +57,14 @@ def budget_origin(loop: Site) -> Origin | None:
     """The cause for a loop that takes elements from the newest backwards, until a small budget is spent."""
     if loop.node.args[0] == NO_NODE or not loop.operand_site(0).text.startswith("reversed(") or _is_occasional(loop):
         return None
+    is_a_backfill = "[:-" in loop.operand_site(0).text  # the cut that it goes with is the thing to edit
     for node in loop.frame.nodes[loop.index :]:
-        is_a_bound = node.op == Op.COMPARE and node.scope == loop.index and node.data in (">", ">=")
-        if is_a_bound and LARGE_CAP < fixed_number(loop.frame, node.args[1]) < LARGE_BUDGET:
-            return loop.operand_site(0).origin(Change.WINDOW)
+        if node.op == Op.COMPARE and node.scope == loop.index and node.data in ORDERINGS:
+            bound = fixed_number(loop.frame, node.args[1]) if node.data[0] == ">" else 0
+            if not (bound or is_a_backfill):
+                bound = max(counted_down_from(loop.frame, side) for side in node.args)
+            if LARGE_CAP < bound < LARGE_BUDGET:
+                return loop.operand_site(0).origin(Change.WINDOW)
     return None
 
 
@@ -76,6 +83,9 @@ def filter_origin(loop: Site) -> Origin | None:
 
 def _window_tested(test: Site) -> Origin | None:
     """`message in history[-20:]` or `index >= len(history) - 20`, where the right side is made ahead of the loop."""
+    if _keeps_recent_times(test):
+        assumption = f"a conversation lasts long enough for `{test.label}` to drop messages"
+        return test.origin(Change.WINDOW)._replace(assumption=assumption)
     if test.node.op != Op.COMPARE or test.node.data not in ("in", ">=", ">"):
         return None
     bound = test.operand_site(1)
@@ -86,6 +96,19 @@ def _window_tested(test: Site) -> Origin | None:
         return window_origin(bound, None, keep, NO_NODE) if (keep := distance_from_end(bound)) else None
     runs = getattr(bound.frame.value(bound.index), "items", ()) if bound.node.op == Op.SLICE else ()
     return next((one for run in runs for one in getattr(run, "origins", ()) if one.change == Change.WINDOW), None)
+
+
+def _keeps_recent_times(test: Site) -> bool:
+    """Whether an element's time is compared with the clock, less a span that a conversation can outlast."""
+    frame = test.frame
+    if test.node.op != Op.COMPARE or test.node.data not in ORDERINGS or _is_occasional(test):
+        return False
+    if not test.evaluator.library.may_generate(frame.code.snippet.text):
+        return False
+    operands = list(operands_of(test))
+    reads = (one for one in operands if one.node.op == Op.CALL and len(one.node.args) < 3)
+    is_now = any(origin.change == Change.CLOCK for one in reads for origin in origins_of(one.frame.value(one.index)))
+    return is_now and any(0 < (number(one.frame.value(one.index)) or 0) <= A_CONVERSATION for one in operands)
 
 
 def thinning_origins(old: Frame) -> tuple[Origin, ...]:

@@ -17,9 +17,9 @@ CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 MAX_WRITERS = 5
 _EDIT = rf"\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\("
 _EDITED = re.compile(_EDIT)
-_WRITTEN = re.compile(_EDIT + r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]*=(?!=)")
 _CUTS = re.compile(r"\[[^\]:\n]*:|\.pop(?:left\(|\([01]\))")
 _RESETS = re.compile(r"\.clear\(\)| ?= ?(?:\[\]|\{\}|None|~~)\n")
+_WRITTEN = re.compile(_EDIT + r"|\s*(?::[^=\n]*)?=(?!=)|\s*,[\w\s.,]* =(?!=)")
 _DELETED = re.compile(r"del [\w.]*\Z")
 _LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")

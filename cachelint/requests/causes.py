@@ -7,7 +7,7 @@ from itertools import starmap, takewhile
 
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.objects import options_of
+from cachelint.evaluate.objects import Function, options_of
 from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
 from cachelint.evaluate.thresholds import branch_test, is_seldom
@@ -24,6 +24,7 @@ from cachelint.requests.layout import Draft
 from cachelint.requests.roles import may_be_a_turn, role_tests
 from cachelint.requests.saved_windows import saved_window
 from cachelint.requests.timing import Timing
+from cachelint.requests.tool_functions import is_surely_a_tool
 from cachelint.requests.tool_loops import home_of_the_turns, tool_loops
 from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Within
@@ -72,6 +73,12 @@ def _follows_the_turns(part: Origin, history: Origin) -> bool:
 def _is_read_live(origin: Origin) -> bool:
     """Whether it is outside state that the test reads itself, such as a command's output."""
     return origin.change == Change.STATE and isinstance(origin.moment, Frame) and not origin.via
+
+
+def _is_any_store(origin: Origin, choice: Choice) -> bool:
+    """That a fixed text is stored over another does not show that turns do so, unless a tool stores it."""
+    is_the_store = origin.tag in (Tag.PASS, Tag.STORED) and origin.place == choice.place and choice.key is None
+    return is_the_store and not (isinstance(origin.moment, Function) and is_surely_a_tool(origin.moment))
 
 
 def _takes_turns(choice: Choice) -> bool:
@@ -365,6 +372,7 @@ class Judge:
                 or (ends_a_pass and origin.change == Change.DATA)  # what the user typed was a command
                 or LENGTH in origin.path
                 or (test and not origin.change and not origin.path and origin.label in test.text.split(" and "))
+                or _is_any_store(origin, choice)
                 or ends_with(origin.label, "ready", "end-of-life")
                 or origin.change not in (None, Change.DATA, Change.STATE, Change.COUNTER)
             ):

@@ -62,7 +62,11 @@ def _is_in_a_tool(function: Function) -> bool:
 
 def _prefixes_of_handlers(outline: Outline) -> tuple[str, ...]:
     """The starts of method names that the name of a tool completes, as in `getattr(self, f"do_{call.name}")`."""
-    return tuple(found[1] for found in _BY_TOOL_NAME.finditer(outline.text) if mentions(found[0], "tool-call"))
+    reads_blocks = "tool_use" in outline.text
+    lookups = _BY_TOOL_NAME.finditer(outline.text)
+    return tuple(
+        one[1] for one in lookups if mentions(one[0], "tool-call") or (reads_blocks and one[0].endswith(".name"))
+    )
 
 
 def _is_a_decorator(function: Function) -> bool:

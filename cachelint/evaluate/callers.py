@@ -344,6 +344,8 @@ def _relayed(call: Site, function: Function, arguments: Arguments, is_handed: bo
     frame = _entered(call, relay, arguments, None) if isinstance(relay, Function) else None
     for index, node in enumerate(frame.nodes if frame else ()):
         if frame and node.op == Op.CALL and frame.nodes[node.args[0]].op in (Op.PARAMETER, Op.FREE, Op.CARRIED):
+            if is_handed and any(keyword.startswith("*") for keyword in node.data[0]):
+                continue  # a helper for any function, which tells less than the arguments beside this one
             inner = _within_loops(frame, node.scope).at(index)
             if _is_given(inner.operand_site(0)) and inner.operand(0) is function:
                 return inner

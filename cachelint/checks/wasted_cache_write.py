@@ -11,8 +11,9 @@ from cachelint.model.request import Request
 
 
 def check(request: Request) -> Iterator[Defect]:
-    provider, pieces, at = request.target.provider, request.pieces, request.first_breaker
-    if not request.sent or request.is_conversation or request.may_have_more or is_over_limit(request):
+    provider, pieces = request.target.provider, request.pieces
+    at = request.left_out if request.is_conversation else request.first_breaker
+    if at is None or not request.sent or request.is_sent_again or request.may_have_more or is_over_limit(request):
         return
     if not (provider.write_premium and provider.hits_end_at_breakpoints) or at == len(pieces) or not pieces[at].newest:
         return
@@ -22,6 +23,8 @@ def check(request: Request) -> Iterator[Defect]:
     name = f"`{pieces[at].label}`" if pieces[at].label else "the newest message"
     message = f"this breakpoint ends on {name}, which no later request repeats, so its write is never read"
     advice = "Mark the end of the fixed text instead, and leave the tail unmarked."
+    if request.is_conversation:
+        advice = "Store the message as it is sent, or mark the last block that the history keeps."
     assumptions = () if pieces[at].causes else (f"{name} is different on each call",)
     trace = (*(step for cause in pieces[at].causes[:1] for step in cause.trace), Step(marker.place, "the breakpoint"))
     yield Defect(Severity.WARNING, message, marker.place, trace, advice, Repair(Remedy.MARK), assumptions, piece=at)

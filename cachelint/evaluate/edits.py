@@ -319,6 +319,7 @@ def _mutated_record(record: Record, method: str, arguments: Arguments, site: Sit
     if method == "pop" and first and name is not None:
         if name in marker_fields():
             site.evaluator.clearings.add(_clears_every_element(site))
+            site.evaluator.trims_markers |= site.frame.aged
         if name in record.fields or record.rest:
             fields = {**record.fields, name: ABSENT}
             return Record(fields, record.place, record.places, record.rest, record.origins, record.same)

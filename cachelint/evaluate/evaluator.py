@@ -60,6 +60,7 @@ class Evaluator:
         self.problems: set[Problem] = set()
         self.loaded: set[str] = set()  # the files that the code reads
         self.clearings: set[bool] = set()  # for the places that take a marker off: whether off every element
+        self.trims_markers = False  # one of those places spares the last few
         self._scopes: dict[object, Scope] = {}
         self._parsed: dict[tuple[str, int], tuple[Code, Graph] | None] = {}
         self._sites: dict[tuple[Hashable, int], int] = {}
@@ -216,11 +217,7 @@ class Evaluator:
 
     def _source_value(self, value: External, site: Site) -> tuple[Origin, ...]:
         source = self.library.source_values.get(value.name)
-        return (
-            (libraries.source_origin(source, site)._replace(tag=Tag.USER if source.get("per-user") else Tag.NONE),)
-            if source
-            else ()
-        )
+        return (libraries.source_origin(source, site),) if source else ()
 
     def attribute(self, owner: Value, name: str, site: Site) -> Value:
         return instances.attribute(owner, name, site)
@@ -327,6 +324,7 @@ _OPERATIONS: dict[int, Callable[[Site], Value]] = {
     Op.UNPACK: displays.unpack,
     Op.TYPED: _typed,
     Op.ONCE: lambda site: made_once(site.operand(0)),
+    Op.ONE_OF: operators.one_of,
     Op.ENTERED: special_methods.entered,
     Op.BRANCH: operators.branch,
     Op.LOOP: lambda _: MISSING,

@@ -84,7 +84,8 @@ def reply(site: Site) -> Value:
 
 def source_origin(source: Entry, site: Site) -> Origin:
     cadence = Cadence[source["cadence"].upper()] if "cadence" in source else None
-    return site.origin(Change(source["change"]), cadence)._replace(assumption=source.get("assumption"))
+    tag = Tag.USER if source.get("per-user") else Tag.NONE
+    return site.origin(Change(source["change"]), cadence, tag)._replace(assumption=source.get("assumption"))
 
 
 def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) -> Value:

@@ -26,7 +26,7 @@ from cachelint.evaluate.objects import (
     Test,
     options_of,
 )
-from cachelint.evaluate.origins import controlling, derived, origins_of, without_order
+from cachelint.evaluate.origins import controlling, derived, origins_of, rewritten, without_order
 from cachelint.evaluate.sequences import concatenate, items_of, set_of
 from cachelint.evaluate.special_methods import operated
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated
@@ -43,6 +43,7 @@ from cachelint.model.values import (
     Group,
     Items,
     Lazy,
+    Origin,
     Record,
     Tag,
     Text,
@@ -192,6 +193,20 @@ def compare(site: Site) -> Value:
         return found if is_setting else (*found, site.origin(None, tag=Tag.POSITION))
 
     return Test(trace, site.label, site.place)
+
+
+def one_of(site: Site) -> Value:
+    """Request data that is checked against a few fixed values only picks one of them."""
+
+    def picking(origin: Origin) -> Origin:
+        allowed = site.operand(1) if origin.change == Change.DATA else None
+        is_few = (isinstance(allowed, Record) and allowed.fields and not allowed.rest) or (
+            allowed and _is_names(allowed)
+        )
+        return origin._replace(tag=Tag.CONTROL) if is_few else origin
+
+    value = site.operand(0)
+    return rewritten(value, picking) if type(value) in (Unknown, Opaque, External, Choice) else value
 
 
 def _is_names(value: Value) -> bool:

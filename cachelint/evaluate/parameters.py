@@ -89,7 +89,7 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
         return False
     if not library.route.search(function.decorators):
         name = parameter.node.data
-        is_request = name == "request" or name in all_matches(_TYPED_AS_A_REQUEST, function.header)
+        is_request = name in library.request_parameters or name in all_matches(_TYPED_AS_A_REQUEST, function.header)
         return bool(is_request and re.search(library.web_request.replace("REQUEST", name), function.source))
     annotation, default = (parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args)
     if injected := _INJECTED.search(annotation + default):

@@ -54,7 +54,8 @@ class Library:
         self.behaviours = ByName((name, kind) for kind, names in data["behaviours"].items() for name in names)
         self.records = under("calls", data["records"])
         self.retrieval = re.compile(data["retrieval"])
-        self.route = re.compile(rf"@[\w.]*\.(?:{'|'.join(data['route-decorators'])})\b")
+        self.route = re.compile(rf"@(?:[\w.]*\.|(?=\w+_))(?:{'|'.join(data['route-decorators'])})\b")
+        self.request_parameters = frozenset(data["request-parameters"])
         self.web_request = str(data["web-request"])  # a pattern, in which REQUEST stands for a parameter
         self.session = re.compile(data["session"])
         self.dict_classes = tuple(data["dict-classes"])

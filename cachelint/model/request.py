@@ -118,6 +118,8 @@ class Request:
     batch: bool = False
     repeats: bool = False  # the send is seen to be in a loop, a batch or a conversation
     sums_up: bool = False  # a compaction sends its turns, once
+    left_out: int | None = None  # a piece ahead of every marked turn that the next request's history will lack
+    is_sent_again: bool = False  # a second request carries the same new text up to the last marker
     gap_seconds: float | None = None  # the least time between calls, where the code shows it
     gap_place: Place | None = None
     fan_out: Step | None = None  # where many copies start at once with none going first

@@ -17,6 +17,7 @@ from cachelint.model.request import Cause, Fault, Marker, Piece, Request, Sectio
 from cachelint.model.values import Choice, Const, Origin, Record, Tag, Unknown, Value
 from cachelint.requests.causes import Judge
 from cachelint.requests.layout import Draft, Layout
+from cachelint.requests.tails import is_sent_again, left_out_of_history
 from cachelint.requests.timing import Timing
 from cachelint.requests.variants import Picker
 
@@ -192,6 +193,8 @@ def _request(
         batch=submission.batch,
         repeats=submission.repeats or submission.batch or is_conversation or bool(timing.loops),
         sums_up=is_conversation and timing.serves_a_compaction,
+        left_out=left_out_of_history(layout.drafts, timing),
+        is_sent_again=not is_conversation and timing.send is not None and is_sent_again(pieces, timing.send),
         gap_seconds=gap and gap[0],
         gap_place=gap[1] if gap else None,
         fan_out=timing.fan_out,

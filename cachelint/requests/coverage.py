@@ -18,6 +18,8 @@ _FORWARDS = r"""["'](?:,\n| in )|(?<=, ["']{name})["']\)"""
 _OWN_CALL = re.compile(r"(?:self\.|(?<![\w.]))(\w++)\(")
 _ADDS_TO_OWN_LIST = re.compile(r"self\.\w+(?:\.append\(|\.extend\(| \+= )")
 
+_STORES = re.compile(r"(?:\]|\.\w+) ?[|+]?= |\|= |\.(?:append|insert|extend|update|setdefault)\(|setattr\(")
+
 
 class _Spelling(NamedTuple):
     """A definition that sets a marker, or passes on a caller's."""
@@ -39,6 +41,8 @@ class Coverage:
             return request
         if any(marker.repeats for marker in request.markers) and self._clears_elsewhere(request.place.path):
             request = self._once_cleared(request)
+        if not request.markers and self.evaluator.trims_markers:
+            return replace(request, markers_unknown=True)
         is_open = assembled.is_open or any("followed" in step.note for step in request.lost)
         if (is_open or (request.is_conversation and request.markers)) and not request.markers_unknown:
             seen = [marker.place for one in assembled.requests for marker in one.markers]
@@ -51,7 +55,7 @@ class Coverage:
         """A helper that is called for its effect, beside a marker that was seen, may be given a part of a turn."""
         if _marks_what_it_stores(spelling, request):
             return True
-        if not spelling.name:
+        if not spelling.name or not occurs(_STORES, spelling.code):
             return False
         call = re.compile(rf"\n\s+(?:self\.)?{spelling.name}\((?![^\n]*(?:tool|system))")
         homes = (one for one in self._spelled if any(map(one.place.holds, seen)))

@@ -10,7 +10,7 @@ from cachelint.model.places import Place, Step
 from cachelint.model.request import Fault, Marker
 from cachelint.model.values import Const, Count, Group, Origin, Record, Tag, Unknown
 from cachelint.requests.exclusion import Tests
-from cachelint.requests.quotas import Quota, quota_of
+from cachelint.requests.quotas import Quota, left_by_a_short_loop, quota_of
 from cachelint.requests.roles import is_for_the_system_only
 from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Walker, Within, is_doubtful
@@ -128,7 +128,8 @@ class MarkerReader:
         is_possible = self._tests.can_all_hold(within.way) and not isinstance(value, Unknown)
         is_guarded = is_doubtful(within)
         quota = quota_of(within) if is_possible and is_guarded else Quota()
-        certain = is_possible and (not is_guarded or quota.most == math.inf)
+        quota = quota if is_guarded or not is_possible else left_by_a_short_loop(within)
+        certain = is_possible and (quota.most == math.inf or not (is_guarded or quota.most))
         certain &= not (within.endless and (is_for_the_system_only(within) or _is_asked_for(within)))
         certain &= not (within.has(Tag.REVISIT) and not within.times and place in self._seen)
         self._seen.add(place)

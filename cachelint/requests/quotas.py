@@ -8,11 +8,12 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from cachelint.evaluate.constants import integer
-from cachelint.evaluate.frames import Site
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.origins import has_tag
 from cachelint.evaluate.sequences import Position
 from cachelint.evaluate.thresholds import branch_test
 from cachelint.model.values import Tag
+from cachelint.requests.schedules import passes_of
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import NO_NODE, Op
 
@@ -20,6 +21,7 @@ _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="
 _PICKS_BY_KIND = re.compile(r"\b(?:if|elif) .*\b(?:role|type)\b")
 _FORWARD = re.compile(r"[\w.]+|enumerate\([\w.]+\)")
 _STEPS = 100
+_FEW_PASSES = 4
 
 
 class Quota(NamedTuple):
@@ -36,6 +38,18 @@ def quota_of(within: Within) -> Quota:
         return Quota()
     most = min(one.evaluator.effort.glance(partial(_let_through, one, holds), _STEPS) or 0 for one, holds in tests)
     return Quota(most, 0 < most < math.inf and all(_counts_from_the_start(test) for test, _ in tests))
+
+
+def left_by_a_short_loop(within: Within) -> Quota:
+    """Each pass of the loop around the send may leave a marker behind, and the loop be over before that matters."""
+    growth = [origin for group in within.endless for origin in group.origins]
+    frame = growth[0].moment if len(growth) == 1 and growth[0].tag == Tag.PASS else None
+    if not isinstance(frame, Frame) or frame.parent is None:
+        return Quota()
+    loop = frame.parent.at(frame.scope)
+    starts_here = all(one.parent is None for one in frame.parent.outwards()) and "." not in growth[0].label
+    passes = passes_of(loop) if starts_here else 0
+    return Quota(passes - 1) if 1 < passes <= _FEW_PASSES else Quota()
 
 
 def _counts_from_the_start(test: Site) -> bool:

@@ -52,7 +52,7 @@ def _seconds_in_a_pass(pause: Site, loop: Frame) -> float | None:
         inner = loop.at(scope)
         if scope == NO_NODE or inner.node.scope != loop.scope or inner.node.args[2] != NO_NODE or inner.node.data[1]:
             return None
-        times, pause = _passes_of(inner), running_pass(loop, scope).at(pause.index)
+        times, pause = passes_of(inner), running_pass(loop, scope).at(pause.index)
     seconds = times and (number(arguments_at(pause).get(0, "delay", "secs", "timeout")) or _period_made_up(pause))
     return seconds * times if seconds else None
 
@@ -62,7 +62,7 @@ def _walked_by(loop: Site) -> Site:
     return loop if loop.node.args[0] == NO_NODE else loop.operand_site(0).operand_site(0)
 
 
-def _passes_of(loop: Site) -> float:
+def passes_of(loop: Site) -> float:
     """The `n` of a loop over `range(n)`, or 0."""
     walked = _walked_by(loop)
     is_range = walked.node.op == Op.CALL and len(walked.node.args) == 2 and called_name(walked) == "range"

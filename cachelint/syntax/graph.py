@@ -48,6 +48,7 @@ class Op:
     TYPED = _numbered()  # value, annotation
     ENTERED = _numbered()  # the expression of a `with` that binds a name
     ONCE = _numbered()  # a value that is stored only while its place is still empty
+    ONE_OF = _numbered()  # a value, and the collection that a test has found it in
     BRANCH = _numbered()  # test, then, otherwise; whether both sides are the same object, perhaps edited
     LOOP = _numbered()  # iterable, whether it stops, the guard; a LoopData. Nodes of its body have it as their scope
     ELEMENT = _numbered()  # the element of the current pass

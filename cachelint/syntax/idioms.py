@@ -71,6 +71,17 @@ def as_assignment(call: Tree) -> Tree:
     return Tree(Kind.ASSIGN, call.start, call.end, (value, Tree(Kind.ATTR, call.start, name.end, (owner,), name.data)))
 
 
+def checked_name(branch: Tree) -> Tree | None:
+    """The `x` of `if x not in choices:`, where the first thing done about that is to refuse or replace it."""
+    test, then, otherwise = branch.kids
+    if test.kind != Kind.COMPARE or test.data != "not in" or test.kids[0].kind != Kind.NAME or otherwise.kids:
+        return None
+    name, first = test.kids[0], _first_statement(then)
+    is_replaced = first.kind == Kind.ASSIGN and (first.kids[1].kind, first.kids[1].data) == (Kind.NAME, name.data)
+    is_refused = first.kind in (Kind.RAISE, Kind.RETURN) or (first.kind == Kind.CALL and called_name(first) == "abort")
+    return name if is_replaced or is_refused else None
+
+
 def table_behind(name: Tree, text: str) -> str | None:
     """The table in `x = table.get(key)`, where this store to `x` is soon followed by `table[key] = x`."""
     taken = dict(_TAKEN.findall(text, max(name.start - _NEARBY, 0), name.start)).get(name.data)

@@ -17,7 +17,7 @@ from cachelint.syntax.aliases import (
 from cachelint.syntax.commands import is_a_command
 from cachelint.syntax.flow import Edge, OpenLoop, differing
 from cachelint.syntax.graph import NO_NODE, RESULT, YIELDED, Graph, LoopData, Op
-from cachelint.syntax.idioms import as_assignment, as_branch, as_for_loop, table_behind
+from cachelint.syntax.idioms import as_assignment, as_branch, as_for_loop, checked_name, table_behind
 from cachelint.syntax.lower_expressions import ExpressionLowering
 from cachelint.syntax.retries import is_retry
 
@@ -290,6 +290,8 @@ class Lowering(ExpressionLowering):
         if edges:
             self.variables = self.merge(edges, tree)
             self.guard = guard if whole else guards[0] if len(guards) == 1 else self.add(Op.OR, tree, guards)
+            if (name := checked_name(tree)) and self.nodes[test].op == Op.COMPARE:
+                self.variables[name.data] = self.add(Op.ONE_OF, name, (self.expression(name), self.nodes[test].args[1]))
 
     def _try(self, tree: Tree) -> None:
         """Values follow the path without an exception. Handlers are lowered for the calls in them."""

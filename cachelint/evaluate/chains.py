@@ -8,6 +8,7 @@ from cachelint.evaluate.mappings import as_mapping, field, merged
 from cachelint.evaluate.merging import Run, each_option, is_string, parts_of
 from cachelint.evaluate.objects import Arguments, Bound, External, Function, Opaque, Template, options_of
 from cachelint.evaluate.origins import guessed
+from cachelint.evaluate.retrieval import is_a_retriever
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.strings import brace_formatted
 from cachelint.evaluate.templates import rendered
@@ -88,8 +89,9 @@ def through(step: Value, given: Value, site: Site, depth: int = 0) -> Value:
     if isinstance(step, External) and step.name == "operator.itemgetter()" and step.arguments:
         return field(as_mapping(given), literal(step.arguments.get(0)) or "*", site)
     label = getattr(step, "label", "")
-    is_search = "retriever" in f"{label} {getattr(step, 'name', '')}".lower()
-    return Unknown(guessed(site, [given], Tag.RETRIEVED if is_search else ""), label, getattr(step, "place", None))
+    is_search = any(map(is_a_retriever, options_of(step)))
+    passed_on = guessed(site, [Unknown(), given], Tag.RETRIEVED) if is_search else guessed(site, [given])
+    return Unknown(passed_on, label, getattr(step, "place", None))
 
 
 def _fanned(steps: Record, given: Value, site: Site, depth: int) -> Record:

@@ -72,6 +72,8 @@ def piped(left: Value, right: Value, site: Site) -> Value | None:
         if framework and "pipe" in framework.data:
             return _chain(framework, left, right, site)
     framework = piping_framework()
+    if getattr(left, "name", "") == "operator.itemgetter()":
+        return _chain(framework, left, right, site)
     if framework.names_a_model(site.operand_site(1).text) and all(
         any(type(option) in (Unknown, Opaque) for option in options_of(side)) for side in (left, right)
     ):

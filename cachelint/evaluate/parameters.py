@@ -6,7 +6,7 @@ from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import inherits
 from cachelint.evaluate.merging import join
-from cachelint.evaluate.objects import MISSING, Class, External, Instance, Opaque, options_of
+from cachelint.evaluate.objects import Class, External, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
 from cachelint.evaluate.recursion import as_its_own_calls_pass_it
 from cachelint.knowledge.frameworks import held_attribute
@@ -152,6 +152,8 @@ def _as_type(value: Unknown, site: Site, annotation: Site) -> Value | None:
 def _instance_of(named: Value, value: Unknown, site: Site) -> Value | None:
     if isinstance(named, Class) and not inherits(named, *site.evaluator.library.dict_classes, "Enum"):
         return site.evaluator.some_instance(named, site, value)
-    if isinstance(named, External) and named is not MISSING and site.evaluator.is_client_type(named.name):
+    if isinstance(named, External) and (
+        site.evaluator.is_client_type(named.name) or ends_with(named.name, "retriever")
+    ):
         return External(named.name + "()", None, None, site, lambda: origins_of(value))
     return None

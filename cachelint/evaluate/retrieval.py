@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.objects import options_of
 from cachelint.evaluate.origins import guessed, origins_of
 from cachelint.knowledge.names import ends_with, is_named, mentions
 from cachelint.model.cadence import Change
-from cachelint.model.values import Origin, Tag, Value
+from cachelint.model.values import Origin, Tag, Unknown, Value
 from cachelint.syntax.graph import Op
 
 _WORKED_OUT = (Op.CALL, Op.INDEX, Op.ATTR, Op.BRANCH, Op.AFTER, Op.TYPED, Op.OR)
@@ -16,10 +17,17 @@ def asks_a_store(call: Site) -> bool:
     """Whether a memory or a retriever is asked for what goes with the user's question."""
     method = call.operand_site(0)
     if is_named(method.node.data, "run"):
-        return ends_with(method.operand_site(0).text.partition("(")[0], "retriever")
+        is_named_so = ends_with(method.operand_site(0).text.partition("(")[0], "retriever")
+        return is_named_so or any(map(is_a_retriever, options_of(method.operand(0))))
     if not ends_with(method.node.data, "look-up"):
         return False
     return mentions(method.text, "store") and _names_a_question(call)
+
+
+def is_a_retriever(value: Value) -> bool:
+    """Whether a library's class, or the call that made it, says so. Its variable may have any name."""
+    made_by = f"{getattr(value, 'label', '').partition('(')[0]} {getattr(value, 'name', '')}"
+    return isinstance(value, Unknown) and mentions(made_by, "retriever")
 
 
 def found_with(inputs: list[Value], call: Site) -> Callable[[], tuple[Origin, ...]]:

@@ -82,6 +82,7 @@ def assemble(
             timing.send.evaluator.effort if timing.send else Effort(),
             handles_turns,
             any(target.gateway for _, target in targets.values()),
+            submission.is_spelled_out,
         )
         layout.read(body)
         judge = Judge(layout.drafts, timing)

@@ -50,7 +50,9 @@ class Draft:
 
 
 class Layout:
-    def __init__(self, picker: Picker, effort: Effort, handles_turns: bool, is_gateway: bool) -> None:
+    def __init__(
+        self, picker: Picker, effort: Effort, handles_turns: bool, is_gateway: bool, takes_only_lists: bool
+    ) -> None:
         self.effort = effort
         self.walker = Walker(picker)
         self.markers = MarkerReader(self.walker, is_gateway)
@@ -58,6 +60,7 @@ class Layout:
         self.drafts: list[Draft] = []
         self.is_open = False  # a list, a message or a block is unknown, and may hold markers
         self.has_unknown_messages = False
+        self._takes_only_lists = takes_only_lists  # as its `messages`. A framework takes a text too
         self._section = Section.TOOLS
         self._block = 0
         self._message = -1
@@ -89,7 +92,7 @@ class Layout:
         if any(self.walker.field(body, key, Within()) for key in body_keys("stored-history")):
             self._history(Within(), None)
         for key in body_keys("messages"):
-            self._messages(body.fields.get(key))
+            self._messages(body.fields.get(key), is_a_list=key == "messages" and self._takes_only_lists)
         self.effort.renew(0.5)
         self._attach(self.markers.of_request(body))
 
@@ -108,9 +111,9 @@ class Layout:
                 if isinstance(tool, Record):
                     self._attach(self.markers.of_tool(tool, within))
 
-    def _messages(self, messages: Value | None) -> None:
+    def _messages(self, messages: Value | None, is_a_list: bool) -> None:
         whole, outer = self.walker.one(messages, Within())
-        if isinstance(whole, Unknown) and not _is_text(whole):
+        if isinstance(whole, Unknown) and (is_a_list or not _is_text(whole)):
             whole = Items((Group((whole,), Count.MANY),))
         is_loose = False
         for message, within in self.walker.each(whole, outer):

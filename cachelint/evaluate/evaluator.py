@@ -262,9 +262,7 @@ def _free(site: Site) -> Value:
 
 def _function(site: Site) -> Value:
     code = site.frame.code
-    home = site.frame
-    while home.code.statement is None and home.caller:
-        home = home.caller
+    home = next((frame for frame in site.frame.outwards() if frame.code.statement), site.frame)
     assert home.code.statement is not None
     return Function(
         site.evaluator.scope_of(home.code.outline, home.code.statement), code.statement or home.code.statement, site

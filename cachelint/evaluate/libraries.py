@@ -7,7 +7,7 @@ from functools import reduce
 from cachelint.evaluate.ambient import context_value
 from cachelint.evaluate.builtins import argument_site, call_builtin
 from cachelint.evaluate.clocks import formatted, slowed
-from cachelint.evaluate.constants import is_none, literal, number, usual_text
+from cachelint.evaluate.constants import integer, is_none, literal, number, usual_text
 from cachelint.evaluate.copies import copied
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.file_writes import spelled
@@ -28,6 +28,7 @@ from cachelint.evaluate.objects import (
     Rendered,
     Template,
 )
+from cachelint.evaluate.operators import BUCKET, is_a_few
 from cachelint.evaluate.origins import derived, guessed, origins_of
 from cachelint.evaluate.queries import newest_rows
 from cachelint.evaluate.retrieval import found_with
@@ -90,23 +91,25 @@ def source_origin(source: Entry, site: Site) -> Origin:
 
 def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) -> Value:
     origin = source_origin(source, site)
-    first = arguments.get(0)
+    first, name = arguments.get(0), getattr(callee, "name", "")
     if "unless-given" in source and (given := arguments.get(source["unless-given"])):
         value: Value = derived(site, given)
     elif "random_state" in arguments.named or (source.get("seedable") and is_seeded(callee, site)):
-        return derived(site, *arguments.values())
+        return derived(site, *arguments.values(), *filter(None, [_seed_of(callee)]))
     elif origin.change == Change.RANDOM and _fills_a_missing_id(site):
         return Unknown(label=site.label, place=site.place)
     elif origin.change == Change.COMPLETION_ORDER and first:
         return Items((Group(items_of(first, site), Count.ONCE, (origin._replace(cadence=None),)),))
     elif origin.change == Change.LISTING_ORDER:
         return Items((Group((FilePath(Unknown(), (), site),), Count.MANY, (origin,)),))
-    elif getattr(callee, "name", "").endswith((".permutation", ".sample", ".choices")) and not isinstance(first, Items):
+    elif name.endswith((".permutation", ".sample", ".choices")) and not isinstance(first, Items):
         return Items((Group((Unknown(label=site.label, place=site.place),), Count.FEW, (origin,)),))
     elif origin.change == Change.RANDOM and isinstance(first, Items):
-        return _drawn(first, origin, getattr(callee, "name", ""), site)
+        is_whole = name.endswith(".sample") and integer(arguments.get(1, "k")) == len(first.items)
+        return _drawn(first, origin._replace(tag=Tag.SHUFFLE) if is_whole else origin, name, site)
     else:
-        value = Opaque((origin,), site, first if origin.change == Change.RANDOM else None)
+        is_few = name.endswith((".randrange", ".randint")) and is_a_few(arguments.get(1) or first)
+        value = Opaque((origin,), site, first if origin.change == Change.RANDOM else None, BUCKET if is_few else "")
     return formatted(value, usual_text(first)) if "format" in source else value
 
 
@@ -131,10 +134,22 @@ def is_seeded(callee: Value, site: Site) -> bool:
     """A generator that is seeded where it is used gives the same values each time."""
     generator = callee.parent if isinstance(callee, External) else None
     if generator and generator.arguments and generator.site:
-        seed = generator.arguments.get(0, "seed", "x")
-        return seed is not None and not origins_of(seed) and generator.site.frame.site == site.frame.site
+        return _is_steady(_seed_of(callee)) and generator.site.frame.site == site.frame.site
     is_once = site.frame.function is None and site.frame.parent is None
     return _SEEDED.search(site.frame.code.lines.text if is_once else site.frame.code.snippet.text) is not None
+
+
+def _seed_of(draw: Value) -> Value | None:
+    generator = draw.parent if isinstance(draw, External) else None
+    return generator.arguments.get(0, "seed", "x") if generator and generator.arguments else None
+
+
+def _is_steady(seed: Value | None) -> bool:
+    """The day, or a parameter that nothing shows to vary, gives the same draws for many calls."""
+    default = getattr(seed, "default", None)
+    if seed is None or is_none(seed) or (default is not None and is_none(force(default))):
+        return False
+    return all(one.cadence == Cadence.SLOW or not (one.change or one.tag) for one in origins_of(seed))
 
 
 def _record(entry: Entry, arguments: Arguments, site: Site) -> Value:

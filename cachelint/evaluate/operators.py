@@ -53,6 +53,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import Op
 
 MAX_BUCKETS = 100
+BUCKET = "bucket"  # the shape of a number that takes only a few values
 _END_CUT = re.compile(r"([\w.]+)\[(?:-([\w.]+) ?:|: ?([\w.]+))\]")
 _LENGTH_TEST = re.compile(r"len\(([\w.]+)\) [<>]=? ([\w.]+)")
 _LAST_KEY = re.compile(r"""(?:\.get\(["']|\[["']|\.)(\w+)["')\]]*$""")
@@ -306,7 +307,16 @@ def _calculated(left: Value, right: Value, sign: str, site: Site) -> Value:
         return Unknown() if one is None or other is None else _computed(one, other, sign, site)
 
     is_negated = sign == "-" and integer(left) == 0
-    return Opaque(lambda: result.origins, site, Lazy(usually), "negative" if is_negated else "")
+    return Opaque(
+        lambda: result.origins,
+        site,
+        Lazy(usually),
+        "negative" if is_negated else BUCKET if sign == "%" and is_a_few(right) else "",
+    )
+
+
+def is_a_few(count: Value | None) -> bool:
+    return 0 < (number(count) or 0) <= MAX_BUCKETS
 
 
 def _period_rounded_to(site: Site, sign: str) -> Site | None:

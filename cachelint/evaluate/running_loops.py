@@ -5,11 +5,12 @@ from functools import partial, reduce
 from cachelint.evaluate.constants import integer
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.loops import MAX_UNROLLED, State, once_each
-from cachelint.evaluate.merging import MAX_OPTIONS, Growth, Run, is_spliced, join, prime
+from cachelint.evaluate.merging import MAX_OPTIONS, Growth, Run, is_same, is_spliced, join, prime
 from cachelint.evaluate.objects import Instance, options_of
 from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import has_tag, origins_of
 from cachelint.evaluate.sequences import any_item, items_of, leaves
+from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
 from cachelint.model.values import (
     Choice,
@@ -26,7 +27,7 @@ from cachelint.model.values import (
     force,
 )
 from cachelint.project.sources import is_module
-from cachelint.syntax.graph import NO_NODE, edit_behind
+from cachelint.syntax.graph import NO_NODE, Op, edit_behind
 
 MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 _PLAIN = ("Unknown", "Opaque", "Position", "External", "FilePath")
@@ -75,15 +76,31 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
     twice = step(second)
 
+    def is_spent(index: int) -> bool:
+        """Whether a flag that decides a marker stays set from the second pass on."""
+        is_flag = type(start(index)) is Const and _decides_a_marker(frame, index)
+        return is_flag and type(second(index)) is Const and is_same(second(index), twice(index))
+
     @once_each
     def settled(index: int) -> Value:
         value = primed(index)
         if not isinstance(value, Items):
-            return value
+            return second(index) if is_spent(index) else value
         return finish_turns(site.text, start(index), once(index), value, twice(index), growth_of(index))
 
     steady = frame.children["running", loop] = new_pass(start if site.node.data[0] else settled)
     return steady
+
+
+def _decides_a_marker(frame: Frame, flag: int) -> bool:
+    tests = {flag}
+    for at, node in enumerate(frame.nodes[flag:], flag):
+        if node.op == Op.NOT and node.args[0] in tests:
+            tests.add(at)
+        guard = node.data if node.op == Op.DICT else node.data[1] if node.op == Op.SET_ITEM else NO_NODE
+        if guard in tests and any(name in frame.at(at).text for name in marker_fields()):
+            return True
+    return False
 
 
 def _running_element(loop: Site, frame: Frame) -> Value:

@@ -9,6 +9,7 @@ from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.queries import RUNNERS
 from cachelint.model.cadence import Change
 from cachelint.model.values import Origin, Tag
+from cachelint.syntax.graph import NO_NODE
 
 MAX_WRITERS = 3
 _SELECT = re.compile(r"\s*select\b.*?\bfrom\s+(\w+)", re.I | re.S)
@@ -18,9 +19,14 @@ def table_writes(method: str, arguments: Arguments, call: Site) -> tuple[Origin,
     """A cause for each function that changes the table. It counts only if that function runs between sends."""
     reader = call.frame.function
     query = _SELECT.match(usual_text(arguments.get(0)) or "") if method in RUNNERS else None
-    if reader is None or query is None:
+    if query is None:
         return ()
     write = re.compile(rf"\b(?:update|into|delete\s+from)\s+{query[1]}\b", re.I)
+    if call.node.scope != NO_NODE and write.search(call.frame.at(call.node.scope).text):
+        assumption = f"the loop changes the rows of `{query[1]}` that it reads"
+        return (call.origin(Change.STATE, tag=Tag.PASS)._replace(label=query[1], assumption=assumption),)
+    if reader is None:
+        return ()
     found = []
     for sibling in methods_of(reader.owner) if reader.owner else reader.scope.functions:
         outline, statement = sibling.scope.outline, sibling.statement

@@ -8,6 +8,7 @@ from itertools import starmap, takewhile
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Function, options_of
+from cachelint.evaluate.operators import BUCKET
 from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
 from cachelint.evaluate.thresholds import branch_test, is_seldom
@@ -16,7 +17,7 @@ from cachelint.knowledge.sdks import body_keys
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Cause, Piece, Section
-from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Unknown, Value
+from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
 from cachelint.project.searches import occurs
 from cachelint.requests.backstops import is_a_backstop
 from cachelint.requests.conversions import made_anew
@@ -402,8 +403,9 @@ class Judge:
         return [cause for cause in self.causes(written, Within()) if cause.change == Change.STATE]
 
     def of_key(self, value: Value) -> Iterator[Cause]:
-        """What makes a cache key new on each call."""
-        for origin in origins_of(value):
+        """What makes a cache key new on each call. One of a few shards spreads the load, as providers advise."""
+        parts = leaves(value.parts) if isinstance(value, Text) else (value,)
+        for origin in origins_of(*(part for part in parts if getattr(part, "shape", "") != BUCKET)):
             if "head" in origin.path and mentions(origin.label, "messages"):
                 continue  # a conversation's opening stays as it is
             is_whole = any(origin.place == whole.place and len(origin.path) <= len(whole.path) for whole in self.whole)
@@ -413,11 +415,10 @@ class Judge:
                 origin = origin._replace(change=Change.DATA, assumption=f"`{origin.label}` differs from call to call")
             elif origin.change == Change.DATA and not self._is_spoken(origin):
                 continue
-            yield from (
-                cause
-                for cause in self.causes((origin,), Within())
-                if cause.cadence == Cadence.CALL and not cause.selects
-            )
+            is_new = self.first_turn is None and self.timing.is_made_for_one_send(origin)
+            for cause in self.causes((origin,), Within()):
+                if (cause.cadence == Cadence.CALL or is_new) and not cause.selects:
+                    yield cause._replace(cadence=Cadence.CALL)
 
     def _is_spoken(self, origin: Origin) -> bool:
         """Request data may be a user's id. It is new on each call only if it is what the user said."""

@@ -4,12 +4,13 @@ import re
 from itertools import islice
 
 from cachelint.evaluate.constants import number, usual
-from cachelint.evaluate.frames import Site
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.mappings import as_mapping
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.model.request import Fault, Storage
 from cachelint.model.values import Const
 from cachelint.requests.assembly import Submission
+from cachelint.requests.lifetimes import is_used_once
 from cachelint.requests.schedules import calls_in
 from cachelint.requests.timing import Timing
 from cachelint.syntax.graph import NO_NODE, Op
@@ -18,6 +19,7 @@ _DEFAULT_SECONDS = 3600.0
 _SENDS = ("generate_content", "generate_content_stream")
 _TARGET = re.compile(r"\b(\w+) = (?:await )?$")
 _KEEPS = re.compile(r"self\.[\w\[\]]+ = |\bif\b[^\n]*self\.")
+_LOOP = re.compile(r"\b(?:for|while) ")
 _HANDS_BACK = re.compile(r"\b(?:return|yield) ")
 _KEPT = r"\b(?:return|yield)\b[^\n]*\b{0}\b(?!=)|(?:\.\w+|\]) = {0}\b|global {0}\b"
 
@@ -71,16 +73,26 @@ def _escapes(site: Site) -> bool:
     return any("generate_content" not in line for line in lines)
 
 
+def _senders(frame: Frame) -> list[str]:
+    """The functions beside this code that send one request, with no loop."""
+    scope = frame.function.scope if frame.function else frame.evaluator.scope(frame.code.path)
+    senders = (one for one in scope.functions if one.source.count(_SENDS[0]) == 1 and not _LOOP.search(one.source))
+    return [one.name for one in senders if one is not frame.function]
+
+
 def _serves_one_request(site: Site) -> bool:
     frame = site.frame
     if not (frame.function or Timing(site).loops):
         return _is_a_script_with_one_send(site)
-    sends = [call.node for call in calls_in(frame, _SENDS) if call.node.end > site.node.end]
+    sends = [call.node for call in calls_in(frame, (*_SENDS, *_senders(frame))) if call.node.end > site.node.end]
     if _escapes(site):
         may_be_memo = frame.function and frame.function.decorators and "contextmanager" not in frame.function.decorators
         if site.node.op != Op.CALL or site.node.data[1] != NO_NODE or may_be_memo:
             return False  # it may be made only when there is none yet
-        if not sends and frame.caller and frame.function and frame.function.name not in CONSTRUCTORS:
+        if not sends and frame.caller and frame.function and frame.function.name in CONSTRUCTORS:
+            made = frame.caller.at(frame.call)
+            return is_used_once(made) and len(calls_in(made.frame, _senders(frame))) == 1
+        if not sends and frame.caller and frame.function:
             is_always_new = (
                 not _KEEPS.search(frame.function.source) and len(_HANDS_BACK.findall(frame.function.source)) == 1
             )

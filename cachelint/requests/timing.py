@@ -19,6 +19,7 @@ from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
 from cachelint.requests.marking_wrappers import is_wrapped_by_a_marker
 from cachelint.requests.fan_out import fan_out_around
+from cachelint.requests.lifetimes import is_used_once
 from cachelint.requests.schedules import Gap, pause_in, schedule_of
 from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
 from cachelint.syntax.commands import without_commands
@@ -153,6 +154,21 @@ class Timing:
             and self.runs_between_sends(frame.function)
             and is_surely_a_tool(frame.function)
         )
+
+    def is_made_for_one_send(self, origin: Origin) -> bool:
+        """Whether it is made by the constructor of an object that is used for nothing but the call towards the send."""
+        made = origin.moment
+        if (
+            origin.cadence is not None
+            or not isinstance(made, Frame)
+            or made.caller not in self.frames
+            or not made.caller
+        ):
+            return False
+        level = self.frames.index(made.caller)
+        is_constructor = made.function is not None and made.function.name in CONSTRUCTORS
+        is_innermost = all(self._levels[loop.site] >= level for loop in self.loops)
+        return is_constructor and is_innermost and is_used_once(made.caller.at(made.call))
 
     def is_from_earlier_turn(self, origin: Origin) -> bool:
         """Whether a value was made by this very code, but on its way to an earlier send."""

@@ -9,6 +9,7 @@ from cachelint.evaluate.writers import find_write
 from cachelint.model.values import Unknown, Value
 from cachelint.project.searches import occurs
 
+_DECORATOR = re.compile(r"@(\w++)(?!\.)(\(?)")
 _BUILDS_TEXT = re.compile(r"return .*(?:\+|f~|\.format\(|\.join\()")
 _FORWARDS_ALL = re.compile(r"\*\w+, \*\*(\w+)\)(?!:| ->)")
 
@@ -24,11 +25,12 @@ def changes_arguments(decorator: Function) -> bool:
 
 
 def wrapper_of(function: Function, call: Site, matters: Callable[[Function], bool]) -> Value | None:
-    """What a call of a function with one decorator runs in its place."""
-    name, has_arguments, _ = function.decorators.strip()[1:].partition("(")
-    found = function.scope.module.lookup(name) if name.isidentifier() and function.decorators.count("@") == 1 else None
-    if not isinstance(found, Function) or not matters(found):
+    """What a call of a function runs in its place, if just one of its decorators matters."""
+    named = ((function.scope.module.lookup(name), bracket) for name, bracket in _DECORATOR.findall(function.decorators))
+    own = [(one, bracket) for one, bracket in named if isinstance(one, Function) and matters(one)]
+    if len(own) != 1:
         return None
+    found, has_arguments = own[0]
     if call.frame.function is not None and call.frame.function.statement == found.statement:
         return None  # the decorator's own wrapper makes this call
     decorator = call.evaluator.call(found, Arguments(starred=[Unknown()]), call, found) if has_arguments else found

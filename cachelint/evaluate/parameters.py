@@ -6,7 +6,7 @@ from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import inherits
 from cachelint.evaluate.merging import join
-from cachelint.evaluate.objects import Class, External, Instance, Opaque, options_of
+from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
 from cachelint.evaluate.recursion import as_its_own_calls_pass_it
 from cachelint.knowledge.frameworks import held_attribute
@@ -73,6 +73,8 @@ def _unbound(site: Site, written: str) -> Value:
     symbol = Opaque((origin,), site, frame.lazy(site.node.args[1]) if has_default else None)
     if written.startswith("**"):
         return Record({}, site.place, rest=(symbol,))
+    if provided := _provided(site):
+        return provided
     own = _as_declared(symbol, site)
     if function and function.name == "__init__" and frame.caller is None and not isinstance(own, Instance):
         position = _declaration(frame, site.index)[1]
@@ -83,6 +85,22 @@ def _unbound(site: Site, written: str) -> Value:
     return own
 
 
+def _provided(parameter: Site) -> Value | None:
+    """The text that a dependency of a route makes for each request. Any other kind is known by its annotation."""
+    annotation, default = _written(parameter)
+    injected = _INJECTED.search(annotation + default)
+    is_text = injected and injected[1].isidentifier() and annotation.removeprefix("Annotated[").startswith("str")
+    provider = parameter.frame.free(injected[1]) if injected and is_text else None
+    if not isinstance(provider, Function) or _comes_with_a_web_request(parameter):
+        return None
+    return parameter.evaluator.call(provider, Arguments(starred=[Unknown()]), parameter)
+
+
+def _written(parameter: Site) -> list[str]:
+    """Its annotation and its default."""
+    return [parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args]
+
+
 def _comes_with_a_web_request(parameter: Site) -> bool:
     function, library = parameter.frame.function, parameter.evaluator.library
     if function is None:
@@ -91,7 +109,7 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
         name = parameter.node.data
         is_request = name in library.request_parameters or name in all_matches(_TYPED_AS_A_REQUEST, function.header)
         return bool(is_request and re.search(library.web_request.replace("REQUEST", name), function.source))
-    annotation, default = (parameter.frame.at(at).text if at != NO_NODE else "" for at in parameter.node.args)
+    annotation, default = _written(parameter)
     if injected := _INJECTED.search(annotation + default):
         provider = parameter.frame.free(injected[1]) if injected[1].isidentifier() else None
         return ends_with(injected[1], "user") or mentions(getattr(provider, "header", ""), "credentials")

@@ -90,9 +90,8 @@ def filled_in(
     value: Value, writer: Function, spellings: list[str], run: Callable[[Value], Value | None]
 ) -> Value | None:
     """What takes the place of an empty value, if the writer keeps none of what it finds and always makes the same."""
-    if truth(value) is not False or any(
-        writer.source.count(one) > writer.source.count(one + " = ") for one in spellings
-    ):
+    code = _GLOBAL.sub("", writer.source) if truth(value) is False else None
+    if code is None or any(code.count(one) > code.count(one + " = ") for one in spellings):
         return None
     return new if _is_of_fixed_make(new := run(value)) else None
 
@@ -128,7 +127,7 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
         for function in registered:
             value = run(value, _as_decorator(writer) if "(" in function.decorators else writer, function)
         if not registered:
-            value = settle(value, run, _growth(writer, name))
+            value = filled_in(value, writer, [name], run) or settle(value, run, _growth(writer, name))
     if isinstance(value, Items) and not value.items and value.kind != "tuple":
         # Something that was not followed fills it, such as a decorator in another module.
         return Items((Group((Unknown(label=name, place=value.place),), Count.FEW),), value.kind, value.place)

@@ -23,8 +23,10 @@ def check(request: Request) -> Iterator[Defect]:
     name = f"`{pieces[at].label}`" if pieces[at].label else "the newest message"
     message = f"this breakpoint ends on {name}, which no later request repeats, so its write is never read"
     advice = "Mark the end of the fixed text instead, and leave the tail unmarked."
+    repair = Repair(Remedy.MARK)
     if request.is_conversation:
         advice = "Store the message as it is sent, or mark the last block that the history keeps."
+        repair = Repair(Remedy.STEADY, request.stored_otherwise)
     assumptions = () if pieces[at].causes else (f"{name} is different on each call",)
     trace = (*(step for cause in pieces[at].causes[:1] for step in cause.trace), Step(marker.place, "the breakpoint"))
-    yield Defect(Severity.WARNING, message, marker.place, trace, advice, Repair(Remedy.MARK), assumptions, piece=at)
+    yield Defect(Severity.WARNING, message, marker.place, trace, advice, repair, assumptions, piece=at)

@@ -46,6 +46,7 @@ def layout_of(request: Request, traffic: Traffic, ledger: Ledger, blamed: Blamed
         turns = [index for passed, index in enumerate(turns) if index == turns[0] + passed]
     if turns:
         run, newest = spans[turns[0] : turns[-1] + 1], spans[turns[-1] + 1 :]
+        run += [Span(0, causes=(request.stored_otherwise,))] if request.stored_otherwise else []
         spans[turns[0] :] = _conversation(run, newest, blamed, traffic, ledger)
 
     # Claude keeps tools and system across a change of setting; a change of model or key loses everything.

@@ -169,6 +169,12 @@ class Request:
         return self.first_turn is not None and self.first_breaker < self.first_turn
 
     @property
+    def stored_otherwise(self) -> Cause | None:
+        """The history differs from what was last written to the cache, as it would after an edit on every turn."""
+        piece = None if self.left_out is None else self.pieces[self.left_out]
+        return piece and Cause(Change.REWRITE, Cadence.CALL, piece.place or self.place, piece.label)
+
+    @property
     def has_tools(self) -> bool:
         return any(piece.section == Section.TOOLS for piece in self.pieces)
 

@@ -92,6 +92,7 @@ for _ in range(3):
 
 
 AUTOMATIC = ", cache_control=MARK"
+REMINDER = ' + [{"role": "user", "content": str(uuid.uuid4())}]'
 TOOLS = ', toolConfig={"tools": [{"toolSpec": {"name": name, "inputSchema": {"json": {}}}} for name in TOPICS]}'
 SCHEMA = (
     ', tools=[{"name": "look_up", "description": POLICY, "input_schema": {"type": "object", "cache_control": MARK}}]'
@@ -178,6 +179,12 @@ PROGRAMS = {
         conversation(marked("POLICY"), "messages[-9:]", AUTOMATIC),
         ("messages[-9:]", "messages"),
         {**CONVERSATIONS, "window-turns": 4},
+    ),
+    "a reminder that is never stored": Program(
+        "CL205",
+        conversation(marked("POLICY"), f"messages{REMINDER}", AUTOMATIC),
+        (REMINDER, ""),
+        CONVERSATIONS,
     ),
     "slow polling": Program(
         "CL401", claude(marked("POLICY"), after="time.sleep(600)"), ('"ephemeral"}', '"ephemeral", "ttl": "1h"}')

@@ -26,7 +26,7 @@ def as_object(namespace: Class | Module, site: Site) -> Instance:
 
 def as_functions_leave_it(value: Value, owner: Class | Module, name: str, read: Site) -> Value:
     """Only the file that reads the attribute is searched for writers, since nearly all such values are constants."""
-    if type(value) not in _DATA or read.node.op != Op.ATTR or read.frame.code.statement is None:
+    if type(value) not in _DATA or read.node.op not in (Op.ATTR, Op.SET_ATTR) or read.frame.code.statement is None:
         return value
     outline = read.frame.code.outline
     root = owner.label if isinstance(owner, Class) else read.text.partition(".")[0]

@@ -44,8 +44,8 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import capped, derived, has_tag, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
-from cachelint.evaluate.suspects import Suspicion, likeliest, suspicion_of_member
 from cachelint.evaluate.sequences import map_items
+from cachelint.evaluate.suspects import Suspicion, likeliest, suspicion_of_member
 from cachelint.evaluate.validators import model_validators, validated
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields

@@ -17,9 +17,9 @@ from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin, Tag, Unknown
 from cachelint.project.outline import end_of_block
 from cachelint.project.searches import occurs
-from cachelint.requests.marking_wrappers import is_wrapped_by_a_marker
 from cachelint.requests.fan_out import fan_out_around
 from cachelint.requests.lifetimes import is_used_once
+from cachelint.requests.marking_wrappers import is_wrapped_by_a_marker
 from cachelint.requests.schedules import Gap, pause_in, schedule_of
 from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
 from cachelint.syntax.commands import without_commands

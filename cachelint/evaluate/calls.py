@@ -1,10 +1,11 @@
 """Works out what a call calls, and enters functions of the project."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from cachelint.evaluate.agent_notes import SUBJECTS, notes_read_by
 from cachelint.evaluate.chains import method_result, trimmed_now
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.decorators import builds_text, wrapper_of
@@ -236,7 +237,11 @@ def _unread(callee: Unknown, arguments: Arguments, site: Site, name: str | None 
     if arguments.spread and not mentions(name, "text-maker"):
         # A context that is handed to whatever is called says nothing of the order of its result.
         inputs[-1] = rewritten(inputs[-1], lambda origin: None if origin.change in ORDERS else origin)
-    return Unknown(guessed(site, inputs), site.label, site.place, lost=True)
+    return _not_followed(site, lambda: inputs)
+
+
+def _not_followed(call: Site, inputs: Callable[[], list[Value]]) -> Value:
+    return Unknown(lambda: guessed(call, inputs())() + notes_read_by(call), call.label, call.place, lost=True)
 
 
 def _invoke(function: Function, arguments: Arguments, site: Site, key: object, assumption: str | None) -> Value:
@@ -278,7 +283,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
 
 def _out_of_reach(function: Function, arguments: Arguments, site: Site) -> Value:
     """Most functions only log a time, a count or an id. One that is named for a text may print it."""
-    result = Unknown(lambda: guessed(site, used_arguments(function, arguments))(), site.label, site.place, lost=True)
+    result = _not_followed(site, partial(used_arguments, function, arguments))
     is_no_builder = opens_with(function.name, "handling") or mentions(function.name, "compaction")
     if mentions(function.name, "text-maker") and not is_no_builder:
         return result
@@ -340,9 +345,14 @@ def enter(
 
 
 def _may_print_a_source(function: Function) -> bool:
-    """Whether a maker of text, or a helper beside it, reads a clock or draws a value. It is worth the last steps."""
+    """Whether a maker of text, or a helper beside it, reads a clock or draws a value, or gives an agent's notes.
+
+    It is worth the last steps.
+    """
     if "-> str" not in function.header:
         return False
+    if mentions(function.scope.outline.qualified_name(function.statement), *SUBJECTS):
+        return True
     scope = function.scope
     helpers = (one for one in (*scope.functions, *scope.module.functions) if one.name in function.called_names)
     library = scope.evaluator.library

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from cachelint.documents.data import read_data
+from cachelint.evaluate.agent_notes import notes_named
 from cachelint.evaluate.constants import literal, usual_text
 from cachelint.evaluate.file_writes import spelled, write_of
 from cachelint.evaluate.filled_data import parsed_with_holes
@@ -157,7 +158,8 @@ def read(path: FilePath, site: Site, spelling: str) -> Value:
         def trace() -> tuple[Origin, ...]:
             chosen_by = tuple(origin for origin in path.origins if origin.change in (None, Change.DATA))
             is_one_of_a_few = chosen_by and not write and _has_a_few_candidates(path.text, site)
-            return (change, *(controlling(chosen_by) if is_one_of_a_few else chosen_by))
+            kept = () if write else notes_named(spelling, site)
+            return (*(kept or (change,)), *(controlling(chosen_by) if is_one_of_a_few else chosen_by))
 
         return Opaque(trace, site, None, "text")
     return Text((Group((content_of(found, site),), origins=(change,)),))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import reduce
 
+from cachelint.evaluate.agent_notes import notes_read_by
 from cachelint.evaluate.ambient import context_value
 from cachelint.evaluate.builtins import argument_site, call_builtin
 from cachelint.evaluate.clocks import formatted, slowed
@@ -72,7 +73,7 @@ def call_external(callee: External, arguments: Arguments, site: Site) -> Value:
         return Unknown(writes, site.label, site.place)
     is_search = library.retrieval.match(method) and not name.startswith(("re.", "regex."))
     inputs = [callee, *arguments.values()]
-    passed_on = found_with(inputs, site) if is_search else guessed(site, inputs)
+    passed_on = found_with(inputs, site) if is_search else lambda: guessed(site, inputs)() + notes_read_by(site)
     if name.startswith(("hashlib.", "base64.", "datetime.", "time.", "math.", "zlib.")):
         passed_on = lambda: origins_of(callee, *arguments.values())  # noqa: E731
     return External(name + "()", callee, arguments, site, passed_on)

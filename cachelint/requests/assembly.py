@@ -90,7 +90,7 @@ def assemble(
         symbols += _symbols(layout.drafts, judge, body)
         first, *others = reversed(targets.values())
         request = _request(submission, body, layout, judge, model, *first)
-        if not request.target.provider.known and request.markers and submission.sent:
+        if request.markers and submission.sent and not any(one.provider.needs_markers for _, one in targets.values()):
             request = _as_its_markers_suggest(request, overrides)
         for one in (request, *(replace(request, model_id=name, target=target) for name, target in others)):
             is_for_any = _is_for_any_model(submission, one.target, model, one.model_id)
@@ -124,10 +124,14 @@ def _model_names(model: Value | None, submission: Submission) -> list[str]:
 
 
 def _as_its_markers_suggest(request: Request, overrides: Overrides) -> Request:
-    """With no model in sight, a request is taken to be for the provider whose markers it carries."""
-    if request.model_id is not None or request.markers[0].field != "cache_control":
+    """With no model in sight, or only a default that has no use for them, markers show whom a request is for."""
+    provider, field = request.target.provider, request.markers[0].field
+    is_unnamed = request.model_id is None and not provider.known
+    is_open = is_unnamed or (request.is_model_a_default and field not in provider.marker_fields)
+    if not is_open or field != "cache_control":
         return request
-    return replace(request, target=resolve_target(None, "anthropic.messages", host="gateway", overrides=overrides))
+    target = resolve_target(None, "anthropic.messages", host="gateway", overrides=overrides)
+    return replace(request, model_id=None, target=target)
 
 
 def _coverage(request: Request) -> int:

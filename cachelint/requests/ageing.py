@@ -11,7 +11,7 @@ from cachelint.knowledge.names import mentions, word_pattern
 from cachelint.model.cadence import Change
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Unknown
 from cachelint.project.searches import occurs
-from cachelint.requests.assembly import Submission
+from cachelint.requests.assembly import Submission, left_to_callers
 from cachelint.syntax.graph import NO_NODE, Op
 
 _ALL_BUT_THE_LAST = re.compile(r"\[\d?: ?-")
@@ -32,8 +32,7 @@ def ageing_submissions(stub: Site) -> list[Submission]:
         return []
     turn = next(filter(_precedes_a_request, calls), None)
     if turn is None:
-        top = Origin(None, stub.place, stub.label, frames[-1])
-        return [Submission(Record({}, rest=(Unknown((top,)),)), "", stub.place, sent=False)]
+        return [left_to_callers(stub)]
     note = f"the list that `{turn.label}` edits is sent on each turn"
     rewrite = Origin(Change.REWRITE, stub.place, stub.label if len(stub.label) > 1 else turn.label, assumption=note)
     message = Record(

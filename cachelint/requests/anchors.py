@@ -27,6 +27,7 @@ class Kind(IntEnum):
     AGEING = 11  # a stub is made to stand for what a message held
     LISTING = 12  # names are joined for a tool's description, or for the default of its parameter
     SECTION = 13  # an object that is named for a system prompt is given one more part
+    DOCUMENT = 14  # a block for a document is made near a name that is drawn
 
 
 class Anchor(NamedTuple):
@@ -61,6 +62,8 @@ _DESCRIBES = re.compile(r"""\b(?:description["']?(?::| ?=)|default=)""")
 _OF_A_TOOL = re.compile(r"input_?[Ss]chema|parameters")
 _STUB_WORDS = "cleared|removed|omitted|pruned|elided|masked|expired"
 _STUB = {quote + "[": rf"{quote}\[(?=[^{quote}\n]{{0,50}}?(?i:{_STUB_WORDS}))" for quote in "\"'"}
+_DRAWN_NAME = re.compile(r"""name["']?\]? ?[:=][^\n]{0,120}uuid""")
+_DOCUMENT_SOURCE = re.compile(r"""source(?<!\wsource)["']?(?=[:=])""")
 _CONSTANT = {word: rf"{word}\w*(?=(?:: str)? = (?:\({_GAP})?f[\"'])" for word in ("SYSTEM", "system")}
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
 _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
@@ -177,6 +180,9 @@ class AnchorFinder:
         if "messages" in text or "history" in text:
             stubs = (found for pattern in _patterns_for(text, _STUB) for found in pattern.finditer(text))
             yield from (Anchor(Kind.AGEING, found.end()) for found in stubs)
+        if "uuid" in text and "ocument" in text:
+            sources = filter(_is_of_a_drawn_document, _DOCUMENT_SOURCE.finditer(text))
+            yield from (Anchor(Kind.DOCUMENT, found.end()) for found in sources if _is_live(outline, found))
         if "prompt_cache_key" in text:
             yield from (
                 Anchor(Kind.BODY, found.end()) for found in _CACHE_KEY.finditer(text) if _is_live(outline, found)
@@ -190,6 +196,11 @@ def _describes_a_tool(outline: Outline, offset: int) -> bool:
     if statement.kind == "def" and offset < outline.header_end(statement):
         return "tool" in outline.code[statement.start : statement.header]
     return outline.once(_holds_a_schema, statement)
+
+
+def _is_of_a_drawn_document(source: re.Match[str]) -> bool:
+    around = source.string[max(source.start() - 1000, 0) : source.end() + 300]
+    return "document" in around and "format" in around and _DRAWN_NAME.search(around) is not None
 
 
 def _holds_a_schema(outline: Outline, statement: Statement) -> bool:

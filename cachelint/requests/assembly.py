@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.constants import is_none, literal, truth, usual, usual_text
 from cachelint.evaluate.effort import Effort
+from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping, merged
 from cachelint.evaluate.objects import Opaque
 from cachelint.knowledge.models import Overrides
@@ -44,6 +45,13 @@ class Submission(NamedTuple):
     storage: Storage | None = None
     assumptions: tuple[str, ...] = ()
     run: tuple[Step, ...] = ()  # of an agent, whose `place` is its constructor
+
+
+def left_to_callers(anchor: Site) -> Submission:
+    """No request yet, though a longer route may show one."""
+    *_, top = anchor.frame.outwards()
+    symbol = Origin(None, anchor.place, anchor.label, top)
+    return Submission(Record({}, rest=(Unknown((symbol,)),)), "", anchor.place, sent=False)
 
 
 class Assembled(NamedTuple):

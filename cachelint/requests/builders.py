@@ -18,6 +18,7 @@ from cachelint.project.searches import occurs
 from cachelint.requests.ageing import ageing_submissions, may_age_messages
 from cachelint.requests.anchors import Anchor, Kind
 from cachelint.requests.assembly import Submission
+from cachelint.requests.documents import document_submissions
 from cachelint.requests.graph_state import is_in_a_middleware, with_graph_state
 from cachelint.requests.schedules import called_name
 from cachelint.requests.sends import conversation
@@ -35,6 +36,7 @@ _WHOLE = {
     Kind.ARGUMENT: (Op.CALL, Op.SET_ATTR, Op.SET_ITEM),
     Kind.LISTING: (Op.CALL,),
     Kind.SECTION: (Op.CALL,),
+    Kind.DOCUMENT: (Op.DICT, Op.CALL),
 }
 _UNMISTAKABLE = re.compile(rf"(?:{word_pattern('system-prompt')}\w*|tools)$", re.I)
 _GIVEN_A_PROMPT = re.compile(rf"=\s*(?:self\.)?{word_pattern('system-prompt')}\s*[,)]")
@@ -116,6 +118,8 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
     body: Value | None
     if anchor.kind == Kind.AGEING:
         return ageing_submissions(site)
+    if anchor.kind == Kind.DOCUMENT:
+        return document_submissions(site)
     if anchor.kind == Kind.LISTING:
         tool = Record({"description": site.frame.value(site.index)}, site.place)
         return [Submission(Record({"tools": Items((tool,))}), "unknown", site.place, sent=False)]

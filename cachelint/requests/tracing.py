@@ -18,8 +18,10 @@ from cachelint.model.values import Origin, Tag
 from cachelint.project.outline import Outline
 from cachelint.project.settings import Settings
 from cachelint.requests.assembly import Assembled, Submission, assemble
+from cachelint.requests.converters import with_lost_markers
 from cachelint.requests.coverage import Coverage
 from cachelint.requests.timing import Timing
+from cachelint.requests.turn_prompts import ahead_of_turns, is_built_for_each_turn
 from cachelint.syntax.commands import is_in_a_command
 from cachelint.syntax.graph import Op
 
@@ -70,6 +72,8 @@ class Tracer:
         of_the_anchor = self._found.setdefault(route[0], [])
         of_the_anchor += requests
         requests = _with_choice_of_provider(requests, of_the_anchor)
+        if requests and len(route) == 1 and (anchor := self.evaluator.callers.site(route)):
+            requests = with_lost_markers(requests, anchor)
         # A marker that also ends prompts of unknown size is not useless for being too early in one of them.
         is_generic = any(piece.text is None for one in of_the_anchor for piece in _marked_part(one))
         return [replace(one, may_have_more=True) if is_generic and one.route else one for one in requests]

@@ -12,8 +12,8 @@ from cachelint.evaluate.hierarchy import outside_bases
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.spots import Route, Spot
 from cachelint.knowledge.names import mentions, opens_with
-from cachelint.model.cadence import Change
-from cachelint.model.request import Piece, Request
+from cachelint.model.cadence import Cadence, Change
+from cachelint.model.request import Piece, Request, Section
 from cachelint.model.values import Origin, Tag
 from cachelint.project.outline import Outline
 from cachelint.project.settings import Settings
@@ -215,9 +215,9 @@ class Tracer:
         ]
         for submission in submissions:
             if submission.api:
-                assembled = assemble(
-                    submission, Timing(site, submission.sent), self.settings.models, self.settings.model
-                )
+                assembled = self._assembled(submission, site)
+                if any(map(_lacks_only_a_history, assembled.requests)) and is_built_for_each_turn(route, site):
+                    assembled = self._assembled(ahead_of_turns(submission, site), site)
                 requests += self._with_doubts(assembled)
                 symbols += assembled.symbols
         needs_callers = top is not None and any(_comes_from_a_caller(origin, site, top) for origin in symbols)
@@ -229,6 +229,9 @@ class Tracer:
             for origin in getattr(one.body.get("model"), "origins", ())
         )
         return Outcome(requests, needs_callers or is_nested, bool(requests), needs_a_model)
+
+    def _assembled(self, submission: Submission, site: Site) -> Assembled:
+        return assemble(submission, Timing(site, submission.sent), self.settings.models, self.settings.model)
 
     def _with_doubts(self, assembled: Assembled) -> list[Request]:
         return [self.coverage.doubted(request, assembled) for request in assembled.requests]
@@ -296,6 +299,14 @@ def _rests_on_being_run_each_turn(request: Request) -> bool:
     """A prompt with no known send is harmless if only a command or a setter rebuilds it."""
     causes = (cause for piece in request.pieces for cause in piece.causes)
     return not request.sent and any(cause.change in _OF_EACH_TURN for cause in causes)
+
+
+def _lacks_only_a_history(request: Request) -> bool:
+    """A system prompt that stands alone, and holds what a conversation would lose by."""
+    if request.sent or any(piece.section == Section.MESSAGES for piece in request.pieces):
+        return False
+    causes = (cause for piece in request.pieces for cause in piece.causes if not cause.selects)
+    return any(cause.change in (Change.STATE, Change.DATA) and cause.cadence == Cadence.CALL for cause in causes)
 
 
 def _seldom_built(requests: list[Request]) -> list[Request]:

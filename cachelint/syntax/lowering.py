@@ -62,6 +62,7 @@ class Lowering(ExpressionLowering):
             self.variables[name] = node
         returns = self.expression(tree.kids[2])
         nothing_yielded = self.variables[YIELDED] = self.add(Op.LIST, tree, (), "list")
+        self.variables[_RETURNED] = self.add(Op.CONST, tree, (), False)
         self.statement(tree.kids[3])
         if self.alive:
             self._return(self.add(Op.CONST, tree), tree)
@@ -384,6 +385,6 @@ class Lowering(ExpressionLowering):
             if not endless:
                 self.guard = self.both(guard, self.read(_RETURNED, tree), tree)
             self._return(self.read(RESULT, tree), tree)
-            variables.pop(_RETURNED, None)
+            variables[_RETURNED] = self.add(Op.CONST, tree, (), False)
             self.guard, self.variables = guard, variables
         self.alive = not endless

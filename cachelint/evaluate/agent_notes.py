@@ -15,8 +15,9 @@ from cachelint.syntax.graph import Op
 
 SUBJECTS = ("memory", "to-do-list")
 _LINE = re.compile(r"\S.*")
+_OF_A_TOOL = re.compile(r"""Tool\w*[()]|["'](?:parameters|input_?[Ss]chema)["']:|(?:parameters|input_schema)=""")
 _NAME = re.compile(r"\w+")
-_DECLARES_A_NAME = r"""name(?:["']|: str|\(self\) -> str)? ?[:=]\s*(?:return )?["']"""
+_DECLARES_A_NAME = r"""name(?<!\wname)(?:["']|: str|\(self\) -> str)? ?[:=]\s*(?:return )?["']"""
 
 
 def notes_read_by(call: Site) -> tuple[Origin, ...]:
@@ -61,8 +62,14 @@ def _tool_names(subject: str, index: Index) -> Iterator[tuple[str, Place]]:
     for stem in stems(subject):
         declared = re.compile(rf"""{_DECLARES_A_NAME}(?=\w*{stem})(\w++)["']""")
         for outline in map(index.outline, index.files_matching(stem, declared)):
-            names = declared.finditer(outline.text) if "description" in outline.text else ()
+            names = filter(_is_of_a_tool, declared.finditer(outline.text))
             yield from ((name[1], outline.place(*name.span(1))) for name in names)
         for outline, name in index.search(stem, re.compile(rf"def (?=\w*{stem})(\w+)")):
             if mentions(outline.path, "tool") and opens_with(name[1], "saving"):
                 yield name[1], outline.place(*name.span(1))
+
+
+def _is_of_a_tool(name: re.Match[str]) -> bool:
+    """Commands and options have names too."""
+    around = name.string[max(name.start() - 300, 0) : name.end() + 1000]
+    return _OF_A_TOOL.search(around) is not None

@@ -45,6 +45,7 @@ _SYSTEM_MESSAGE = {
     "role": rf"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|{_NAMED_ROLE})""",
     "System": rf"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt|Content|Turn|Msg)\w*\((?={_GAP}content=))",
     "Message.": r"Message\.(?:system|system_message|from_system)(?=\()",
+    "_system_message(": r"_system_message(?:(?<=get_system_message)|(?<=build_system_message))(?=\()",
     # One that is yielded is a notice for the log.
     "Message(": rf"""Message\((?<!yield Message\()(?={_GAP}(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }

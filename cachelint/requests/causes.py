@@ -9,7 +9,7 @@ from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Function, options_of
 from cachelint.evaluate.operators import BUCKET
-from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_tag, origins_of
+from cachelint.evaluate.origins import ORDERS, STRUCTURAL, VOLATILE, has_state, has_tag, origins_of
 from cachelint.evaluate.sequences import LENGTH, leaves
 from cachelint.evaluate.thresholds import branch_test, is_seldom
 from cachelint.knowledge.names import ends_with, is_named, mentions, opens_with
@@ -203,7 +203,10 @@ class Judge:
 
     def _windows(self) -> list[Origin]:
         """The last few messages are a window if only the opening stands ahead of them, and not all the others."""
-        for run in (run for draft in self.drafts for run in draft.runs):
+        runs = [run for draft in self.drafts for run in draft.runs]
+        # Ahead of turns that are seen to be stored, a list that is only given is part of the opening.
+        stored = next((at for at, run in enumerate(runs) if has_state(run.origins) or run.has(Tag.OLD)), 0)
+        for run in runs[stored:]:
             windows = [origin for origin in run.origins if origin.change == Change.WINDOW]
             if windows or not (run.times == Count.FEW and 0 < (run.limit or 0) <= _AN_OPENING):
                 return windows

@@ -4,11 +4,12 @@ import re
 from functools import partial
 
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.merging import each_option, identity
 from cachelint.evaluate.objects import Instance, options_of
 from cachelint.evaluate.sequences import leaves, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.names import mentions, opens_with, says
-from cachelint.model.values import Const, Count, Group, Items, Record, Text, Unknown, Value, force
+from cachelint.model.values import Choice, Const, Count, Group, Items, Record, Text, Unknown, Value, force
 from cachelint.project.searches import occurs
 from cachelint.requests.measuring import is_only_measured
 from cachelint.requests.schedules import called_name
@@ -34,8 +35,9 @@ def prose_of(parts: list[Value]) -> str:
 
 
 def body_around(site: Site) -> Record | None:
-    message = _as_message(site.frame.value(site.index), site)
-    if not isinstance(message, Record) or _is_an_event(site) or _is_a_note_in_a_history(message, site):
+    forms = (_as_message(option, site) for option in options_of(site.frame.value(site.index)))
+    message = next((form for form in forms if isinstance(form, Record)), None)
+    if message is None or _is_an_event(site) or _is_a_note_in_a_history(message, site):
         return None
     if is_only_measured(site):
         return None
@@ -97,13 +99,15 @@ def _unread_rest(holder: Site) -> tuple[Value, ...]:
 
 
 def _is_form_of(item: Value, site: Site) -> bool:
-    made = site.frame.value(site.index)
-    return any(getattr(option, "same", None) is getattr(made, "same", made) for option in options_of(force(item)))
+    made = set(map(identity, options_of(site.frame.value(site.index))))
+    return any(identity(option) in made for option in options_of(force(item)))
 
 
 def _as_message(value: Value, site: Site) -> Value:
     """An object of the project's own message class, as a dict."""
     value = force(value)
+    if isinstance(value, Choice):
+        return each_option(value, partial(_as_message, site=site))
     if not (isinstance(value, Instance) and value.cls and value.exact):
         return value
     role = value.lookup("role") or (Const("system") if value.cls.label.startswith("System") else None)
@@ -131,7 +135,8 @@ def _lists_holding(made: Site) -> list[int]:
             takes = node.args
         else:
             takes = node.args[1:] if node.op == Op.BRANCH else node.args[:1] if node.op in _CARRY_FIRST else ()
-        if not holders.isdisjoint((*takes, *carried)) and node.op != Op.CARRIED:
+        is_beside_it = node.op == Op.LIST and node.data == "tuple" and bool(found)  # as in `return system, messages`
+        if not holders.isdisjoint((*takes, *carried)) and node.op != Op.CARRIED and not is_beside_it:
             holders.add(index)
             found += [index] if node.scope in (NO_NODE, made.node.scope) else []
             if len(holders) > MAX_FORMS:

@@ -202,7 +202,7 @@ def _name_before(site: Site, anchor: Anchor) -> str:
 def _of_argument(site: Site, anchor: Anchor) -> Record | None:
     if site.node.op != Op.CALL:
         body = _of_prompt(site.operand(-1), site)
-        if body and "messages" not in body.fields and _is_beside_a_history(site):
+        if body and "messages" not in body.fields and (_is_beside_a_history(site) or is_in_a_middleware(site)):
             return Record({**body.fields, "messages": conversation(None, site)})
         return body
     if called_name(site) in site.evaluator.sdks.counters:

@@ -18,6 +18,7 @@ from cachelint.knowledge.sdks import body_keys
 from cachelint.model.values import Group, Record
 from cachelint.requests.assembly import Submission
 from cachelint.requests.roles import role_of
+from cachelint.requests.schedules import called_name
 from cachelint.requests.sends import conversation
 from cachelint.syntax.commands import is_in_a_command
 from cachelint.syntax.graph import Op
@@ -67,6 +68,8 @@ def _calls_on_any_turn(prompt: Site) -> list[Site]:
         function = call.frame.function
         if function is None or call.node.op != Op.CALL or _runs_seldom(function) or not is_reached(call):
             break
+        if called_name(call) == "Thread":
+            break  # a job in the background has a conversation of its own
         if any(mentions(test.text, "messages") for test in tests_in(call.frame, call.node.data[1])):
             break
         if is_in_a_command(call.frame.code.outline, call.frame.code.snippet.source_offset(call.node.start)):

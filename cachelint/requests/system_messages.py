@@ -127,7 +127,7 @@ def as_blocks(content: Value) -> Value:
 def _lists_holding(made: Site) -> list[int]:
     """The later and later forms of the list that a node's value is put into."""
     graph, holders = made.frame.graph, {made.index}
-    found = []
+    found: list[int] = []
     for index in made.frame.graph_index.downstream(made.index):
         node = graph.nodes[index]
         carried = graph.nodes[node.args[0]].args[0 if node.data else 2 :] if node.op == Op.AFTER else ()

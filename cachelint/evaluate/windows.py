@@ -54,18 +54,24 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
 
 
 def budget_origin(loop: Site) -> Origin | None:
-    """The cause for a loop that takes elements from the newest backwards, until a small budget is spent."""
+    """The cause for a loop that takes elements from the newest backwards, up to a small count or budget."""
     if loop.node.args[0] == NO_NODE or not loop.operand_site(0).text.startswith("reversed(") or _is_occasional(loop):
         return None
     is_a_backfill = "[:-" in loop.operand_site(0).text  # the cut that it goes with is the thing to edit
     for node in loop.frame.nodes[loop.index :]:
         if node.op == Op.COMPARE and node.scope == loop.index and node.data in ORDERINGS:
             bound = fixed_number(loop.frame, node.args[1]) if node.data[0] == ">" else 0
+            is_a_count = A_FLOOR <= bound < LARGE_CAP and _counts_what_is_taken(loop.frame.at(node.args[0]))
             if not (bound or is_a_backfill):
                 bound = max(counted_down_from(loop.frame, side) for side in node.args)
-            if LARGE_CAP < bound < LARGE_BUDGET:
+            if is_a_count or LARGE_CAP < bound < LARGE_BUDGET:
                 return loop.operand_site(0).origin(Change.WINDOW)
     return None
+
+
+def _counts_what_is_taken(measure: Site) -> bool:
+    is_a_length = measure.node.op == Op.CALL and measure.text.startswith("len(")
+    return is_a_length and measure.operand_site(1).node.op in (Op.MUTATE, Op.BRANCH, Op.CARRIED)
 
 
 def filter_origin(loop: Site) -> Origin | None:

@@ -24,7 +24,7 @@ _DELETED = re.compile(r"del [\w.]*\Z")
 _LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
 _INTO_A_MEMBER = re.compile(rf"self\.(\w+)(?:\.\w+)+(?:{_EDIT}| = )")
-_WALKED = re.compile(r"self\.(\w+)(?::\n|\[-?\d\]\n)")
+_WALKED = re.compile(r"self\.(\w+)(?:(?:\[[-\w:]*\])?:|\[-?\d\]|\])\n")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
 OWN_CALL = re.compile(r"self\.(\w+)\(")
 _CALLS_DEEP = 2

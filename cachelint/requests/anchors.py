@@ -45,10 +45,10 @@ _SYSTEM_MESSAGE = {
     "role": rf"""role["']?\s*[:=]\s*(?:["'](?:system|developer)["']|{_NAMED_ROLE})""",
     "System": rf"System(?:Message\(|PromptPart\(|\w*(?:Message|Prompt|Content|Turn|Msg)\w*\((?={_GAP}content=))",
     "Message.": r"Message\.(?:system|system_message|from_system)(?=\()",
-    "_system_message(": r"_system_message(?:(?<=get_system_message)|(?<=build_system_message))(?=\()",
     # One that is yielded is a notice for the log.
     "Message(": rf"""Message\((?<!yield Message\()(?={_GAP}(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }
+_FETCHED_MESSAGE = re.compile(r"_system_message(?:(?<=get_system_message)|(?<=build_system_message))(?=\()")
 _THEN_AN_EDIT = rf"""(?:{_NEXT_LINE}){{1,4}}?[\w.]+?(?:\[\w+\])?(?:\[["']content["']\]|\.content)(?= \+?= )"""
 _SYSTEM_EDIT = {
     test: re.escape(test) + r"(?:[^\n:]*+:|\), None\))" + _THEN_AN_EDIT
@@ -165,6 +165,10 @@ class AnchorFinder:
             ):
                 matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
                 yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
+        if "history" in text:
+            for found in in_code(outline, _FETCHED_MESSAGE):
+                if (statement := outline.at(found.start())) and outline.once(_speaks_of_a_history, statement):
+                    yield Anchor(Kind.MESSAGE, found.end())
         if "description" in text and "ool" in text:
             joins = (found for found in _LISTING.finditer(text) if _describes_a_tool(outline, found.start()))
             yield from (Anchor(Kind.LISTING, found.end()) for found in joins)
@@ -202,6 +206,10 @@ def _describes_a_tool(outline: Outline, offset: int) -> bool:
 def _is_of_a_drawn_document(source: re.Match[str]) -> bool:
     around = source.string[max(source.start() - 1000, 0) : source.end() + 300]
     return "document" in around and "format" in around and _DRAWN_NAME.search(around) is not None
+
+
+def _speaks_of_a_history(outline: Outline, statement: Statement) -> bool:
+    return outline.code.find("history", statement.start, statement.end) >= 0
 
 
 def _holds_a_schema(outline: Outline, statement: Statement) -> bool:

@@ -305,8 +305,9 @@ def _lacks_only_a_history(request: Request) -> bool:
     """A system prompt that stands alone, and holds what a conversation would lose by."""
     if request.sent or any(piece.section == Section.MESSAGES for piece in request.pieces):
         return False
-    causes = (cause for piece in request.pieces for cause in piece.causes if not cause.selects)
-    return any(cause.change in (Change.STATE, Change.DATA) and cause.cadence == Cadence.CALL for cause in causes)
+    causes = (cause for piece in request.pieces for cause in piece.causes if cause.cadence == Cadence.CALL)
+    live = (cause for cause in causes if cause.change in (Change.STATE, Change.DATA) and not cause.selects)
+    return any(not mentions(cause.label, "settings") for cause in live)
 
 
 def _seldom_built(requests: list[Request]) -> list[Request]:

@@ -16,6 +16,7 @@ from cachelint.requests.assembly import Assembled
 _SETS = r"""["']\s*(?::|\]\s*=(?!=)|,\s*\{)|=(?!None)|_injection_points|["']\n"""
 _FORWARDS = r"""["'](?:,\n| in )|(?<=, ["']{name})["']\)"""
 _OWN_CALL = re.compile(r"(?:self\.|(?<![\w.]))(\w++)\(")
+_START_OF_A_WORD = re.compile(r"\w+\Z")
 _ADDS_TO_OWN_LIST = re.compile(r"self\.\w+(?:\.append\(|\.extend\(| \+= )")
 
 _STORES = re.compile(r"(?:\]|\.\w+) ?[|+]?= |\|= |\.(?:append|insert|extend|update|setdefault)\(|setattr\(")
@@ -92,13 +93,22 @@ class Coverage:
                 outline = index.outline(path)
                 for match in setting.finditer(outline.text):
                     statement = outline.at(match.start())
-                    if statement and outline.code[match.start() : match.end() + 1].strip("~#"):
+                    is_code = outline.code[match.start() : match.end() + 1].strip("~#")
+                    if statement and is_code and not self._is_own_flag(match):
                         code = outline.code[statement.start : statement.end]
                         sends = statement.kind == "def" and self._sends(code)
                         place = outline.place(statement.start, statement.end)
                         calls = all_matches(_OWN_CALL, code.partition(":\n")[2])
                         found.append(_Spelling(place, code, sends, name, statement.name, calls))
         return found
+
+    def _is_own_flag(self, spelling: re.Match[str]) -> bool:
+        """A keyword that a function of the project declares. That function spells any marker itself."""
+        start = _START_OF_A_WORD.search(spelling.string, max(spelling.start() - 40, 0), spelling.start())
+        if start is None or not spelling[0].endswith("="):
+            return False
+        flag = start[0] + spelling[0][:-1]
+        return any(self.evaluator.index.search(flag, re.compile(rf"{flag}: bool")))
 
     def _sends(self, code: str) -> bool:
         sdks = self.evaluator.sdks

@@ -334,7 +334,7 @@ def enter(
         return known
     is_recursive = _running(function, caller) is not None
     is_too_deep = caller.depth >= site.evaluator.effort.depth and key != ON_ROUTE
-    is_out_of_reach = is_recursive or (is_too_deep and not (caller.depth < MAX_DEPTH and _may_print_a_source(function)))
+    is_out_of_reach = is_recursive or (is_too_deep and not (caller.depth < MAX_DEPTH and _is_worth_entering(function)))
     frame = None if is_out_of_reach else site.evaluator.new_frame(function, site)
     if frame:
         frame.arguments, frame.assumption = arguments, assumption
@@ -342,6 +342,11 @@ def enter(
         frame.site = site.evaluator.site_of(caller.site, site.index)
         caller.children[memo] = frame
     return frame
+
+
+def _is_worth_entering(function: Function) -> bool:
+    """A longer route has fewer steps, and must not lose by that what a shorter one found."""
+    return function in function.scope.evaluator.on_the_way_to_a_cause or _may_print_a_source(function)
 
 
 def _may_print_a_source(function: Function) -> bool:

@@ -41,6 +41,8 @@ def _defect(cause: Cause, what: str, advice: str, at: int | None) -> Defect:
             f"`{cause.label}` is read on every turn; an edit to the file loses the conversation",
             None,
         )
+    elif cause.is_midway:
+        message = f"`{cause.label}` changes {what} partway through a conversation, and all before is lost"
     elif cause.cadence < Cadence.CALL:
         severity, message = Severity.NOTE, f"{what} changes at one step, which loses the conversation once"
     return of_cause(cause, severity, message, advice, Repair(Remedy.STEADY, cause), at)

@@ -47,7 +47,9 @@ def distance_from_end(bound: Site, depth: int = 0) -> int | None:
     if is_difference and bound.operand_site(0).node.op == Op.CALL and bound.operand_site(0).text.startswith("len("):
         kept = bound.operand_site(1)
         if kept.node.op == Op.CALL and kept.text.startswith("min("):
-            return next(filter(None, (int(number(kept.operand(at)) or 0) for at in range(1, len(kept.node.args)))), None)
+            return next(
+                filter(None, (int(number(kept.operand(at)) or 0) for at in range(1, len(kept.node.args)))), None
+            )
         is_less_a_few = kept.node.op == Op.BINARY and kept.node.data == "-" and number(bound.operand(1)) is None
         return int(number(kept.operand(0) if is_less_a_few else bound.operand(1)) or 0) or None
     return None

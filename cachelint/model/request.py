@@ -30,6 +30,7 @@ class Cause(NamedTuple):
     grows: bool = False  # the text only gains at its end, so what it held before could be reused
     selects: bool = False  # it only picks one of a few fixed values
     keeps: int | None = None  # of a window: how many messages
+    is_midway: bool = False  # it changes once in a conversation, which then goes on
 
 
 class Marker(NamedTuple):

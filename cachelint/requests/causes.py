@@ -21,6 +21,7 @@ from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, R
 from cachelint.project.searches import occurs
 from cachelint.requests.backstops import is_a_backstop
 from cachelint.requests.conversions import made_anew
+from cachelint.requests.late_tools import found_in_the_turns
 from cachelint.requests.layout import Draft
 from cachelint.requests.roles import may_be_a_turn, role_tests
 from cachelint.requests.saved_windows import saved_window
@@ -243,7 +244,14 @@ class Judge:
             told = {cause.trace[0].place for cause in causes}
             selecting = [cause for cause in self.selections(choices) if cause.trace[0].place not in told]
             causes += [_as_withdrawal(cause, draft) for cause in selecting]
+            if not causes and self._is_an_added_tool(draft):
+                causes += found_in_the_turns(draft.within.choices[-1], self.whole)
         return causes
+
+    def _is_an_added_tool(self, draft: Draft) -> bool:
+        """A lone stand-in, for a history with tool calls, changes no tools that were there before."""
+        others = (one for one in self.drafts if draft.within.choices[-1] not in one.within.choices)
+        return draft.section == Section.TOOLS and any(one.section == Section.TOOLS for one in others)
 
     def _is_of_the_turns(self, choice: Choice) -> bool:
         """Whether a choice is between lists that differ only in their turns, or is made while turns are converted."""

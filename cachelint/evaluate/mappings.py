@@ -45,6 +45,8 @@ def key_of(value: Value) -> str | None:
 
 def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Value:
     found = record.get(key)
+    if found is None and record.rest and key == "description":
+        found = _from_rest(record, key, site, default)  # of a tool that is given, and then marked
     if found is None or found is ABSENT:
         return _from_rest(record, key, site, default) if found is None and record.rest else default
     if type(found) is Choice and ABSENT in options_of(found):

@@ -269,13 +269,19 @@ def _sure_marker(part: Draft | Piece) -> Marker | None:
 def _dropped(drafts: list[Draft]) -> tuple[Step, ...]:
     """Text that was taken out of a marked block, with no marker behind it now."""
     for at, draft in enumerate(drafts):
+        if draft.unmarked and not any(one.marker for one in drafts[at:]):
+            return _steps_of(draft.unmarked[0])
         if not draft.within.has(Tag.MARKED):
             continue
         taken = next(origin for origin in draft.within.origins if origin.tag == Tag.MARKED)
         is_kept = any(one.marker and one.marker.place == taken.place for one in drafts[:at])
         if not is_kept and not any(map(_sure_marker, drafts[at:])):
-            return (Step(taken.place, "the block is marked here"), *taken.via)
+            return _steps_of(taken)
     return ()
+
+
+def _steps_of(taken: Origin) -> tuple[Step, ...]:
+    return (Step(taken.place, "the block is marked here"), *taken.via)
 
 
 def _lost(drafts: list[Draft], body: Record, model: str | None, send: Place) -> list[Step]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.origins import has_tag
+from cachelint.evaluate.thresholds import branch_test
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import ABSENT, Choice, Group, Items, Origin, Record, Tag, Text, Unknown, Value, force
@@ -50,7 +51,8 @@ def _sure_origins(pending: list[Value]) -> Iterator[Origin]:
             pending += value.fields.values()
         elif isinstance(value, Choice) and not has_tag(value.origins, Tag.POSITION):
             present = [option for option in value.options if option is not ABSENT]
-            pending += [one for one in present if len(present) == 1 or isinstance(one, (*_STRUCTURE, Choice))]
+            is_sure = len(present) == 1 or ((test := branch_test(value.key)) is not None and "role" in test.text)
+            pending += [one for one in present if is_sure or isinstance(one, (*_STRUCTURE, Choice))]
 
 
 def _is_made_in(origin: Origin, loops: list[Place], timing: Timing) -> bool:

@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.mappings import entries
+from cachelint.evaluate.merging import parts_of
 from cachelint.evaluate.objects import Class, External, Function, Rendered, options_of
 from cachelint.evaluate.origins import has_state, has_tag, origins_of
 from cachelint.evaluate.schemas import given_description, schema_of
@@ -26,6 +28,7 @@ MAX_DEPTH = 30
 SHARE_OF_A_TURN = 0.15  # of the steps for a system prompt
 STEPS_PER_OLD_MESSAGE = 150  # only its markers matter, and its text may be the work of every tool
 _OF_GROWTH = (Change.STATE, Change.COMPLETION_ORDER)
+STEPS_PER_OLD_TEXT = 20
 _UNRENDERED = frozenset(("type", "id", "signature", "status", "encrypted_content", "thoughtSignature", "citations"))
 
 
@@ -47,6 +50,7 @@ class Draft:
     runs: list[Within] = field(default_factory=list)  # of a history: around each kind of message in it
     kinds: list[Value | None] = field(default_factory=list)  # those messages
     edits: list[Origin] = field(default_factory=list)
+    unmarked: list[Origin] = field(default_factory=list)  # texts in it that were taken out of a marked block
 
 
 class Layout:
@@ -68,6 +72,7 @@ class Layout:
         self._orders_keys = False
         self._silent = False  # inside history, where only markers count
         self._found: list[Marker] = []
+        self._taken: list[Origin] = []
 
     def read(self, body: Record) -> None:
         # Google's SDK turns a schema into its own typed model, which fixes the order of the keys.
@@ -175,11 +180,17 @@ class Layout:
 
     def _markers_in(self, message: Value, within: Within) -> list[Marker]:
         state = (self._section, self._block, self._role)
-        was_silent, self._silent, self._found = self._silent, True, []
-        self.effort.glance(lambda: self._read_message(message, within), STEPS_PER_OLD_MESSAGE)
+        was_silent, self._silent, self._found, self._taken = self._silent, True, [], []
+        taken = self.effort.glance(partial(self._taken_in, message, within), STEPS_PER_OLD_MESSAGE)
+        if taken and not self._found and self.drafts and within.has(Tag.REVISIT):
+            self.drafts[-1].unmarked += taken
         self._silent = was_silent
         self._section, self._block, self._role = state
         return self._found
+
+    def _taken_in(self, message: Value, within: Within) -> list[Origin]:
+        self._read_message(message, within)
+        return self._taken
 
     def _read_message(self, message: Value, within: Within) -> None:
         self._role = role_of(message)
@@ -253,6 +264,8 @@ class Layout:
         if self._silent:
             if type(text) is Text and text.parts and type(text.parts[0]) is Group:
                 self._note_edits(text.parts[0])
+            if text and outer.has(Tag.REVISIT):
+                self.effort.aside(partial(self._note_if_taken, text), STEPS_PER_OLD_TEXT)
             return
         for part, within in self.walker.each(text, outer, Text):
             if type(part) is Const:
@@ -261,6 +274,11 @@ class Layout:
                 self._add(None, within, part)
             else:
                 self._json(part, within, 1)
+
+    def _note_if_taken(self, text: Value) -> None:
+        """Notes the text of an edited message that was read out of a block with a marker."""
+        for part in parts_of(force(text))[:1]:
+            self._taken += [one for one in part.origins if one.tag == Tag.MARKED] if type(part) is Group else []
 
     def _json(self, value: Value, outer: Within, depth: int) -> None:
         found, within = self.walker.one(value, outer)

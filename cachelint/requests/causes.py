@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import starmap, takewhile
+from itertools import dropwhile, starmap, takewhile
 
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Frame, Site
@@ -111,6 +111,10 @@ def _walks_the_turns(loop: Site) -> bool:
     return occurs(_TESTS_A_ROLE, loop.text) or (walked.isidentifier() and is_named(walked, "messages"))
 
 
+def _is_only_given(run: Within) -> bool:
+    return not any(origin.change in (Change.STATE, Change.WINDOW) or origin.tag == Tag.OLD for origin in run.origins)
+
+
 def _as_withdrawal(cause: Cause, draft: Draft) -> Cause:
     """A count or a flag that takes all the tools away does so once, since the model can then only answer."""
     sides = [side for choice in draft.within.choices if choice.place == cause.place for side in options_of(choice)]
@@ -207,8 +211,8 @@ class Judge:
         """The last few messages are a window if only the opening stands ahead of them, and not all the others."""
         runs = [run for draft in self.drafts for run in draft.runs]
         # Ahead of turns that are seen to be stored, a list that is only given is part of the opening.
-        stored = next((at for at, run in enumerate(runs) if has_state(run.origins) or run.has(Tag.OLD)), 0)
-        for run in runs[stored:]:
+        later = list(dropwhile(_is_only_given, runs))
+        for run in later if later and has_state(later[0].origins) else runs:
             windows = [origin for origin in run.origins if origin.change == Change.WINDOW]
             if windows or not (run.times == Count.FEW and 0 < (run.limit or 0) <= _AN_OPENING):
                 return windows

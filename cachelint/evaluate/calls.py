@@ -346,7 +346,7 @@ def enter(
 
 def _is_worth_entering(function: Function) -> bool:
     """A longer route has fewer steps, and must not lose by that what a shorter one found."""
-    return function in function.scope.evaluator.on_the_way_to_a_cause or _may_print_a_source(function)
+    return function in function.scope.evaluator.on_the_way_to_a_window or _may_print_a_source(function)
 
 
 def _may_print_a_source(function: Function) -> bool:

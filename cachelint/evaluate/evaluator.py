@@ -71,7 +71,7 @@ class Evaluator:
         self.namespace_values: dict[object, Value] = {}
         self.windows: dict[Function, tuple[Origin, ...]] = {}  # on the lists that each getter hands out
         self.latches: dict[Function, list[Latch]] = {}
-        self.on_the_way_to_a_cause: set[Function] = set()
+        self.on_the_way_to_a_window: set[Function] = set()
         self._selves: dict[Class, Instance] = {}
 
     def site_of(self, outer: Hashable, position: int) -> int:

@@ -199,7 +199,9 @@ class Judge:
             if not self.timing.is_every_turn(origin) or is_a_backstop(origin, self.timing.frames):
                 self.one_offs.append(origin.place)
                 continue
-            self.timing.keep_in_reach(origin.moment)
+            if origin.change == Change.WINDOW and isinstance(origin.moment, Frame):
+                cutters = (frame.function for frame in origin.moment.outwards() if frame.function)
+                origin.moment.evaluator.on_the_way_to_a_window.update(cutters)
             trace = (Step(origin.place, _MADE[origin.change]),)
             yield Cause(
                 origin.change, Cadence.CALL, origin.place, origin.label, trace, origin.assumption, keeps=origin.keeps
@@ -318,8 +320,6 @@ class Judge:
                 continue
             if assumption and origin.tag == Tag.NONE and cadence < Cadence.CALL:
                 continue  # what is only guessed to be data, and lasts a conversation, is as a rule a setting
-            if cadence > Cadence.SLOW and change != Change.REREAD:
-                self.timing.keep_in_reach(origin.moment, *within.moments)
             if cadence.changes or change == Change.KEY_ORDER:
                 yield self._cause(origin, change, cadence, assumption or doubt, within)
 

@@ -263,12 +263,6 @@ class Timing:
     def is_wrapped_by_a_marker(self) -> bool:
         return any(is_wrapped_by_a_marker(frame.function) for frame in self.frames if frame.function)
 
-    def keep_in_reach(self, *moments: object) -> None:
-        """Have later routes enter the functions that these frames of a cause run in."""
-        for frame in (frame for moment in moments if isinstance(moment, Frame) for frame in moment.outwards()):
-            if frame.function:
-                frame.evaluator.on_the_way_to_a_cause.add(frame.function)
-
     def traced(self, value: Unknown, steps: int) -> tuple[Origin, ...]:
         """A value's origins, if they can be had in so many steps."""
         if self.send is None or value.is_traced:

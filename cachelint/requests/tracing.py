@@ -303,7 +303,7 @@ def _rests_on_being_run_each_turn(request: Request) -> bool:
 
 def _lacks_only_a_history(request: Request) -> bool:
     """A system prompt that stands alone, and holds what a conversation would lose by."""
-    if request.sent or any(piece.section == Section.MESSAGES for piece in request.pieces):
+    if request.sent or not _known_size(request) or any(piece.section == Section.MESSAGES for piece in request.pieces):
         return False
     causes = (cause for piece in request.pieces for cause in piece.causes if cause.cadence == Cadence.CALL)
     live = (cause for cause in causes if cause.change in (Change.STATE, Change.DATA) and not cause.selects)

@@ -25,7 +25,7 @@ def serve(job):
 
 
 @pytest.mark.parametrize(("cut", "rules"), [("[-6:]", ["history-rewritten"]), ("[:]", [])])
-def test_a_helper_with_a_cause_is_entered_when_no_other_is(tmp_path, monkeypatch, cut, rules):
+def test_a_helper_with_a_window_is_entered_when_no_other_is(tmp_path, monkeypatch, cut, rules):
     leading_to = Callers.leading_to
 
     def with_no_depth_left(callers, definition):

@@ -58,10 +58,10 @@ def budget_origin(loop: Site) -> Origin | None:
     if loop.node.args[0] == NO_NODE or not loop.operand_site(0).text.startswith("reversed(") or _is_occasional(loop):
         return None
     is_a_backfill = "[:-" in loop.operand_site(0).text  # the cut that it goes with is the thing to edit
-    for node in loop.frame.nodes[loop.index :]:
+    for at, node in enumerate(loop.frame.nodes[loop.index :], loop.index):
         if node.op == Op.COMPARE and node.scope == loop.index and node.data in ORDERINGS:
             bound = fixed_number(loop.frame, node.args[1]) if node.data[0] == ">" else 0
-            is_a_count = A_FLOOR <= bound < LARGE_CAP and _counts_what_is_taken(loop.frame.at(node.args[0]))
+            is_a_count = A_FLOOR <= bound < LARGE_CAP and _caps_what_is_taken(loop.frame.at(at))
             if not (bound or is_a_backfill):
                 bound = max(counted_down_from(loop.frame, side) for side in node.args)
             if is_a_count or LARGE_CAP < bound < LARGE_BUDGET:
@@ -69,7 +69,11 @@ def budget_origin(loop: Site) -> Origin | None:
     return None
 
 
-def _counts_what_is_taken(measure: Site) -> bool:
+def _caps_what_is_taken(test: Site) -> bool:
+    """Beside another test, a count is only the least that is kept."""
+    text, measure = test.frame.code.snippet.text, test.operand_site(0)
+    if text.endswith(" and ", 0, test.node.start) or text.startswith(" and ", test.node.end):
+        return False
     is_a_length = measure.node.op == Op.CALL and measure.text.startswith("len(")
     return is_a_length and measure.operand_site(1).node.op in (Op.MUTATE, Op.BRANCH, Op.CARRIED)
 

@@ -14,10 +14,11 @@ from cachelint.knowledge.sdks import body_keys
 from cachelint.knowledge.targets import NO_OVERRIDES, Target, is_foreign, resolve_target
 from cachelint.model.findings import Resolved
 from cachelint.model.places import Place, Step
-from cachelint.model.request import Cause, Fault, Marker, Piece, Request, Section, Storage
+from cachelint.model.request import Fault, Marker, Piece, Request, Section, Storage
 from cachelint.model.values import Choice, Const, Origin, Record, Tag, Unknown, Value
-from cachelint.requests.causes import Judge
+from cachelint.requests.cache_keys import key_causes
 from cachelint.requests.layout import Draft, Layout
+from cachelint.requests.pieces import Judge
 from cachelint.requests.tails import is_sent_again, left_out_of_history
 from cachelint.requests.timing import Timing
 from cachelint.requests.variants import Picker
@@ -152,7 +153,9 @@ def _coverage(request: Request) -> int:
 def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:
     # Where the newest message is all there is, as in a helper that takes a prompt, its start is the reusable part.
     is_all = len(drafts) == 1 and judge.timing.is_sent
-    values = [one.value for one in drafts if one.value and (is_all or one.message != judge.newest or one.within.run)]
+    values = [
+        one.value for one in drafts if one.value and (is_all or one.message != judge.turns.newest or one.within.run)
+    ]
     keys = [body.get(key) for key in body_keys("cache-key")]
     return [
         origin
@@ -174,7 +177,7 @@ def _request(
     timing, pieces = judge.timing, judge.pieces()
     if submission.trims_markers:
         pieces = tuple(piece.with_marker_in_doubt() for piece in pieces)
-    is_conversation = judge.first_turn is not None
+    is_conversation = judge.turns.first_turn is not None
     keys = body_keys("settings") + (body_keys("settings-with-markers") if target.provider.needs_markers else ())
     settings = [model, *(body.get(key) for key in keys)] if is_conversation else []
     options = as_mapping(body.get("prompt_cache_options") or Const(None))
@@ -211,9 +214,9 @@ def _request(
         gap_seconds=gap and gap[0],
         gap_place=gap[1] if gap else None,
         fan_out=timing.fan_out,
-        cache_key=tuple(_cache_key(body, judge, submission.place, target)),
+        cache_key=tuple(key_causes(body, judge.turns, submission.place, target)),
         cache_key_place=body.places.get("prompt_cache_key"),
-        settings=tuple(cause for value in settings for cause in judge.of_setting(value)),
+        settings=tuple(cause for value in settings for cause in judge.selections.of_setting(value)),
         dropped=_dropped(layout.drafts),
         faults=(*submission.faults, *layout.markers.faults, *_beside_a_cache(body)),
         one_offs=tuple(judge.one_offs),
@@ -245,20 +248,6 @@ def _beside_a_cache(body: Record) -> list[Fault]:
         )
         for key in sure[:1]
     ]
-
-
-def _cache_key(body: Record, judge: Judge, send: Place, target: Target) -> list[Cause]:
-    headers = as_mapping(body.get("extra_headers") or Const(None))
-    keys = body_keys("cache-key") + (body_keys("cache-key-of-a-router") if target.routed else ())
-    found = [(body, key) for key in keys if key in body.fields]
-    found += [(headers, key) for key in headers.fields if key.lower() in body_keys("cache-key-headers")]
-    causes = []
-    for holder, key in found:
-        place = holder.places.get(key) or send
-        step = Step(place, f"it becomes `{key}`")
-        for cause in judge.of_key(holder.get(key) or Const(None)):
-            causes.append(cause._replace(place=place, label=key, trace=(*cause.trace, step)))
-    return causes
 
 
 def _sure_marker(part: Draft | Piece) -> Marker | None:

@@ -4,7 +4,7 @@ import re
 
 from cachelint.model.findings import Finding, Listing
 from cachelint.model.places import Step
-from cachelint.report.credentials import without_credentials
+lazy from cachelint.report.credentials import without_credentials
 
 # Controls, line separators, marks that reorder text, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -15,6 +15,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 
 STEPS_PER_MESSAGE = 200
 MAX_VISITS = 200
+CONVERTED_AGAIN = "the same earlier messages are converted again for the next call"
 _RENDERED = ("content", "parts", "tool_calls", "tool_call_id", "call_id")
 _STRUCTURE = (Record, Items, Group)
 

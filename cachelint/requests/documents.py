@@ -8,6 +8,7 @@ from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Const, Items, Record, Unknown
 from cachelint.project.searches import occurs
 from cachelint.requests.assembly import Submission, left_to_callers
+from cachelint.requests.conversions import CONVERTED_AGAIN
 from cachelint.requests.sends import conversation
 
 
@@ -21,8 +22,7 @@ def document_submissions(block: Site) -> list[Submission]:
     walk = next(filter(_walks_a_history, block.frame.outwards()), None)
     if walk is None:
         return [left_to_callers(block)]
-    assumption = "the same earlier messages are converted again for the next call"
-    origin = drawn[0]._replace(moment=None, cadence=Cadence.CALL, assumption=assumption)
+    origin = drawn[0]._replace(moment=None, cadence=Cadence.CALL, assumption=CONVERTED_AGAIN)
     message = Record({"role": Const("user"), "content": Unknown((origin,), "a document's name", block.place)})
     return [
         Submission(Record({"messages": conversation(Items((message,)), block)}), "unknown", block.place, sent=False)

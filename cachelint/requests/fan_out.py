@@ -40,7 +40,7 @@ def _is_handed_to(launch: Site, send: Site) -> bool:
     """A send in a loop may be over by the time that the loop starts tools together."""
     if launch.node.start <= send.node.start:
         return True
-    is_collected = any(node.op == Op.MUTATE and send.index in node.args[1:] for node in send.frame.nodes)
+    is_collected = bool(send.frame.graph_index.takers(send.index, Op.MUTATE))
     return is_collected and launch.node.scope != send.node.scope
 
 

@@ -11,7 +11,7 @@ from cachelint.model.request import Cause
 from cachelint.model.values import Count, Origin, Tag, Unknown
 from cachelint.requests.backstops import is_a_backstop
 from cachelint.requests.causes import MADE, causes_from
-from cachelint.requests.conversions import made_anew
+from cachelint.requests.conversions import CONVERTED_AGAIN, made_anew
 from cachelint.requests.layout import Draft
 from cachelint.requests.saved_windows import saved_window
 from cachelint.requests.turns import Turns
@@ -63,8 +63,7 @@ def _of_conversion(turns: Turns, history: Draft) -> Iterator[Cause]:
     for message, within in zip(history.kinds, history.runs, strict=True):
         if message and within.run is history.runs[0].run:
             for origin in made_anew(message, within, turns.timing):
-                assumption = "the same earlier messages are converted again for the next call"
-                causes = causes_from(turns, (origin._replace(assumption=assumption),), Within())
+                causes = causes_from(turns, (origin._replace(assumption=CONVERTED_AGAIN),), Within())
                 yield from (cause for cause in causes if cause.cadence == Cadence.CALL and not cause.selects)
 
 

@@ -9,6 +9,7 @@ from cachelint.evaluate.agent_notes import SUBJECTS, notes_read_by
 from cachelint.evaluate.chains import method_result, trimmed_now
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.decorators import builds_text, wrapper_of
+from cachelint.evaluate.dispatch import dispatched
 from cachelint.evaluate.dumps import dumped
 from cachelint.evaluate.effort import MAX_DEPTH, remembered
 from cachelint.evaluate.frames import Frame, Site
@@ -246,6 +247,8 @@ def _not_followed(call: Site, inputs: Callable[[], list[Value]]) -> Value:
 
 def _invoke(function: Function, arguments: Arguments, site: Site, key: object, assumption: str | None) -> Value:
     evaluator = site.evaluator
+    if "singledispatch" in function.decorators:
+        function = dispatched(function, arguments)
     if evaluator.library.has_own_sources and (source := evaluator.library.source_calls.get(function.dotted_name)):
         return from_source(source, function, arguments, site)
     if evaluator.library.retrieval.match(function.name) and len(arguments.values()) > (function.owner is not None):

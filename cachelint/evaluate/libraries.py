@@ -394,9 +394,13 @@ _BEHAVIOURS: dict[str, Behaviour] = {
     "first-mapping": lambda arguments, _: reduce(merged, reversed(arguments.all_positional()), Record({})),
     "output-of-words": lambda arguments, site: _output(Arguments([Items(arguments.all_positional())]), site),
     "concatenate": lambda arguments, site: joined(Const(""), Items(arguments.all_positional()), site, site),
+    "sort": lambda arguments, site: call_builtin("sorted", arguments, site),
     "head": _head,
     "same-time": lambda arguments, site: derived(site, *arguments.values()),
     "same-day": lambda arguments, site: slowed(derived(site, *arguments.values())),
+    "format-time": _with_first(
+        lambda first, arguments, site: formatted(derived(site, first), usual_text(arguments.get(1, "format")))
+    ),
     "day-and-time": lambda arguments, site: derived(
         site, slowed(arguments.get(0, "date") or Unknown()), arguments.get(1, "time") or Unknown()
     ),

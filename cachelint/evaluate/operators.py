@@ -72,6 +72,7 @@ _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_ROUNDINGS = ("int(", "round(", "floor(", "ceil(")
 _HOUR = 3600
 
 
@@ -321,7 +322,7 @@ def is_a_few(count: Value | None) -> bool:
 
 def _period_rounded_to(site: Site, sign: str) -> Site | None:
     """The operation that divides by `n` in `t // n`, `int(t / n)` or `t - t % n`."""
-    if sign == "//" or (sign == "/" and site.frame.code.snippet.text.endswith("int(", 0, site.node.start)):
+    if sign == "//" or (sign == "/" and site.frame.code.snippet.text.endswith(_ROUNDINGS, 0, site.node.start)):
         return site
     right = site.operand_site(1)
     return right if sign == "-" and right.node.op == Op.BINARY and right.node.data == "%" else None

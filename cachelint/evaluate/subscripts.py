@@ -37,6 +37,7 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _DRAWS = re.compile(r"(?:randint|randrange|integers|choice|sample|permutation)\(")
+_HAS_NO_DATE = re.compile(r"\b(?:time|timestamp|monotonic|perf_counter)(?:_ns)?\(\)")
 _DATE_LENGTH = len("2000-01-01T00")
 
 
@@ -122,7 +123,7 @@ def _cut_text(text: Value, lower: Value | None, upper: Value | None, site: Site)
     few = Lazy(lambda: Items(sliced(items_of(text, site), lower, upper, site, NO_NODE)))
     cut = Opaque(lambda: origins_of(head), site, few if isinstance(text, Unknown) and is_none(lower) else None, "cut")
     is_date = not integer(lower) and 0 < (integer(upper) or 0) <= _DATE_LENGTH
-    if is_date and "time()" not in site.text:
+    if is_date and not _HAS_NO_DATE.search(site.text):
         return slowed(cut)
     is_a_budget = is_none(lower) and number(upper) is None and mentions(site.text.rpartition(":")[2], "size", "room")
     return text if isinstance(text, Text) and (is_a_budget or (number(upper) or 0) >= 1000) else cut

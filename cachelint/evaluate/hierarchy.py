@@ -107,6 +107,14 @@ def inherits(cls: Class, *endings: str) -> bool:
     return any(base.name.endswith(endings) for base in outside_bases(cls))
 
 
+def allows_few_values(annotation: str, lookup: Callable[[str], Value]) -> bool:
+    type_name = re.split(r"\W", re.sub(r"typing\.|Optional\[", "", annotation), maxsplit=1)[0]
+    if type_name in ("Literal", "bool"):
+        return True
+    named = lookup(type_name) if type_name[:1].isupper() else None
+    return isinstance(named, Class) and inherits(named, "Enum")
+
+
 def prints_its_address(value: Value) -> bool:
     """Whether it is sure to have the `__repr__` of a plain object or function. A decorator may give it another."""
     if isinstance(value, Function):

@@ -11,6 +11,7 @@ from cachelint.evaluate.effort import SHORT_LOOK
 from cachelint.evaluate.files import path_attribute
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import (
+    allows_few_values,
     bases_of,
     body_of,
     field_names,
@@ -165,7 +166,9 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
 
 def _is_one_of_a_few(cls: Class, name: str) -> bool:
     code, statement = cls.outline.code, cls.statement
-    return any(code.find(f"{gap}{name}: Literal[", statement.start, statement.end) >= 0 for gap in " \t")
+    declared = (code.find(f"{gap}{name}: ", statement.start, statement.end) for gap in " \t")
+    annotations = (code[at : code.find("\n", at)].partition(": ")[2] for at in declared if at >= 0)
+    return any(allows_few_values(annotation, cls.outer.module.lookup) for annotation in annotations)
 
 
 def _open_container(default: Value, name: str, site: Site, outside: Value | None) -> Value:

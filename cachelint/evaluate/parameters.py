@@ -4,7 +4,7 @@ import re
 
 from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Frame, Site
-from cachelint.evaluate.hierarchy import inherits
+from cachelint.evaluate.hierarchy import allows_few_values, inherits
 from cachelint.evaluate.merging import join
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
@@ -21,7 +21,6 @@ _LISTS = ("list", "sequence", "iterable", "tuple", "deque", "collection")
 _SETS = ("set", "frozenset", "abstractset")
 _INJECTED = re.compile(r"(?:Depends|Security)\(([\w.]*)")
 _TYPED_AS_A_REQUEST = re.compile(r"(\w++): [\w.]*Request\b")
-_FEW_CHOICES = re.compile(r"(?:typing\.)?Literal\[|bool\b")
 _WRAPPERS = ("optional", "union", "annotated", "final", "classvar")
 
 
@@ -115,8 +114,7 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
         return ends_with(injected[1], "user") or mentions(getattr(provider, "header", ""), "credentials")
     if re.search(rf"if {parameter.node.data} not in [(\[{{]", function.source):
         return False  # it is checked against a few fixed values
-    named = parameter.operand(0) if annotation.isidentifier() else None
-    return not (_FEW_CHOICES.match(annotation) or (isinstance(named, Class) and inherits(named, "Enum")))
+    return not allows_few_values(annotation, parameter.frame.free)
 
 
 def _as_declared(value: Value, parameter: Site) -> Value:

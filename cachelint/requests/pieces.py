@@ -3,7 +3,10 @@
 import re
 from itertools import starmap
 
-from cachelint.evaluate.origins import VOLATILE, has_tag
+from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.merging import is_spliced
+from cachelint.evaluate.origins import VOLATILE, has_tag, origins_of
+from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.thresholds import is_seldom
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
@@ -19,6 +22,7 @@ from cachelint.requests.timing import Timing
 from cachelint.requests.turns import A_LOOK, Turns
 from cachelint.requests.variants import tests_on
 
+MAX_FIXED_CHOICES = 8
 _ONE_OF_A_FEW = re.compile(  # as a field of a row
     r"""^[\w.\["'(]*(?<![a-z])(?:type|kind|category|language|locale|mode|agent)(?:["'\]]*|["'], "\w+"\))$"""
 )
@@ -102,6 +106,8 @@ class Judge:
             own = tuple(
                 origin for origin in own if origin in draft.within.origins or not self.turns.is_a_new_turn(origin)
             )
+        if self.turns.first_turn is None:
+            own = tuple(origin for origin in own if not self._comes_round_again(origin))
         if draft.value and _ONE_OF_A_FEW.search(draft.value.label):
             own = tuple(origin for origin in own if origin.change != Change.DATA)
         growth = [origin for origin in draft.within.origins if origin.change == Change.STATE]
@@ -113,6 +119,18 @@ class Judge:
         if growth and draft.section == Section.MESSAGES:
             own = tuple(origin for origin in own if origin.change != Change.COMPLETION_ORDER)
         return list(causes_from(self.turns, own, draft.within, is_newest))
+
+    def _comes_round_again(self, origin: Origin) -> bool:
+        """Whether it is one of a few fixed texts that a loop walks again for each input."""
+        inner = origin.moment
+        if origin.tag != Tag.PASS or origin.change != Change.DATA or inner not in self.timing.loops:
+            return False
+        if inner is self.timing.loops[-1] and not self.turns.is_asked_from_outside(origin):
+            return False
+        assert isinstance(inner, Frame)
+        loop = inner.at(inner.scope)
+        walked = items_of(loop.operand(0), loop)
+        return len(walked) <= MAX_FIXED_CHOICES and not any(map(is_spliced, walked)) and not origins_of(*walked)
 
     def _is_at_a_threshold(self, draft: Draft) -> bool:
         """Text that is there only once the history has some length, such as a summary of its start."""

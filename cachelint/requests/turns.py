@@ -85,6 +85,11 @@ class Turns:
         """Request data may be a user's id. It is new on each call only if it is what the user said."""
         return any(_same_symbol(origin, asked) for asked in self._said)
 
+    def is_asked_from_outside(self, row: Origin) -> bool:
+        """Whether the newest message holds an input that does not come with the rows of a loop."""
+        inputs = (one for one in self._said if one.change in (None, Change.DATA) and one.moment and not one.assumption)
+        return any(one.moment is not row.moment and one.tag != Tag.REPLY for one in inputs)
+
     def as_data(self, origin: Origin, is_newest: bool) -> tuple[Change | None, str | None]:
         """A symbol is request data if the newest message or the history shows it to be."""
         if origin.tag == Tag.REPLY:

@@ -32,7 +32,7 @@ from cachelint.evaluate.sequences import (
     with_item,
 )
 from cachelint.evaluate.special_methods import with_attribute_set, with_item_set
-from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS, distance_from_end
+from cachelint.evaluate.window_sizes import AN_OLDER_TURN, ROOM_FOR_FIVE_TURNS, distance_from_end
 from cachelint.evaluate.windows import rewrite_origin, thresholds, trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
@@ -237,8 +237,10 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "appendleft" and first is not None:
         return (first, *items)
     if method == "insert" and (element := arguments.get(1)) is not None:
-        if isinstance(element, Record) and site.operand_site(1).text in ("1", "2") and site.node.data[3] == NO_NODE:
-            # This counts only if the list is kept, and the message turns up in a later turn's history.
+        moves_along = (integer(first) or 0) <= -AN_OLDER_TURN and any(map(is_spliced, items))
+        is_amid_turns = moves_along or site.operand_site(1).text in ("1", "2")
+        if isinstance(element, Record) and is_amid_turns and site.node.data[3] == NO_NODE:
+            # Near the front, this counts only if the list is kept, and the message turns up in a later turn's history.
             origins = (site.origin(Change.REWRITE),)
             element = Record(element.fields, element.place, element.places, element.rest, origins, element.same)
         return _inserted(items, integer(first), element)
@@ -353,7 +355,7 @@ def adopt_edits(site: Site) -> Value:
 
 def _adopted(owner: Value, edited: Value, site: Site) -> Value:
     forms = items_of(edited, site) if isinstance(edited, Items | Choice) else ()
-    if next(leaves(forms), None) is None:
+    if next(leaves(forms), None) is None or (isinstance(owner, External) and owner.name.startswith("itertools.")):
         return owner
     if isinstance(owner, Choice):
         return each_option(owner, lambda option: _adopted(option, edited, site))

@@ -11,6 +11,7 @@ from cachelint.syntax.graph import NO_NODE, RESULT, Op, edit_behind
 
 LARGE_CAP = 200
 LARGE_BUDGET = 50_000  # tokens or characters: about as many messages
+AN_OLDER_TURN = 3  # messages from the end
 ROOM_FOR_FIVE_TURNS = 10
 A_CONVERSATION = 1800  # seconds
 A_FLOOR = 6  # messages that are kept whatever their size

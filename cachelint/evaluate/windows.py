@@ -8,9 +8,11 @@ from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Opaque, frame_name
 from cachelint.evaluate.origins import origins_of
+from cachelint.evaluate.thresholds import is_seldom
 from cachelint.evaluate.window_sizes import (
     A_CONVERSATION,
     A_FLOOR,
+    AN_OLDER_TURN,
     LARGE_BUDGET,
     LARGE_CAP,
     ORDERINGS,
@@ -37,7 +39,7 @@ def window_origin(site: Site, size: Value | None, keep: int | None, guard: int) 
         return None
     if keep is None and not (isinstance(size, Opaque) and size.shape == "negative"):
         return None
-    if _is_occasional(site) or _follows_a_compaction(site, guard):
+    if _is_occasional(site) or _follows_a_compaction(site, guard) or _is_periodic(site, guard):
         return None
     for comparison in thresholds(site.frame, guard):
         bounds = [bound for side in (0, 1) if (bound := number(comparison.operand(side))) is not None]
@@ -171,15 +173,33 @@ def rewrite_origin(site: Site, guard: int) -> Origin | None:
     frames = list(site.frame.outwards())
     if not any(frame.parent for frame in frames[:4]) or (_is_occasional(site) and not _runs_unasked(site, guard)):
         return None
-    by_age = site.frame.aged
+    by_age = site.frame.aged or _is_at_a_fixed_depth(site)
     for comparison in thresholds(site.frame, guard):
         if _is_loop_test(comparison):
             continue
+        if is_seldom(comparison):
+            return None
         if comparison.frame.repeats and _compares_position(comparison):
             by_age = True
         elif not comparison.frame.parent and (number(comparison.operand(1)) or LARGE_CAP) > ROOM_FOR_FIVE_TURNS * 2:
             return None
     return site.origin(Change.REWRITE) if by_age else None
+
+
+def _is_periodic(cut: Site, guard: int) -> bool:
+    """Whether it is made only once in five turns or more, as behind `if turn % 30 == 0`."""
+    tests = (test for test in tests_in(cut.frame, guard) if test.node.op == Op.COMPARE and test.node.data == "==")
+    remainders = (one for test in tests if (one := test.operand_site(0)).node.op == Op.BINARY and one.node.data == "%")
+    return any(
+        (number(one.operand(1)) or 0) >= (ROOM_FOR_FIVE_TURNS if one.text.startswith("len(") else 5)
+        for one in remainders
+    )
+
+
+def _is_at_a_fixed_depth(store: Site) -> bool:
+    """Whether it writes to `messages[-5]`, which each message is in its turn."""
+    message = store.operand_site(0) if store.node.op in (Op.SET_ITEM, Op.SET_ATTR) else store
+    return message.node.op == Op.INDEX and (number(message.operand(1)) or 0) <= -AN_OLDER_TURN
 
 
 def _follows_a_compaction(cut: Site, guard: int) -> bool:

@@ -99,4 +99,7 @@ def _serves_one_request(site: Site) -> bool:
             return is_always_new and _serves_one_request(frame.caller.at(frame.call))
         if frame.code.outline.code.count(_SENDS[0]) > 1:
             return False
-    return len(sends) == 1 and sends[0].scope == site.node.scope
+    if len(sends) != 1 or sends[0].scope != site.node.scope:
+        return False
+    # In a loop, one that is made behind a test of its own is renewed when need be.
+    return site.node.scope == NO_NODE or site.node.op != Op.CALL or site.node.data[1] in (NO_NODE, sends[0].data[1])

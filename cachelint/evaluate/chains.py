@@ -1,5 +1,7 @@
 """Fills a framework's prompt templates, and passes a value through the steps ahead of a model."""
 
+from functools import partial
+
 from cachelint.evaluate.components import Component, Linked, component_of, components_of
 from cachelint.evaluate.constants import is_none, literal, number, usual_text
 from cachelint.evaluate.files import content_of, locate, parsed, path_text
@@ -7,7 +9,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import as_mapping, field, merged
 from cachelint.evaluate.merging import Run, each_option, is_string, parts_of
 from cachelint.evaluate.objects import Arguments, Bound, External, Function, Opaque, Template, options_of
-from cachelint.evaluate.origins import guessed
+from cachelint.evaluate.origins import guessed, rewritten
 from cachelint.evaluate.retrieval import is_a_retriever
 from cachelint.evaluate.sequences import items_of, leaves, map_items
 from cachelint.evaluate.strings import brace_formatted
@@ -15,6 +17,7 @@ from cachelint.evaluate.templates import rendered
 from cachelint.evaluate.window_sizes import LARGE_CAP
 from cachelint.knowledge.frameworks import link_telling_a_model
 from cachelint.model.cadence import Change
+from cachelint.model.places import Step
 from cachelint.model.values import Choice, Const, Count, Group, Items, Lazy, Record, Tag, Text, Unknown, Value, force
 
 TOKENS_PER_MESSAGE = 250
@@ -95,10 +98,14 @@ def through(step: Value, given: Value, site: Site, depth: int = 0) -> Value:
 
 
 def _fanned(steps: Record, given: Value, site: Site, depth: int) -> Record:
-    def later(step: Value) -> Value:
-        return Lazy(lambda: through(step, given, site, depth + 1))
+    def made(name: str) -> Value:
+        value, place = through(steps.fields[name], given, site, depth + 1), steps.places.get(name)
+        if place is None or isinstance(value, Items | Record):
+            return value
+        bound = (Step(place, f"what is found becomes `{name}`"),)
+        return rewritten(value, lambda one: one._replace(via=one.via + bound) if one.tag == Tag.RETRIEVED else one)
 
-    return Record({name: later(step) for name, step in steps.fields.items()}, steps.place)
+    return Record({name: Lazy(partial(made, name)) for name in steps.fields}, steps.place)
 
 
 def _through_component(component: Component, given: Value, site: Site, depth: int) -> Value | None:

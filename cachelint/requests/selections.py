@@ -51,7 +51,7 @@ class Selections:
             ]
         # A settings file that the program can save is changed by its user, not by a turn.
         written = [origin for origin in origins_of(value) if origin.tag in (Tag.STORED, Tag.PASS, Tag.REPLY)]
-        drawn = [origin for origin in origins_of(value) if origin.change == Change.RANDOM and "choice" in origin.label]
+        drawn = filter(_picks_anew, origins_of(value))
         written += [origin._replace(change=Change.STATE) for origin in drawn if not origin.via]
         return [cause for cause in causes_from(self.turns, written, Within()) if cause.change == Change.STATE]
 
@@ -84,8 +84,19 @@ class Selections:
                 if cause.cadence == Cadence.CALL and choice.place:
                     is_once = cause.change == Change.COUNTER and not _takes_turns(choice)
                     cadence = Cadence.CONVERSATION if is_once else Cadence.CALL
-                    trace = (*cause.trace, Step(choice.place, "it decides this"))
+                    trace = (*cause.trace, Step(choice.place, "it decides this"), *self._way_on(choice, test))
                     yield Cause(Change.STATE, cadence, choice.place, cause.label, trace, cause.assumption, selects=True)
+
+    def _way_on(self, choice: Choice, test: Site | None) -> Iterator[Step]:
+        """What a branch makes on a line of its own, and the calls that hand it on towards the send."""
+        if test is None:
+            return
+        for place in filter(None, (getattr(option, "place", None) for option in choice.options)):
+            if place.path == test.place.path and place.line == test.place.end_line + 1:
+                yield Step(place, "this is one side")
+        for frame in takewhile(lambda one: one not in self.turns.timing.frames, test.frame.outwards()):
+            if frame.caller:
+                yield frame.caller.at(frame.call).step("this call returns the side that is taken")
 
     def _is_of_the_turns(self, choice: Choice) -> bool:
         """Whether a choice is between lists that differ only in their turns, or is made while turns are converted."""
@@ -93,6 +104,13 @@ class Selections:
         passes = takewhile(lambda frame: frame.parent, test.frame.outwards()) if test else ()
         loops = (frame.at(frame.scope) for frame in passes if not self.turns.timing.is_around_the_send(frame))
         return any(map(_walks_the_turns, loops)) or self._opens_alike(choice)
+
+
+def _picks_anew(origin: Origin) -> bool:
+    """Whether it draws one of a few values, or takes them in rotation."""
+    if origin.change == Change.COUNTER:
+        return origin.label.startswith("next(")
+    return origin.change == Change.RANDOM and "choice" in origin.label
 
 
 def _is_read_live(origin: Origin) -> bool:

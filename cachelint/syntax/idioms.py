@@ -77,7 +77,8 @@ def checked_name(branch: Tree) -> Tree | None:
     if test.kind != Kind.COMPARE or test.data != "not in" or test.kids[0].kind != Kind.NAME or otherwise.kids:
         return None
     name, first = test.kids[0], _first_statement(then)
-    is_replaced = first.kind == Kind.ASSIGN and (first.kids[1].kind, first.kids[1].data) == (Kind.NAME, name.data)
+    targets = first.kids[1:] if first.kind == Kind.ASSIGN else ()  # a bare `with` has none
+    is_replaced = any((target.kind, target.data) == (Kind.NAME, name.data) for target in targets)
     is_refused = first.kind in (Kind.RAISE, Kind.RETURN) or (first.kind == Kind.CALL and called_name(first) == "abort")
     return name if is_replaced or is_refused else None
 

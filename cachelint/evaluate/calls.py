@@ -41,7 +41,7 @@ from cachelint.evaluate.retrieval import asks_a_store, found_with
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.signatures import fits, handed_back, used_arguments
-from cachelint.evaluate.suspects import likeliest, promise, suspicion_of_member
+from cachelint.evaluate.suspects import first_and_likeliest, promise, suspicion_of_member
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
@@ -147,7 +147,7 @@ def _few_receivers(receiver: Choice, method: str) -> Choice:
     def rank(option: Value) -> int:
         return suspicion_of_member(option.cls, method) if isinstance(option, Instance) else promise(option)
 
-    return Choice(tuple(likeliest(options_of(receiver), MAX_TARGETS, rank)))
+    return Choice(tuple(first_and_likeliest(options_of(receiver), MAX_TARGETS, rank)))
 
 
 def _enum_method(name: str, site: Site) -> Function | None:
@@ -198,7 +198,10 @@ def call(callee: Value, arguments: Arguments, site: Site, key: object = None, as
         return instantiate(callee, arguments, site)
     if isinstance(callee, Choice):
         return join(
-            [call(option, arguments, site, key) for option in likeliest(options_of(callee), MAX_TARGETS, promise)]
+            [
+                call(option, arguments, site, key)
+                for option in first_and_likeliest(options_of(callee), MAX_TARGETS, promise)
+            ]
         )
     if isinstance(callee, Opaque) and isinstance(usual := callee.default and force(callee.default), _CALLABLES):
         return call(usual, arguments, site, key)

@@ -46,7 +46,7 @@ from cachelint.evaluate.objects import (
 from cachelint.evaluate.origins import capped, derived, has_tag, origins_of, part_of, rewritten
 from cachelint.evaluate.scopes import module_attribute
 from cachelint.evaluate.sequences import map_items
-from cachelint.evaluate.suspects import Suspicion, likeliest, suspicion_of_member
+from cachelint.evaluate.suspects import Suspicion, first_and_likeliest, suspicion_of_member
 from cachelint.evaluate.validators import model_validators, validated
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
@@ -315,7 +315,7 @@ def _with_overrides(owner: Instance, cls: Class, name: str, found: Value, site: 
         rank = partial(suspicion_of_member, name=name)
         if not is_stub and (len(overriding) > MAX_OVERRIDES or is_text):
             overriding = [child for child in overriding if rank(child) == Suspicion.HAS_A_SOURCE]
-        for child in likeliest(overriding, MAX_OVERRIDES, rank):
+        for child in first_and_likeliest(overriding, MAX_OVERRIDES, rank):
             receiver = site.evaluator.narrowed(owner, child, site)
             options.append(_bound(member(child, name), receiver, child, site))
     return found if not options and literal(found) == "" else join(options)

@@ -1,5 +1,7 @@
 """Reading and editing dicts."""
 
+import re
+
 from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.merging import Fork, Run, as_record, each_option, fork_of, is_string, join, join_records
@@ -55,10 +57,17 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
         found = as_spoken_by(record.get("role"), found, site)
     if (key in TEXT_KEYS or key == "description") and all(map(_may_be_text, options_of(found))):
         for name in marker_fields():
-            if name in record.fields and record.get(name) is not ABSENT and (place := record.places.get(name)):
+            place = record.places.get(name) if name in record.fields and record.get(name) is not ABSENT else None
+            if place and not _is_only_for_unmarked(site, name):
                 marked = Origin(None, place, name, via=(site.step("only the text is taken"),), tag=Tag.MARKED)
                 return Text((Group((found,), origins=(marked,)),))
     return found
+
+
+def _is_only_for_unmarked(read: Site, marker: str) -> bool:
+    """Whether a read opens the branch for a block without the marker."""
+    ahead = read.frame.code.snippet.text[max(read.node.start - 300, 0) : read.node.start].split("\n")[-2:]
+    return re.search(rf"""if .*(?:not \w+\.get\(["']{marker}["']\)|["']{marker}["'] not in )""", ahead[0]) is not None
 
 
 def _may_be_text(value: Value) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cachelint.evaluate.constants import has_marker
 from cachelint.evaluate.flattening import simplified
-from cachelint.evaluate.objects import MISSING, Class, Instance, Module, Opaque, options_of
+from cachelint.evaluate.objects import MISSING, Class, Function, Instance, Module, Opaque, options_of
 from cachelint.evaluate.origins import has_state, has_tag, origins_of, part_of, rewritten, without_order
 from cachelint.evaluate.suspects import likeliest, promise
 from cachelint.evaluate.thresholds import branch_test, is_seldom
@@ -92,8 +92,13 @@ def join(values: Sequence[Value], fork: Fork = ANY) -> Value:
         distinct.setdefault(_sameness(leaf), leaf)
     kept = list(distinct.values())
     if type(kept[-1]) is Text:  # a text that is built after a row of early returns is the usual way
-        kept[:-1] = likeliest(kept[:-1], MAX_OPTIONS - 1, promise)
-    return Choice(tuple(likeliest(kept, MAX_OPTIONS, promise)), None, partial(_with_inner_guards, choice), fork.place)
+        kept[:-1] = likeliest(kept[:-1], MAX_OPTIONS - 1, _claim)
+    return Choice(tuple(likeliest(kept, MAX_OPTIONS, _claim)), None, partial(_with_inner_guards, choice), fork.place)
+
+
+def _claim(option: Value) -> int:
+    """To a place in a choice that is full. Only fixed texts, and functions that build none, give way."""
+    return min(promise(option), 1) if type(option) is Function else not (type(option) is Const and is_string(option))
 
 
 def _with_inner_guards(choice: Choice) -> tuple[Origin, ...]:

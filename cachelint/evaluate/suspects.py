@@ -7,11 +7,13 @@ from enum import IntEnum
 from cachelint.evaluate.hierarchy import body_of
 from cachelint.evaluate.objects import Class, Function
 from cachelint.knowledge.library import Library
+from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Group, Items, Tag, Text, Unknown, Value
 from cachelint.project.outline import Outline, Statement
 from cachelint.project.searches import all_matches, occurs
 
 MAX_LOOK = 60  # parts of a value
+_SOURCES = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _NAME = re.compile(r"[^\W\d]\w*+")
 _ORDER = re.compile(r"set\(|dumps\(|\{~+(?:,\s*~+)+,?\s*\}")
 _FORMATS = re.compile(r"\bf~|\.format\(|\.render\(| \+=? ")
@@ -31,29 +33,43 @@ def likeliest[T](candidates: Sequence[T], most: int, rank: Callable[[T], int]) -
     return [candidates[at] for at in sorted(best)]
 
 
+def first_and_likeliest[T](candidates: Sequence[T], most: int, rank: Callable[[T], int]) -> list[T]:
+    """The first few, which often lead to a breaker that their text does not show, and one that outranks them all."""
+    first, others = list(candidates[:most]), candidates[most:]
+    best = max(others, key=rank, default=None)
+    return [*first, best] if best is not None and rank(best) > max(map(rank, first)) else first
+
+
 def promise(whole: Value) -> int:
     """How likely a value is to hold a cause, by what is already known of it."""
-    score, pending = 0, [whole]
-    for _ in range(MAX_LOOK):
-        if not pending:
-            break
-        value = pending.pop()
+    score = 0
+    for value in _first_parts(whole):
         if type(value) is Group:
-            score += 1
-            if value.origins and any(origin.tag == Tag.MARKED or origin.change for origin in value.origins):
-                score += MAX_LOOK
+            is_telling = value.origins and any(origin.tag == Tag.MARKED or origin.change for origin in value.origins)
+            score += 1 + MAX_LOOK if is_telling else 1
+        elif type(value) is Function:
+            score += suspicion(value.scope.outline, value.statement, value.scope.evaluator.library)
+    return score
+
+
+def shows_a_source(whole: Value) -> bool:
+    """Whether a clock, a random value or a counter is already known to be in it."""
+    traced = (value for value in _first_parts(whole) if isinstance(value, Unknown) and value.is_traced)
+    return any(origin.change in _SOURCES for value in traced for origin in value.origins)
+
+
+def _first_parts(whole: Value) -> list[Value]:
+    found: list[Value] = []
+    pending = [whole]
+    while pending and len(found) < MAX_LOOK:
+        found.append(value := pending.pop())
+        if type(value) is Group or type(value) is Items:
             pending += value.items
         elif type(value) is Text:
             pending += value.parts
         elif type(value) is Choice:
             pending += value.options
-        elif type(value) is Items:
-            pending += value.items
-        elif type(value) is Function:
-            score += suspicion(value.scope.outline, value.statement, value.scope.evaluator.library)
-        elif type(value) is Unknown and value.is_traced and any(origin.change for origin in value.origins):
-            score += MAX_LOOK
-    return score
+    return found
 
 
 def suspicion_of_member(cls: Class | None, name: str) -> Suspicion:

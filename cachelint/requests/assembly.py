@@ -156,7 +156,7 @@ def _symbols(drafts: list[Draft], judge: Judge, body: Record) -> list[Origin]:
     values = [
         one.value for one in drafts if one.value and (is_all or one.message != judge.turns.newest or one.within.run)
     ]
-    keys = [body.get(key) for key in body_keys("cache-key")]
+    keys = [body.get(key) for key in body_keys("cache-key")] if judge.timing.is_sent else []
     return [
         origin
         for value in (*values, *body.rest, *keys)

@@ -1,10 +1,10 @@
 """Picks one side of every choice, a few times over, until each side has been seen."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.suspects import promise
+from cachelint.evaluate.suspects import promise, shows_a_source
 from cachelint.evaluate.thresholds import branch_test
 from cachelint.model.values import Choice, Const, Group, Items, Text, Value
 
@@ -32,7 +32,7 @@ class Picker:
 
     def __init__(self) -> None:
         self._decided: dict[Hashable, int] = {}
-        self._is_later = False  # than the first variant
+        self._is_last_chance = False  # one more variant, for the sides that show a source
         self._promise = cache(promise)
         self._seen: set[tuple[Choice, int]] = set()
         self._waiting: dict[tuple[Choice, int], Decisions] = {}
@@ -40,16 +40,25 @@ class Picker:
     def variants(self) -> Iterator[None]:
         for _ in range(MAX_VARIANTS):
             yield
-            self._waiting = {side: way for side, way in self._waiting.items() if side not in self._seen}
-            if not self._waiting:
+            if not self._plan_the_next(self._waiting):
                 return
-            self._decided, self._is_later = {}, True
-            for choice, side in sorted(self._waiting, key=lambda one: -self._promise(one[0].options[one[1]])):
-                way = self._waiting[choice, side]
-                if all(self._decided.get(key, index) == index for key, index in way):
-                    self._decided.update(way)
-            for way in self._waiting.values():  # its test may be met on the way that was chosen, too
-                self._decided.setdefault(*way[-1])
+        self._is_last_chance = True
+        if self._plan_the_next(side for side in self._waiting if shows_a_source(side[0].options[side[1]])):
+            yield
+            self._plan_the_next(())
+
+    def _plan_the_next(self, wanted: Iterable[tuple[Choice, int]]) -> bool:
+        """Decides for as many of these sides as go together. False if all have been seen."""
+        unseen = [side for side in wanted if side not in self._seen]
+        self._waiting = {side: way for side, way in self._waiting.items() if side not in self._seen}
+        self._decided = {}
+        for choice, side in sorted(unseen, key=lambda one: -self._promise(one[0].options[one[1]])):
+            way = self._waiting[choice, side]
+            if all(self._decided.get(key, index) == index for key, index in way):
+                self._decided.update(way)
+        for way in () if self._is_last_chance else self._waiting.values():  # its test may be met on the chosen way, too
+            self._decided.setdefault(*way[-1])
+        return bool(unseen)
 
     @property
     def is_complete(self) -> bool:
@@ -59,13 +68,9 @@ class Picker:
         """The side to take, and the decisions that lead to it. Over many turns a test goes both ways."""
         key = choice if choice.key is None else choice.key
         sides = [index for index, option in enumerate(choice.options) if not is_empty(option)] or [0]
-        if key not in self._decided:
-            # There may be no later variant for a branch that lies this deep.
-            is_deep = self._is_later and (choice, sides[0]) not in self._seen
-            self._decided[key] = (
-                max(sides, key=lambda side: self._promise(choice.options[side])) if is_deep else sides[0]
-            )
-        taken = min(self._decided[key], len(choice.options) - 1)
+        if self._is_last_chance and key not in self._decided:
+            self._decided[key] = max(sides, key=lambda side: shows_a_source(choice.options[side]))
+        taken = min(self._decided.setdefault(key, sides[0]), len(choice.options) - 1)
         taken = sides[0] if over_turns and taken not in sides else taken
         self._seen.add((choice, taken))
         for index in sides:

@@ -67,7 +67,10 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
 def _is_only_for_unmarked(read: Site, marker: str) -> bool:
     """Whether a read opens the branch for a block without the marker."""
     ahead = read.frame.code.snippet.text[max(read.node.start - 300, 0) : read.node.start].split("\n")[-2:]
-    return re.search(rf"""if .*(?:not \w+\.get\(["']{marker}["']\)|["']{marker}["'] not in )""", ahead[0]) is not None
+    return (
+        re.search(rf"""if (?!.* or ).*(?:not \w+\.get\(["']{marker}["']\)|["']{marker}["'] not in )""", ahead[0])
+        is not None
+    )
 
 
 def _may_be_text(value: Value) -> bool:

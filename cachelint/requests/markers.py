@@ -77,7 +77,7 @@ class MarkerReader:
         markers = self._read(block, "cache_control", within) + self._read(block, "prompt_cache_breakpoint", within)
         if markers and literal(block.get("text")) == "" and not markers[0].conditional:
             return self._unless_direct(markers, "is on an empty text block", "Leave the block out while it is empty.")
-        if markers and literal(block.get("type")) in ("thinking", "redacted_thinking"):
+        if markers and literal(block.get("type")) in ("thinking", "redacted_thinking") and not markers[0].conditional:
             return self._unless_direct(markers, "is on a thinking block", "Mark a later block.", rejected=False)
         return markers
 

@@ -155,3 +155,27 @@ def reply(chat: Chat, tools):
     )
 """
     assert ("history-rewritten" in rules_in(tmp_path, source)) == is_reported
+
+
+def test_suspects_do_not_push_out_the_first_override(tmp_path):
+    source = OPENING + DESK.format("def head(self):\n        raise NotImplementedError", "()")
+    source += "from clocks import stamp\nclass First(Desk):\n    def head(self):\n        return stamp()\n"
+    decoy = 'class DeskN(Desk):\n    def head(self):\n        self.seen = datetime.now()\n        return "N"\n'
+    source += "".join(decoy.replace("N", str(number)) for number in range(6))
+    (tmp_path / "clocks.py").write_text("import time\ndef stamp():\n    return time.ctime()\n")
+    (tmp_path / "app.py").write_text(source)
+    findings = analyse(str(tmp_path), ["app.py", "clocks.py"], Settings(), cache_dir=None).findings
+    assert [(finding.rule, finding.place.path) for finding in findings] == [("volatile-prefix", "clocks.py")]
+
+
+def test_a_key_that_is_only_stored_for_later_sends_is_not_taken_to_change_with_each(tmp_path):
+    source = """\
+import uuid
+def options_for(session):
+    options = {}
+    options["prompt_cache_key"] = session
+    return Provider(options)
+"""
+    for inner, outer in pairwise(["options_for", "agent_for", "app_for", "server_for"]):
+        source += f"def {outer}(session):\n    return {inner}(session)\n"
+    assert rules_in(tmp_path, source + "def start():\n    return server_for(str(uuid.uuid4()))\n") == set()

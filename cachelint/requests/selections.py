@@ -91,8 +91,11 @@ class Selections:
         """What a branch makes on a line of its own, and the calls that hand it on towards the send."""
         if test is None:
             return
+        # Lines are counted in the text without comments, which must not change a trace.
+        lines = test.frame.code.lines
+        end = lines.offset(test.place.end_line, test.place.end_column)
         for place in filter(None, (getattr(option, "place", None) for option in choice.options)):
-            if place.path == test.place.path and place.line == test.place.end_line + 1:
+            if place.path == lines.path and lines.text.count("\n", end, lines.offset(place.line, place.column)) == 1:
                 yield Step(place, "this is one side")
         for frame in takewhile(lambda one: one not in self.turns.timing.frames, test.frame.outwards()):
             if frame.caller:

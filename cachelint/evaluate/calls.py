@@ -15,7 +15,7 @@ from cachelint.evaluate.effort import MAX_DEPTH, remembered
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import bases_of, inherits, member, subclasses
 from cachelint.evaluate.instances import attribute, instantiate
-from cachelint.evaluate.libraries import call_external, from_source, reply, with_fields
+from cachelint.evaluate.libraries import call_external, reply, with_fields
 from cachelint.evaluate.mappings import merged
 from cachelint.evaluate.memos import as_remembered
 from cachelint.evaluate.merging import each_option, is_spliced, is_string, join
@@ -41,6 +41,7 @@ from cachelint.evaluate.retrieval import asks_a_store, found_with
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.signatures import fits, handed_back, used_arguments
+from cachelint.evaluate.sources import from_source
 from cachelint.evaluate.suspects import first_and_likeliest, promise, suspicion_of_member
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call

@@ -9,10 +9,10 @@ from cachelint.evaluate import (
     edits,
     effects,
     instances,
-    libraries,
     loops,
     operators,
     parameters,
+    sources,
     special_methods,
     subscripts,
 )
@@ -218,7 +218,7 @@ class Evaluator:
 
     def _source_value(self, value: External, site: Site) -> tuple[Origin, ...]:
         source = self.library.source_values.get(value.name)
-        return (libraries.source_origin(source, site),) if source else ()
+        return (sources.source_origin(source, site),) if source else ()
 
     def attribute(self, owner: Value, name: str, site: Site) -> Value:
         return instances.attribute(owner, name, site)
@@ -252,7 +252,7 @@ class Evaluator:
     def shuffled(self, value: Value, call: Site) -> Value | None:
         callee = call.operand(0)
         source = self.library.source_calls.get(callee.name) if isinstance(callee, External) else None
-        if source is None or libraries.is_seeded(callee, call):
+        if source is None or sources.is_seeded(callee, call):
             return None
         return Items((Group(items_of(value, call), origins=(call.origin(Change.RANDOM, tag=Tag.SHUFFLE),)),))
 

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import takewhile
 
-from cachelint.evaluate.constants import has_marker, integer, is_none, literal, number
+from cachelint.evaluate.constants import has_marker, integer, is_none, number
+from cachelint.evaluate.first_turns import as_first_said
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names
 from cachelint.evaluate.list_classes import elements_of
 from cachelint.evaluate.mappings import PresentKey, entries
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
-from cachelint.evaluate.origins import ORDERS, capped, derived, has_state, origins_of, part_of, rewritten, without_order
+from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
 from cachelint.evaluate.window_sizes import LARGE_CAP, kept_from
 from cachelint.evaluate.windows import trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
@@ -174,7 +174,8 @@ def item_at(value: Value, index: int, site: Site) -> Value:
         return each_option(value, lambda option: item_at(option, index, site))
     if isinstance(value, Items):
         found = _item_of_run(value.items, index)
-        return _as_opening(found) if index == 0 and _starts_with_growth(value.items) else found
+        plain = plain_start(value.items[: index + 1]) if index >= 0 else 0
+        return as_first_said(found, value.items[plain:]) if index >= plain else found
     if is_none(value):
         return MISSING
     if isinstance(value, Instance) and value.cls and -len(names := field_names(value.cls)) <= index < len(names):
@@ -182,21 +183,6 @@ def item_at(value: Value, index: int, site: Site) -> Value:
     if isinstance(value, Instance) and not value.cls and (field := value.lookup(str(index))):
         return field  # `namedtuple()` made its class
     return part_of(value, str(index), site) if isinstance(value, Unknown) else derived(site, value)
-
-
-def _starts_with_growth(items: Run) -> bool:
-    return any(
-        has_state(run.origins) or _starts_with_growth(run.items)
-        for item in takewhile(is_spliced, items)
-        for run in options_of(item)
-        if isinstance(run, Group)
-    )
-
-
-def _as_opening(first: Value) -> Value:
-    """However many replies a conversation gains, none of them comes to stand at its start."""
-    is_a_message = any("role" in getattr(option, "fields", ()) for option in options_of(first))
-    return rewritten(first, lambda origin: None if origin.tag == Tag.REPLY else origin) if is_a_message else first
 
 
 def _item_of_run(items: Run, index: int, depth: int = 0) -> Value:
@@ -222,7 +208,6 @@ def _item_of_run(items: Run, index: int, depth: int = 0) -> Value:
             return _item_of_run((*item.items, *rest) if index >= 0 else (*rest, *item.items), left, depth + 1)
         found = _item_of_run(item.items, left, depth + 1) if left in (0, -1) else MISSING
         found = any_item(item.items) if found is MISSING else found
-        found = _as_first_said(found, item) if index >= 0 else found
         return part_of(found, str(index)) if type(found) is Unknown else found
     return MISSING
 
@@ -349,15 +334,8 @@ def _first(items: Run, count: int) -> Run:
         part_of(leaf, "head") if type(leaf) in (Unknown, Opaque) and isinstance(leaf, Unknown) else leaf
         for leaf in leaves(items[plain:])
     )
-    heads = (_as_first_said(head, items[plain]) for head in heads)
+    heads = (as_first_said(head, items[plain:]) for head in heads)
     return (*items[:plain], Group(tuple(heads), Count.FEW, order, None, count - plain))
-
-
-def _as_first_said(message: Value, run: Value) -> Value:
-    """A turn at the start of a growing conversation stays as it is from turn to turn."""
-    is_growing = type(run) is Group and run.count == Count.MANY and has_state(run.origins)
-    is_a_turn = is_growing and isinstance(message, Record) and literal(message.get("role")) in ("user", "assistant")
-    return capped(message, Cadence.CONVERSATION) if is_a_turn else message
 
 
 def _last(items: Run, lower: Value, site: Site, guard: int) -> Run:

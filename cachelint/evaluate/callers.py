@@ -342,13 +342,14 @@ def _relayed(call: Site, function: Function, arguments: Arguments, is_handed: bo
     elif function.decorators and not is_handed:
         relay = wrapper_of(function, call, changes_arguments)
     frame = _entered(call, relay, arguments, None) if isinstance(relay, Function) else None
-    for index, node in enumerate(frame.nodes if frame else ()):
-        if frame and node.op == Op.CALL and frame.nodes[node.args[0]].op in (Op.PARAMETER, Op.FREE, Op.CARRIED):
-            if is_handed and any(keyword.startswith("*") for keyword in node.data[0]):
-                continue  # a helper for any function, which tells less than the arguments beside this one
-            inner = _within_loops(frame, node.scope).at(index)
-            if _is_given(inner.operand_site(0)) and inner.operand(0) is function:
-                return inner
+    for inner in frame.sites(Op.CALL) if frame else ():
+        if inner.operand_site(0).node.op not in (Op.PARAMETER, Op.FREE, Op.CARRIED):
+            continue
+        if is_handed and any(keyword.startswith("*") for keyword in inner.node.data[0]):
+            continue  # a helper for any function, which tells less than the arguments beside this one
+        inner = _within_loops(inner.frame, inner.node.scope).at(inner.index)
+        if _is_given(inner.operand_site(0)) and inner.operand(0) is function:
+            return inner
     return None
 
 
@@ -380,6 +381,6 @@ def _within_loops(frame: Frame, scope: int) -> Frame:
 
 def is_reached(call: Site) -> bool:
     """False if the values on this route rule the call out."""
-    if call.node.op != Op.CALL or outcome(call.frame, call.node.data[1]) is not False:
+    if call.node.op != Op.CALL or outcome(call.frame, call.node.guard) is not False:
         return True
     return latch_around(call.frame.function, call.place) is not None

@@ -48,8 +48,9 @@ from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Place
 from cachelint.model.values import Choice, Items, Lazy, Record, Text, Unknown, Value, force
-from cachelint.syntax.graph import RESULT, Op
+from cachelint.syntax.graph import RESULT, Op, edit_behind
 
 ON_ROUTE = "route"
 MAX_TARGETS = 4
@@ -79,10 +80,17 @@ def arguments_from(frame: Frame, nodes: Sequence[int], keywords: Sequence[str]) 
             for item in items_of(frame.value(node), frame.at(node)):
                 (starred if starred or is_spliced(item) else positional).append(item)
         elif keyword:
-            named[keyword], places[keyword] = frame.lazy(node), frame.code.place(*frame.nodes[node][2:4])
+            named[keyword], places[keyword] = frame.lazy(node), _place_of_argument(frame, node)
         else:
             (starred if starred else positional).append(frame.lazy(node))
     return Arguments(positional, named, Lazy(partial(_spread, frame, spreads)) if spreads else None, starred, places)
+
+
+def _place_of_argument(frame: Frame, index: int) -> Place:
+    """A variable's node stands where it was set. After an `if` that is the test, so a side is taken instead."""
+    node = frame.nodes[index]
+    is_merged = node.op == Op.BRANCH and node.data is not None
+    return frame.at(edit_behind(frame.nodes, index) if is_merged else index).place
 
 
 def _spread(frame: Frame, nodes: list[int]) -> Value:
@@ -278,7 +286,7 @@ def _invoke(function: Function, arguments: Arguments, site: Site, key: object, a
     frame = enter(site, function, arguments, key, assumption)
     if frame is None:
         return _out_of_reach(function, arguments, site)
-    result = frame.value(frame.graph.exits[RESULT]) if RESULT in frame.graph.exits else MISSING
+    result = frame.left_in(RESULT) or MISSING
     if result is MISSING:
         result = Unknown(label=site.label, place=site.place, lost=True)
     result = typed(result, site, frame.at(frame.graph.returns)) if frame.graph.returns >= 0 else result

@@ -21,10 +21,10 @@ def as_handlers_leave_it(value: Value, variable: Site) -> Value:
     """A variable in the loop around a send, where nested functions that edit it are handed out as tools."""
     frame, name = variable.frame, variable.node.data
     editors = [at for at, child in enumerate(frame.graph.children) if name in child.exits and _is_a_tool(child, frame)]
-    for at, node in enumerate(frame.nodes) if editors else ():
-        is_editor = node.op == Op.FUNCTION and node.scope == NO_NODE and node.data[0] in editors
-        if is_editor and isinstance(function := frame.value(at), Function):
-            value = _after_runs_of(function, name, value, frame.evaluator.site_of(frame.site, at))
+    for made in frame.sites(Op.FUNCTION) if editors else ():
+        is_editor = made.node.scope == NO_NODE and made.node.data[0] in editors
+        if is_editor and isinstance(function := frame.value(made.index), Function):
+            value = _after_runs_of(function, name, value, frame.evaluator.site_of(frame.site, made.index))
     return value
 
 

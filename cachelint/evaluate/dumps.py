@@ -4,11 +4,11 @@ import re
 
 from cachelint.evaluate.constants import truth
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.guards import tests_in
 from cachelint.evaluate.objects import Arguments, External, Opaque, Rendered
 from cachelint.evaluate.origins import ORDERS, origins_of
 from cachelint.evaluate.sequences import leaves, map_items, unordered
 from cachelint.evaluate.strings import structure_text
-from cachelint.evaluate.windows import tests_in
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
 from cachelint.model.places import Step
@@ -48,7 +48,7 @@ def _is_a_last_resort(dump: Site) -> bool:
 def _may_be_text(source: Value, dump: Site) -> bool:
     """Whether it is dumped only if it is no string, and nothing shows that it ever is a mapping."""
     is_open = type(source) in (Unknown, Opaque) and not getattr(source, "shape", "")
-    tests = tests_in(dump.frame, dump.node.data[1]) if is_open and dump.node.op == Op.CALL else ()
+    tests = tests_in(dump.frame, dump.node.guard) if is_open and dump.node.op == Op.CALL else ()
     kinds = [test.text.rpartition(", ")[2] for test in tests if test.text.startswith("isinstance(")]
     return "str)" in kinds and "dict" not in "".join(kinds)
 

@@ -144,7 +144,7 @@ def _replaces_a_value(table: Record, store: Site) -> bool:
     if stored.op == Op.BINARY and stored.data.endswith("=") and stored.start == store.node.start:
         return bool(table.fields or table.rest)  # an empty table makes its own keys, as a `defaultdict` does
     name, _, key = store.text.partition("]")[0].partition("[")
-    guard = store.frame.at(store.node.data[1]) if store.node.data[1] != NO_NODE else None
+    guard = store.frame.at(store.node.guard) if store.node.guard != NO_NODE else None
     if guard and (guard.operand_site(1) if guard.node.op == Op.AND else guard).node.data == "in":
         return f"{key} in {name}:" in store.frame.code.snippet.text
     loop = store.frame.at(store.node.scope).text if store.node.scope != NO_NODE else ""
@@ -239,7 +239,7 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
     if method == "insert" and (element := arguments.get(1)) is not None:
         moves_along = (integer(first) or 0) <= -AN_OLDER_TURN and any(map(is_spliced, items))
         is_amid_turns = moves_along or site.operand_site(1).text in ("1", "2")
-        if isinstance(element, Record) and is_amid_turns and site.node.data[3] == NO_NODE:
+        if isinstance(element, Record) and is_amid_turns and site.node.guard == NO_NODE:
             # Near the front, this counts only if the list is kept, and the message turns up in a later turn's history.
             origins = (site.origin(Change.REWRITE),)
             element = Record(element.fields, element.place, element.places, element.rest, origins, element.same)
@@ -249,7 +249,7 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
         return items[: min(max(integer(first) or 0, 0), plain)] + items_of(new, site)
     if method == "$splice" and getattr(arguments.get(2), "items", None) == ():
         return _removed(items, "$delete", first, arguments, site)
-    if method == "remove" and site.frame.aged and (rewrite := rewrite_origin(site, site.node.data[3])):
+    if method == "remove" and site.frame.aged and (rewrite := rewrite_origin(site, site.node.guard)):
         plain = plain_start(items)
         return (*items[:plain], last_few(items[plain:], None, rewrite._replace(change=Change.WINDOW)))
     if method == "remove" and first and type(first) in (Unknown, Opaque) and items and all(map(is_string, items)):
@@ -288,16 +288,16 @@ def _removed(items: Run, method: str, first: Value | None, arguments: Arguments,
         index = 0 if site.node.args[1] == NO_NODE else integer(first)
     spliced = next((at for at, item in enumerate(items) if is_spliced(item)), None)
     is_at_the_head = index is not None and 0 <= index <= 2
-    if is_at_the_head and spliced is None and any(thresholds(site.frame, site.node.data[3])):
+    if is_at_the_head and spliced is None and any(thresholds(site.frame, site.node.guard)):
         return items  # the first few messages are under any cap
     if index is not None and is_at_the_head and spliced is not None:
         is_large_cut = method == "$delete" and (number(arguments.get(1)) or 0) - index >= ROOM_FOR_FIVE_TURNS
         is_large_cut |= method == "$delete" and "//" in site.text
-        window = None if is_large_cut else trimming_origin(site, site.node.data[3])
+        window = None if is_large_cut else trimming_origin(site, site.node.guard)
         if method == "$delete" and (stop := number(arguments.get(1)) or 0) < 0:
-            window = window_origin(site, None, -int(stop), site.node.data[3])
+            window = window_origin(site, None, -int(stop), site.node.guard)
         elif method == "$delete" and site.node.args[2] != NO_NODE and (keep := distance_from_end(site.operand_site(2))):
-            window = window_origin(site, None, keep, site.node.data[3])
+            window = window_origin(site, None, keep, site.node.guard)
         if window:
             kept = min(index, spliced)
             return (*items[:kept], last_few(items[kept:], None, window))
@@ -313,7 +313,7 @@ def _mutated_record(record: Record, method: str, arguments: Arguments, site: Sit
     if method == "update":
         updated = merged(merged(record, first) if first else record, arguments.keywords(site.place))
         for keyword, node in zip(site.node.data[1], site.node.args[1:], strict=True):
-            updated.origins += rewriting(site, keyword, node, site.node.data[3])
+            updated.origins += rewriting(site, keyword, node, site.node.guard)
         return updated
     if method == "clear":
         return Record({}, record.place, same=record.same)
@@ -341,7 +341,7 @@ def _clears_every_element(site: Site) -> bool:
     loops = [frame for _, frame in zip(range(5), site.frame.outwards(), strict=False) if frame.parent]
     is_partial = any(loop.nodes[loop.scope].data[1] and loop.nodes[loop.scope].args[0] != NO_NODE for loop in loops[:2])
     return bool(loops) and not (
-        is_partial or site.frame.aged or any(one.frame.parent for one in thresholds(site.frame, site.node.data[3]))
+        is_partial or site.frame.aged or any(one.frame.parent for one in thresholds(site.frame, site.node.guard))
     )
 
 

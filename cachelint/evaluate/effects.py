@@ -80,7 +80,7 @@ def _left_in(value: Value, call: Site, slot: int | str, attribute: str | None) -
             continue
         frame = evaluator.enter(call, function, arguments, assumption=assumption)
         name = frame and _parameter_at(frame.graph.parameters, call, slot, arguments)
-        left = frame.value(frame.graph.exits[name]) if frame and name and name in frame.graph.exits else value
+        left = (frame.left_in(name) if frame and name else None) or value
         is_same_kind = not isinstance(value, Items | Record) or not isinstance(left, Unknown)
         results.append(left if is_same_kind else value)
     return join(results) if results else value

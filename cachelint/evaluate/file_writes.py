@@ -15,13 +15,13 @@ from cachelint.project.outline import Outline
 from cachelint.syntax.graph import Op
 
 _PROSE = (".md", ".txt")
-_WRITES = re.compile(r"""\.write_(?:text|bytes)\(|open\([^\n]*["'][wa][bt+]?["']""")
-_SAVES = re.compile(r"\s*(?:await )?(?:\w+\.)*_?(?:write|append|save)_\w+\(")
+_MODE = r"""["'][wa][bt+]?["']"""
+_WRITE_METHOD = r"\.write_(?:text|bytes)\("
+_SAVER = r"(?:write|append_|save)\w*\("
+_IS_WRITTEN = rf"(?:{_WRITE_METHOD}|(?:\.open\(|,\s*)(?:mode=)?{_MODE})"  # after a path
+_WRITES = re.compile(rf"{_WRITE_METHOD}|open\([^\n]*{_MODE}")
+_SAVES = re.compile(rf"\s*(?:await )?(?:\w+\.)*_?{_SAVER}")
 _MOVES_A_COPY_TO = r"(?:(?:os\.replace|os\.rename|shutil\.move)\([^,\n]+, |te?mp\w*\.(?:replace|rename)\()"
-_WRITES_TO = (
-    r"""\b{0}(?:\([^()]*\))?\)?(?:\.write_\w+\(|(?:\.open\(|, )(?:mode=)?["'][wa]\W)"""
-    r"|(?:write|append_|save)\w*\((?:self\.)?{0}, "
-)
 _NAMES_A_PATH = re.compile(
     r"""(?:(?:self\.|\n(?=[A-Z_]))(\w+)(?:: \w+)? = |def (\w+)\([^\n]*\n(?:\s+"[^\n]*\n)?\s+return )[^\n]*\Z"""
 )
@@ -61,8 +61,7 @@ def _write_beside(module: Outline, file_name: str, spelling: str) -> Place | Non
         names += [helper, rf"\b(?P<kept>\w+) = (?:self\.)?{helper}\n(?:(?!.*\bdef ).*\n){{0,20}}?.*\b(?P=kept)"]
     if not names:
         return None
-    name = f"(?:{'|'.join(names)})"
-    writing = rf"{name}(?:\.write_(?:text|bytes)\(|(?:\.open\(|,\s*)(?:mode=)?[\"'][wa][bt+]?[\"'])"
+    writing = f"(?:{'|'.join(names)}){_IS_WRITTEN}"
     found = next((one for one in re.finditer(writing, module.text) if not is_seldom_written(module, one.start())), None)
     if found is None and word.isidentifier() and (word != spelling or not word.islower()):
         found = re.search(rf"{_MOVES_A_COPY_TO}(?:self\.)?{word}\)", module.text)
@@ -131,8 +130,12 @@ def _write_to(outline: Outline, found: re.Match[str]) -> re.Match[str] | None:
     start = text.rfind("\n", 0, found.start()) + 1
     kept, home = _KEPT.match(text, start, found.start()), outline.at(found.start())
     if kept and home and _ends(found):
-        return re.compile(_WRITES_TO.format(kept[1])).search(text, found.end(), home.end)
-    return re.compile(_WRITES_TO.format(re.escape(found[0]))).search(text, start, text.find("\n", found.end()))
+        return _writing(kept[1]).search(text, found.end(), home.end)
+    return _writing(re.escape(found[0])).search(text, start, text.find("\n", found.end()))
+
+
+def _writing(path: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{path}(?:\([^()]*\))?\)?{_IS_WRITTEN}|{_SAVER}(?:self\.)?{path}, ")
 
 
 def _may_run_again(outline: Outline, write: int) -> bool:

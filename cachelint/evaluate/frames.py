@@ -160,6 +160,10 @@ class Frame:
                 del memo[index]
         return value
 
+    def left_in(self, name: str) -> Value | None:
+        """What the code leaves in a parameter or an outer name that it changes, or in `RESULT`."""
+        return self.value(self.graph.exits[name]) if name in self.graph.exits else None
+
     def lazy(self, index: int) -> Value:
         return self.memo.get(index) or Lazy(partial(self.value, index))
 

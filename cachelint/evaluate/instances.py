@@ -9,7 +9,7 @@ from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, slowed, stoppe
 from cachelint.evaluate.constants import is_none, literal, usual_text
 from cachelint.evaluate.effort import SHORT_LOOK
 from cachelint.evaluate.files import path_attribute
-from cachelint.evaluate.frames import Site
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import (
     allows_few_values,
     bases_of,
@@ -51,7 +51,7 @@ from cachelint.evaluate.validators import model_validators, validated
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence
-from cachelint.model.values import ABSENT, Choice, Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
+from cachelint.model.values import ABSENT, Choice, Const, Count, Group, Items, Record, Tag, Unknown, Value
 lazy from cachelint.evaluate.object_data import attributes_of
 
 MAX_OVERRIDES = 3
@@ -90,25 +90,15 @@ def _opening_text(value: Value | None) -> str:
 
 
 def _constructed(before: Instance, cls: Class, name: str, arguments: Arguments | None, site: Site) -> Instance:
-    def run() -> Value:
+    def run() -> Frame | None:
         constructor = member(cls, name)
         if not isinstance(constructor, Function):
-            return before
+            return None
         if arguments is None:
-            frame = site.evaluator.root_frame(constructor, before)
-        else:
-            frame = site.evaluator.enter(site, constructor, arguments.after(before), before)
-        return frame.value(frame.graph.exits["self"]) if frame and "self" in frame.graph.exits else before
+            return site.evaluator.root_frame(constructor, before)
+        return site.evaluator.enter(site, constructor, arguments.after(before), before)
 
-    after = Lazy(run)
-
-    def lookup(attribute: str) -> Value | None:
-        if attribute not in _assigned_attributes(cls) and attribute != ELEMENTS:
-            return before.lookup(attribute)
-        made = after.get()
-        return made.lookup(attribute) if isinstance(made, Instance) else before.lookup(attribute)
-
-    return before.layered(lookup)
+    return before.after(run, lambda attribute: attribute in _assigned_attributes(cls) or attribute == ELEMENTS)
 
 
 def _assigned_attributes(cls: Class) -> set[str]:

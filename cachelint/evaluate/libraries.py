@@ -132,7 +132,7 @@ def _head(arguments: Arguments, site: Site) -> Value | None:
         return None
     items = items_of(force(arguments.positional[0]), argument_site(site))
     if kept:
-        return Items(sliced(items, Const(-kept), None, site, site.node.data[1]))
+        return Items(sliced(items, Const(-kept), None, site, site.node.guard))
     return Items(sliced(items, None, arguments.get(1), site, NO_NODE))
 
 

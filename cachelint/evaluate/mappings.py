@@ -1,9 +1,10 @@
 """Reading and editing dicts."""
 
-import re
+from functools import partial
 
 from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.guards import is_only_used_if
 from cachelint.evaluate.merging import Fork, Run, as_record, each_option, fork_of, is_string, join, join_records
 from cachelint.evaluate.objects import MISSING, Opaque, options_of
 from cachelint.evaluate.origins import controlling, derived, origins_of, part_of, with_origin
@@ -24,6 +25,7 @@ from cachelint.model.values import (
     Value,
     force,
 )
+from cachelint.syntax.graph import Op
 
 MAX_REST_VALUES = 6
 MAX_ENTRIES = 32  # of a table that is read by an unknown key
@@ -58,19 +60,19 @@ def field(record: Record, key: str, site: Site, default: Value = MISSING) -> Val
     if (key in TEXT_KEYS or key == "description") and all(map(_may_be_text, options_of(found))):
         for name in marker_fields():
             place = record.places.get(name) if name in record.fields and record.get(name) is not ABSENT else None
-            if place and not _is_only_for_unmarked(site, name):
+            if place and not is_only_used_if(site, partial(_rules_out, name)):
                 marked = Origin(None, place, name, via=(site.step("only the text is taken"),), tag=Tag.MARKED)
                 return Text((Group((found,), origins=(marked,)),))
     return found
 
 
-def _is_only_for_unmarked(read: Site, marker: str) -> bool:
-    """Whether a read opens the branch for a block without the marker."""
-    ahead = read.frame.code.snippet.text[max(read.node.start - 300, 0) : read.node.start].split("\n")[-2:]
-    return (
-        re.search(rf"""if (?!.* or ).*(?:not \w+\.get\(["']{marker}["']\)|["']{marker}["'] not in )""", ahead[0])
-        is not None
-    )
+def _rules_out(marker: str, test: Site, holds: bool) -> bool:
+    """Whether a test goes this way only for a block without the marker."""
+    operands = [test.operand_site(at).node for at in range(len(test.node.args))]
+    if test.node.data in ("is", "is not") and test.node.op == Op.COMPARE and test.operand_site(1).text == "None":
+        return holds == (test.node.data == "is") and _rules_out(marker, test.operand_site(0), False)
+    is_spelled = any(node.op == Op.CONST and node.data == marker for node in operands)
+    return is_spelled and holds == (test.node.data == "not in") and test.node.data not in ("==", "!=")
 
 
 def _may_be_text(value: Value) -> bool:

@@ -43,7 +43,7 @@ def as_functions_leave_it(value: Value, owner: Class | Module, name: str, read: 
     def run(writer: Function, spelled: str, before: Value) -> Value:
         given = as_object(owner, read).with_attribute(name, before)
         frame = read.evaluator.root_frame(writer, given if spelled == _OWN_CLASS else None, {root: given})
-        after = frame.value(frame.graph.exits[spelled]) if frame and spelled in frame.graph.exits else None
+        after = frame and frame.left_in(spelled)
         return (after.lookup(name) if isinstance(after, Instance) else None) or before
 
     return remembered(read.evaluator.namespace_values, (outline.path, root, name, value), value, settled)

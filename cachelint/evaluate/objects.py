@@ -222,6 +222,16 @@ class Instance(Unknown):
     def layered(self, lookup: Callable[[str], Value | None]) -> Instance:
         return Instance(self.cls, lookup, self)
 
+    def after(self, run: Callable[[], Frame | None], may_set: Callable[[str], bool]) -> Instance:
+        """As a method leaves it. `run` enters the method, and only for an attribute that it may set."""
+        left = Lazy(lambda: ((frame := run()) and frame.left_in("self")) or self)
+
+        def lookup(name: str) -> Value | None:
+            made = left.get() if may_set(name) else self
+            return (made if isinstance(made, Instance) else self).lookup(name)
+
+        return self.layered(lookup)
+
     def with_attribute(self, name: str, value: Value) -> Instance:
         return self.layered(lambda asked: force(value) if asked == name else self.lookup(asked))
 

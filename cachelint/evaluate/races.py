@@ -34,7 +34,7 @@ def _is_shared(edit: Site) -> bool:
     name = re.split(r"\W", edit.text, maxsplit=1)[0]
     if edit.node.op == Op.MUTATE and edit.node.data[2] == NO_NODE:
         return False  # a `yield`, or an element of a comprehension
-    return name == "self" or any(node.op == Op.FREE and node.data == name for node in edit.frame.nodes)
+    return name == "self" or any(free.node.data == name for free in edit.frame.sites(Op.FREE))
 
 
 def _started_together(outline: Outline) -> set[str]:

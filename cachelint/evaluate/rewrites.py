@@ -46,7 +46,7 @@ def loses_a_block(store: Site, key: str | None) -> tuple[Origin, ...]:
     if key not in TEXT_KEYS or edit.node.op != Op.MUTATE or edit.node.data[0] not in _REMOVALS:
         return ()
     around = edit.frame.at(edit.node.scope).text if edit.node.scope != NO_NODE else edit.frame.code.snippet.text
-    origin = None if mentions(around, "unread-block") else rewrite_origin(edit, edit.node.data[3])
+    origin = None if mentions(around, "unread-block") else rewrite_origin(edit, edit.node.guard)
     return (origin,) if origin else ()
 
 

@@ -93,14 +93,11 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
 
 def _decides_a_marker(frame: Frame, flag: int) -> bool:
-    tests = {flag}
-    for at, node in enumerate(frame.nodes[flag:], flag):
-        if node.op == Op.NOT and node.args[0] in tests:
-            tests.add(at)
-        guard = node.data if node.op == Op.DICT else node.data[1] if node.op == Op.SET_ITEM else NO_NODE
-        if guard in tests and any(name in frame.at(at).text for name in marker_fields()):
-            return True
-    return False
+    tests = [flag]
+    for test in tests:
+        tests += frame.graph_index.takers(test, Op.NOT)
+    guarded = (site for op in (Op.DICT, Op.SET_ITEM) for site in frame.sites(op) if site.node.guard in tests)
+    return any(name in site.text for site in guarded for name in marker_fields())
 
 
 def _running_element(loop: Site, frame: Frame) -> Value:

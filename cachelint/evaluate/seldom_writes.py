@@ -5,7 +5,7 @@ import re
 from cachelint.evaluate.tools import declares_a_tool, is_listed_as_a_tool
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.names import mentions, opens_with
-from cachelint.project.outline import Outline, Statement, end_of_block
+from cachelint.project.outline import Outline, Statement, end_of_block, loops_in
 from cachelint.project.searches import occurs
 from cachelint.syntax.commands import is_in_a_command
 
@@ -17,7 +17,6 @@ _BRANCH = re.compile(
 _RETURNS = re.compile(r"\s*return\b[^\n]*")
 _ELSE = re.compile(r"\s*else:")
 _FOR_A_USER = re.compile(r"@[\w.]*\.(?:command|put|patch|delete)\b")
-_LOOP = re.compile(r"\n[ \t]++(?:while|for|async for) ")
 _LOOK_BACK = 1500  # characters
 
 
@@ -37,7 +36,7 @@ def _is_outside_the_turns(module: Outline, function: Statement) -> bool:
         is_seldom = name in CONSTRUCTORS or opens_with(name, "fresh-start") or occurs(_FOR_A_USER, decorators)
     if not is_seldom or declares_a_tool(decorators) or is_listed_as_a_tool(name, module):
         return False
-    return not occurs(_LOOP, module.code[function.header : function.end])  # it may hold the turns
+    return not any(loops_in(module.code[function.header : function.end]))  # it may hold the turns
 
 
 def _is_for_a_missing_file(ahead: str) -> bool:

@@ -55,7 +55,7 @@ def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) 
 
 def _fills_a_missing_id(call: Site) -> bool:
     """A loop that repairs the odd element without an id leaves the usual ones as they are."""
-    guard = call.node.data[1] if call.node.op == Op.CALL and call.frame.parent else NO_NODE
+    guard = call.node.guard if call.node.op == Op.CALL and call.frame.parent else NO_NODE
     if guard == NO_NODE:
         return False
     test = call.frame.at(guard)

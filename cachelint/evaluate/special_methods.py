@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.objects import Arguments, Function, Instance
 from cachelint.evaluate.properties import properties_of
-from cachelint.model.values import Lazy, Value
+from cachelint.model.values import Value
 from cachelint.project.searches import occurs
 
 _INDEXES = re.compile(r"self\.\w+(?:\[|\.get\()")
@@ -56,14 +57,5 @@ def with_item_set(owner: Instance, key: Value, value: Value, store: Site) -> Ins
 
 
 def _after(method: Function, owner: Instance, given: list[Value], store: Site) -> Instance:
-    def run() -> Value:
-        frame = store.evaluator.enter(store, method, Arguments([owner, *given]))
-        return frame.value(frame.graph.exits["self"]) if frame and "self" in frame.graph.exits else owner
-
-    after = Lazy(run)
-
-    def lookup(name: str) -> Value | None:
-        made = after.get() if f"self.{name}" in method.source else owner
-        return (made if isinstance(made, Instance) else owner).lookup(name)
-
-    return owner.layered(lookup)
+    run = partial(store.evaluator.enter, store, method, Arguments([owner, *given]))
+    return owner.after(run, lambda name: f"self.{name}" in method.source)

@@ -65,7 +65,7 @@ def _after_method(
         receiver = owner.layered(lambda n: unspent.get("self." + n) or (before if n == name else owner.lookup(n)))
         receiver.aged = not unspent
         frame = evaluator.root_frame(writer, receiver)
-        after = frame.value(frame.graph.exits["self"]) if frame and "self" in frame.graph.exits else None
+        after = frame and frame.left_in("self")
         return (after.lookup(name) if isinstance(after, Instance) else None) or before
 
     if value is None:
@@ -121,7 +121,7 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
 
         def run(before: Value, writer: Function = writer, given: Value | None = None) -> Value:
             frame = scope.evaluator.root_frame(writer, given, {name: before})
-            return frame.value(frame.graph.exits[name]) if frame and name in frame.graph.exits else before
+            return (frame and frame.left_in(name)) or before
 
         registered = [one for one in scope.functions if one.decorators.strip().partition("(")[0] == "@" + writer.name]
         for function in registered:

@@ -140,7 +140,7 @@ def _output(code: Code, graph: Graph, context: _Context, site: Site) -> Value:
     frame = Frame(site.evaluator, code, graph, lambda name: _variable(name, context, frame))
     frame.caller, frame.call, frame.depth = site.frame, site.index, site.frame.depth
     frame.site = site.evaluator.site_of(site.frame.site, site.index)
-    return frame.value(graph.exits[RESULT]) if RESULT in graph.exits else Items(())
+    return frame.left_in(RESULT) or Items(())
 
 
 def _variable(name: str, context: _Context, frame: Frame) -> Value:

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.guards import tests_in
 from cachelint.evaluate.objects import Opaque, frame_name
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.thresholds import is_seldom
@@ -87,7 +88,7 @@ def filter_origin(loop: Site) -> Origin | None:
         return None
     inside = takewhile(lambda node: node.scope != loop.node.scope, islice(frame.nodes, loop.index + 1, None))
     edits = (node for node in inside if node.op == Op.MUTATE and node.scope == loop.index)
-    guards = [node.data[3] for node in edits if node.data[0] in ("append", "insert")]
+    guards = [node.guard for node in edits if node.data[0] in ("append", "insert")]
     negated = {frame.nodes[guard].args[0] for guard in guards if guard != NO_NODE and frame.nodes[guard].op == Op.NOT}
     tests = (test for guard in guards if guard not in negated for test in _sufficient(frame, guard))
     return None if NO_NODE in guards else next(filter(None, map(_window_tested, tests)), None)
@@ -129,7 +130,7 @@ def thinning_origins(old: Frame) -> tuple[Origin, ...]:
     if not occurs(_NOT_A_RESULT, loop.text):
         return ()
     adds = (node for node in old.nodes[loop.index :] if node.op == Op.MUTATE and node.scope == loop.index)
-    tests = [test for node in adds for test in tests_in(old, node.data[3])]
+    tests = [test for node in adds for test in tests_in(old, node.guard)]
     origin = rewrite_origin(tests[0], NO_NODE) if len(tests) == 1 else None
     return (origin,) if origin else ()
 
@@ -232,7 +233,7 @@ def _runs_unasked(site: Site, guard: int) -> bool:
     call = named[0].caller.at(named[0].call)
     inner = next((frame for frame in site.frame.outwards() if (frame.parent or frame.caller) is named[0]), None)
     own_guard = _guard_of(inner) if inner else guard
-    return call.node.op == Op.CALL and not _asks(call.frame, call.node.data[1]) and not _asks(named[0], own_guard)
+    return call.node.op == Op.CALL and not _asks(call.frame, call.node.guard) and not _asks(named[0], own_guard)
 
 
 def _guard_of(frame: Frame) -> int:
@@ -240,7 +241,7 @@ def _guard_of(frame: Frame) -> int:
     if frame.parent:
         return frame.nodes[frame.scope].args[2]
     call = frame.caller.nodes[frame.call] if frame.caller else None
-    return int(call.data[1]) if call and call.op == Op.CALL else NO_NODE
+    return call.guard if call and call.op == Op.CALL else NO_NODE
 
 
 def _asks(frame: Frame, guard: int, holds: bool = True) -> bool:
@@ -263,20 +264,6 @@ def thresholds(frame: Frame, guard: int) -> Iterator[Site]:
             yield from _comparisons(current, current.nodes[current.scope].data[2])
         guard, calls = _guard_of(current), calls + (not current.parent)
         current = current.parent or current.caller
-
-
-def tests_in(frame: Frame, guard: int) -> Iterator[Site]:
-    """The plain tests that a guard is made of."""
-    pending, seen = [guard], {NO_NODE}
-    while pending:
-        index = pending.pop()
-        if index not in seen:
-            seen.add(index)
-            node = frame.nodes[index]
-            if node.op in (Op.AND, Op.OR, Op.NOT, Op.BRANCH):
-                pending += node.args
-            else:
-                yield frame.owner(node.scope).at(index)
 
 
 def _comparisons(frame: Frame, guard: int) -> Iterator[Site]:

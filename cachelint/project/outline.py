@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, cast
@@ -16,6 +16,7 @@ _CONTINUES = re.compile(r"(?:else|elif|except|finally)\b")
 _FIRST_LINE = re.compile(r"^\f*([ \t]*)[^\s#]", re.M)
 _HEADER_MARK = re.compile(r"[:()\[\]{}]")
 _NESTED_CLASS = re.compile(r"^[ \t]+class\s+\w+", re.M)
+_LOOP = re.compile(r"\n([ \t]++)(?:while|for|async for) ")
 _MAX_INDENT = 400  # Python allows 100 levels
 
 
@@ -68,6 +69,12 @@ def open_brackets(code: str, start: int, end: int) -> int:
     count = code.count
     opened = count("(", start, end) + count("[", start, end) + count("{", start, end)
     return opened - count(")", start, end) - count("]", start, end) - count("}", start, end)
+
+
+def loops_in(code: str) -> Iterator[tuple[int, int]]:
+    """Where each loop statement of masked code starts and ends."""
+    for loop in _LOOP.finditer(code):
+        yield loop.start(), end_of_block(code, loop.end(), len(loop[1]))
 
 
 def end_of_block(code: str, start: int, indent: int) -> int:

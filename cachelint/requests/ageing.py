@@ -4,9 +4,9 @@ import re
 
 from cachelint.evaluate.constants import number
 from cachelint.evaluate.frames import Frame, Site
+from cachelint.evaluate.guards import tests_in
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.window_sizes import ROOM_FOR_FIVE_TURNS
-from cachelint.evaluate.windows import tests_in
 from cachelint.knowledge.names import mentions, word_pattern
 from cachelint.model.cadence import Change
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Unknown
@@ -58,7 +58,7 @@ def _measures_one_element(test: Site) -> bool:
 
 
 def _is_unconditional(call: Site) -> bool:
-    return call.node.op == Op.CALL and not any(map(_tests_the_need, tests_in(call.frame, call.node.data[1])))
+    return call.node.op == Op.CALL and not any(map(_tests_the_need, tests_in(call.frame, call.node.guard)))
 
 
 def _tests_the_need(test: Site) -> bool:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.evaluator import Evaluator
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.guards import tests_in
 from cachelint.evaluate.objects import Arguments, Function, called_in, options_of
 from cachelint.evaluate.sequences import leaves
-from cachelint.evaluate.windows import tests_in
 from cachelint.knowledge.names import mentions
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Request
@@ -64,7 +64,7 @@ def _markings(evaluator: Evaluator) -> Iterator[_Marking]:
 
 def _role_marked(store: Site) -> str:
     """Only a tool's result, or a turn that is nothing but tool calls, has no block of text to hold a marker."""
-    comparisons = [test for test in tests_in(store.frame, store.node.data[1]) if test.node.op == Op.COMPARE]
+    comparisons = [test for test in tests_in(store.frame, store.node.guard) if test.node.op == Op.COMPARE]
     is_for_no_content = any(test.text.startswith("content") for test in comparisons)
     return "assistant" if is_for_no_content else "tool"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from cachelint.evaluate.guards import tests_in
 from cachelint.evaluate.mappings import TEXT_KEYS
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.thresholds import branch_test
-from cachelint.evaluate.windows import tests_in
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Step
 from cachelint.model.request import Cause

@@ -9,11 +9,10 @@ def is_used_once(construction: Site) -> bool:
     frame = construction.frame
     if frame.function is None and frame.parent is None:
         return False
-    forms, uses = {construction.index}, []
-    for index, node in enumerate(frame.nodes):
-        if node.op == Op.EFFECT and node.args[0] in forms:
-            forms.add(index)
-        elif not forms.isdisjoint(node.args) and not (node.op == Op.CARRIED and node.args[2] != NO_NODE):
-            uses.append(node)
-    is_kept = not forms.isdisjoint(frame.graph.exits.values())
+    forms, takers = [construction.index], frame.graph_index.takers
+    for form in forms:
+        forms += [at for at in takers(form, Op.EFFECT) if frame.nodes[at].args[0] == form]
+    others = (frame.nodes[at] for at in {at for form in forms for at in takers(form)}.difference(forms))
+    uses = [node for node in others if node.op != Op.CARRIED or node.args[2] == NO_NODE]
+    is_kept = not set(forms).isdisjoint(frame.graph.exits.values())
     return not is_kept and len(uses) == 1 and uses[0].op == Op.ATTR and uses[0].scope == construction.node.scope

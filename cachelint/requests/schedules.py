@@ -107,11 +107,11 @@ def _may_pause(name: str, loop: Frame) -> bool:
 def _is_usual(call: Site) -> bool:
     """Whether a call is made unless the pass has been left early."""
     if call.node.scope == NO_NODE:
-        return bool(call.node.data[1] == NO_NODE)
+        return bool(call.node.guard == NO_NODE)
     text = call.frame.code.snippet.text
     line = text[text.rfind("\n", 0, call.node.start) + 1 : call.node.start]
     body = _FIRST_STATEMENT.search(text, call.frame.nodes[call.node.scope].start)
-    return call.node.data[1] == NO_NODE or (body is not None and len(line) - len(line.lstrip()) == len(body[1]))
+    return call.node.guard == NO_NODE or (body is not None and len(line) - len(line.lstrip()) == len(body[1]))
 
 
 def schedule_of(frames: Sequence[Frame]) -> Gap | None:
@@ -133,7 +133,7 @@ def schedule_of(frames: Sequence[Frame]) -> Gap | None:
 def _own_timer(frame: Frame, name: str) -> Gap | None:
     """The delay after which a function has itself run again."""
     for call in calls_in(frame, load("schedules.json")["timers"]):
-        is_own = len(call.node.args) > 2 and call.operand_site(2).node.data == name and call.node.data[1] == NO_NODE
+        is_own = len(call.node.args) > 2 and call.operand_site(2).node.data == name and call.node.guard == NO_NODE
         if is_own and (seconds := number(arguments_at(call).get(0))):
             return seconds, call.place
     return None

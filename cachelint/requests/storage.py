@@ -19,7 +19,6 @@ _DEFAULT_SECONDS = 3600.0
 _SENDS = ("generate_content", "generate_content_stream")
 _TARGET = re.compile(r"\b(\w+) = (?:await )?$")
 _KEEPS = re.compile(r"self\.[\w\[\]]+ = |\bif\b[^\n]*self\.")
-_LOOP = re.compile(r"\b(?:for|while) ")
 _HANDS_BACK = re.compile(r"\b(?:return|yield) ")
 _KEPT = r"\b(?:return|yield)\b[^\n]*\b{0}\b(?!=)|(?:\.\w+|\]) = {0}\b|global {0}\b"
 
@@ -76,8 +75,8 @@ def _escapes(site: Site) -> bool:
 def _senders(frame: Frame) -> list[str]:
     """The functions beside this code that send one request, with no loop."""
     scope = frame.function.scope if frame.function else frame.evaluator.scope(frame.code.path)
-    senders = (one for one in scope.functions if one.source.count(_SENDS[0]) == 1 and not _LOOP.search(one.source))
-    return [one.name for one in senders if one is not frame.function]
+    senders = (one for one in scope.functions if one.source.count(_SENDS[0]) == 1 and one is not frame.function)
+    return [one.name for one in senders if not (one.parsed and one.parsed[0].index_of(one.parsed[1]).of(Op.LOOP))]
 
 
 def _serves_one_request(site: Site) -> bool:
@@ -87,7 +86,7 @@ def _serves_one_request(site: Site) -> bool:
     sends = [call.node for call in calls_in(frame, (*_SENDS, *_senders(frame))) if call.node.end > site.node.end]
     if _escapes(site):
         may_be_memo = frame.function and frame.function.decorators and "contextmanager" not in frame.function.decorators
-        if site.node.op != Op.CALL or site.node.data[1] != NO_NODE or may_be_memo:
+        if site.node.op != Op.CALL or site.node.guard != NO_NODE or may_be_memo:
             return False  # it may be made only when there is none yet
         if not sends and frame.caller and frame.function and frame.function.name in CONSTRUCTORS:
             made = frame.caller.at(frame.call)
@@ -102,4 +101,4 @@ def _serves_one_request(site: Site) -> bool:
     if len(sends) != 1 or sends[0].scope != site.node.scope:
         return False
     # In a loop, one that is made behind a test of its own is renewed when need be.
-    return site.node.scope == NO_NODE or site.node.op != Op.CALL or site.node.data[1] in (NO_NODE, sends[0].data[1])
+    return site.node.scope == NO_NODE or site.node.op != Op.CALL or site.node.guard in (NO_NODE, sends[0].guard)

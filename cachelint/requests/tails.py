@@ -63,9 +63,9 @@ def is_sent_again(pieces: tuple[Piece, ...], send: Site) -> bool:
     callers = (frame.caller.at(frame.call) for frame in send.frame.outwards() if frame.caller)
     for call in takewhile(lambda one: one.node.op == Op.CALL, (send, *callers)) if new else ():
         for twin in calls_in(call.frame, [called_name(call)]):
-            if twin.index != call.index and (twin.node.scope, twin.node.data[1]) == (
+            if twin.index != call.index and (twin.node.scope, twin.node.guard) == (
                 call.node.scope,
-                call.node.data[1],
+                call.node.guard,
             ):
                 shared = set(_inputs(call)).intersection(_inputs(twin))
                 if new <= {call.frame.at(index).place for index in shared}:

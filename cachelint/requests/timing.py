@@ -15,7 +15,7 @@ from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin, Tag, Unknown
-from cachelint.project.outline import end_of_block
+from cachelint.project.outline import loops_in
 from cachelint.project.searches import occurs
 from cachelint.requests.fan_out import fan_out_around
 from cachelint.requests.lifetimes import is_used_once
@@ -29,7 +29,6 @@ _TURNS = re.compile(
     r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
 )
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
-_LOOP = re.compile(r"\n([ \t]+)(?:while|for) ")
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 
 
@@ -316,7 +315,7 @@ def _called_by_the_driver(step: Function | None) -> set[str]:
     for method in methods_of(step.owner) if step and step.owner else ():
         assert step is not None
         is_driver = step.name in method.called_names and not occurs(step.scope.evaluator.library.asks, method.source)
-        for loop in _LOOP.finditer(method.source) if is_driver else ():
-            calls = OWN_CALL.findall(method.source, loop.start(), end_of_block(method.source, loop.end(), len(loop[1])))
+        for loop in loops_in(method.source) if is_driver else ():
+            calls = OWN_CALL.findall(method.source, *loop)
             called.update(calls if step.name in calls else ())
     return called

@@ -7,11 +7,11 @@ from itertools import islice
 
 from cachelint.evaluate.callers import is_reached
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.guards import tests_in
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.origins import has_state
 from cachelint.evaluate.sequences import leaves
 from cachelint.evaluate.spots import Route
-from cachelint.evaluate.windows import tests_in
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.knowledge.sdks import body_keys
@@ -70,7 +70,7 @@ def _calls_on_any_turn(prompt: Site) -> list[Site]:
             break
         if called_name(call) == "Thread":
             break  # a job in the background has a conversation of its own
-        if any(mentions(test.text, "messages") for test in tests_in(call.frame, call.node.data[1])):
+        if any(mentions(test.text, "messages") for test in tests_in(call.frame, call.node.guard)):
             break
         if is_in_a_command(call.frame.code.outline, call.frame.code.snippet.source_offset(call.node.start)):
             break

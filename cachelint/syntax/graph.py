@@ -49,7 +49,7 @@ class Op:
     ENTERED = _numbered()  # the expression of a `with` that binds a name
     ONCE = _numbered()  # a value that is stored only while its place is still empty
     ONE_OF = _numbered()  # a value, and the collection that a test has found it in
-    BRANCH = _numbered()  # test, then, otherwise; whether both sides are the same object, perhaps edited
+    BRANCH = _numbered()  # test, then, otherwise; whether both are one object, perhaps edited; None if ternary
     LOOP = _numbered()  # iterable, whether it stops, the guard; a LoopData. Nodes of its body have it as their scope
     ELEMENT = _numbered()  # the element of the current pass
     CARRIED = _numbered()  # before the loop, at the end of a pass that goes on, at the end of any pass
@@ -69,6 +69,13 @@ class Node(NamedTuple):
     end: int
     args: tuple[int, ...]
     data: Any
+
+    @property
+    def guard(self) -> int:
+        """What must be true within its scope for it to be reached. Only some kinds of node keep that."""
+        if self.op in (Op.CALL, Op.SET_ITEM, Op.MUTATE):
+            return int(self.data[-1 if self.op == Op.MUTATE else 1])
+        return int(self.data) if self.op in (Op.DICT, Op.SLICE) else NO_NODE
 
 
 class CallData(NamedTuple):

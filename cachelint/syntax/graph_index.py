@@ -29,9 +29,9 @@ class GraphIndex:
         nodes, near = self._nodes, self._by_stretch.get(offset // _STRETCH, ())
         return [at for at in near if nodes[at].start <= offset < nodes[at].end]
 
-    def takers(self, index: int, op: int) -> list[int]:
-        """The nodes of a kind that have this one as an operand."""
-        return [at for at in self._by_operand.get(index, ()) if self._nodes[at].op == op]
+    def takers(self, index: int, *ops: int) -> list[int]:
+        """The nodes of these kinds, or of any kind, that have this one as an operand."""
+        return [at for at in self._by_operand.get(index, ()) if not ops or self._nodes[at].op in ops]
 
     def downstream(self, start: int) -> Iterator[int]:
         """The later nodes that a node's value may flow into."""

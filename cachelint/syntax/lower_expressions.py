@@ -97,7 +97,7 @@ class ExpressionLowering(Flow, ABC):
             values.append(self.expression(side))
             edges.append(Edge(test, self.variables))
         self.guard, self.variables = guard, self.merge(edges, tree)
-        return self.add(Op.BRANCH, tree, (test, *values), False)
+        return self.add(Op.BRANCH, tree, (test, *values))
 
     def _comprehension(self, tree: Tree) -> int:
         outer, aliases, use = dict(self.variables), dict(self.aliases), self.use

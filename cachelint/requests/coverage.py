@@ -16,6 +16,7 @@ from cachelint.requests.assembly import Assembled
 _SETS = r"""["']\s*(?::|\]\s*=(?!=)|,\s*\{)|=(?!None)|_injection_points|["']\n"""
 _FORWARDS = r"""["'](?:,\n| in )|(?<=, ["']{name})["']\)"""
 _OWN_CALL = re.compile(r"(?:self\.|(?<![\w.]))(\w++)\(")
+_CALL_ON_A_TURN = re.compile(r"\n\s+(?:self\.)?(\w++)\((?![^\n]*(?:tool|system))")
 _START_OF_A_WORD = re.compile(r"\w+\Z")
 _ADDS_TO_OWN_LIST = re.compile(r"self\.\w+(?:\.append\(|\.extend\(| \+= )")
 
@@ -47,20 +48,16 @@ class Coverage:
         is_open = assembled.is_open or any("followed" in step.note for step in request.lost)
         if (is_open or (request.is_conversation and request.markers)) and not request.markers_unknown:
             seen = [marker.place for one in assembled.requests for marker in one.markers]
-            unseen = (one for one in self._spelled if not any(map(one.place.holds, seen)))
-            unseen = (one for one in unseen if is_open or self._may_mark_a_turn(one, request, seen))
+            homes = {one for place in seen for one in self._spelled.get(place.path, ()) if one.place.holds(place)}
+            called = {name for home in homes for name in all_matches(_CALL_ON_A_TURN, home.code)}
+            unseen = (
+                one
+                for some in self._spelled.values()
+                for one in some
+                if (is_open or _may_mark_a_turn(one, request, called)) and one not in homes
+            )
             return replace(request, markers_unknown=any(_may_reach(one, request) for one in unseen))
         return request
-
-    def _may_mark_a_turn(self, spelling: _Spelling, request: Request, seen: list[Place]) -> bool:
-        """A helper that is called for its effect, beside a marker that was seen, may be given a part of a turn."""
-        if _marks_what_it_stores(spelling, request):
-            return True
-        if not spelling.name or not occurs(_STORES, spelling.code):
-            return False
-        call = re.compile(rf"\n\s+(?:self\.)?{spelling.name}\((?![^\n]*(?:tool|system))")
-        homes = (one for one in self._spelled if any(map(one.place.holds, seen)))
-        return any(call.search(home.code) for home in homes)
 
     def _once_cleared(self, request: Request) -> Request:
         """Code that marks a few anew and clears the rest leaves in doubt only what earlier turns left behind."""
@@ -81,12 +78,12 @@ class Coverage:
         )
 
     @cached_property
-    def _spelled(self) -> list[_Spelling]:
+    def _spelled(self) -> dict[str, list[_Spelling]]:
         return self.evaluator.index.once(Coverage, self._find_spelled)
 
-    def _find_spelled(self) -> list[_Spelling]:
+    def _find_spelled(self) -> dict[str, list[_Spelling]]:
         index = self.evaluator.index
-        found = []
+        found: dict[str, list[_Spelling]] = {}
         for name in marker_fields():
             setting = re.compile(f"{name}(?:{_SETS}|{_FORWARDS.format(name=name)})")
             for path in index.files_with(name):
@@ -99,7 +96,7 @@ class Coverage:
                         sends = statement.kind == "def" and self._sends(code)
                         place = outline.place(statement.start, statement.end)
                         calls = all_matches(_OWN_CALL, code.partition(":\n")[2])
-                        found.append(_Spelling(place, code, sends, name, statement.name, calls))
+                        found.setdefault(path, []).append(_Spelling(place, code, sends, name, statement.name, calls))
         return found
 
     def _is_own_flag(self, spelling: re.Match[str]) -> bool:
@@ -125,8 +122,11 @@ def _may_reach(spelling: _Spelling, request: Request) -> bool:
     return not spelling.sends or name in spelling.calls or any(map(spelling.place.holds, way))
 
 
-def _marks_what_it_stores(spelling: _Spelling, request: Request) -> bool:
-    """A method beside the send that adds to a list of its object may put a marker in a turn's unread content."""
+def _may_mark_a_turn(spelling: _Spelling, request: Request, called: set[str]) -> bool:
+    """A helper that is called for its effect, beside a marker that was seen, may be given a part of a turn."""
+    if spelling.name in called and occurs(_STORES, spelling.code):
+        return True
+    # A method beside the send that adds to a list of its object may put a marker in a turn's unread content.
     return spelling.place.path == request.place.path and occurs(_ADDS_TO_OWN_LIST, spelling.code)
 
 

@@ -25,3 +25,9 @@ def test_data_fits_the_schema_of_its_name_or_its_folder(name):
     schema = FILES[f"schemas/{name.split('/')[0].removesuffix('.json')}.json"]
     validator = Draft202012Validator(schema, registry=REGISTRY, format_checker=Draft202012Validator.FORMAT_CHECKER)
     assert [f"{error.json_path}: {error.message}" for error in validator.iter_errors(FILES[name])] == []
+
+
+@pytest.mark.parametrize("name", ["names.json", "spellings.json"])
+def test_the_code_asks_for_each_list_of_words(name):
+    code = "".join(path.read_text(encoding="utf-8") for path in RULES.with_name("cachelint").rglob("*.py"))
+    assert [key for key in FILES[name] if f'"{key}"' not in code and f"'{key}'" not in code] == []

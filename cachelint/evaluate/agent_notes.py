@@ -7,6 +7,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import frame_name
 from cachelint.evaluate.tools import tool_bodies
 from cachelint.knowledge.names import ends_with, mentions, opens_with, stems
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin
@@ -15,7 +16,7 @@ from cachelint.syntax.graph import Op
 
 SUBJECTS = ("memory", "to-do-list")
 _LINE = re.compile(r"\S.*")
-_OF_A_TOOL = re.compile(r"""Tool\w*[()]|["'](?:parameters|input_?[Ss]chema)["']:|(?:parameters|input_schema)=""")
+_OF_A_TOOL = re.compile(rf"""Tool\w*[()]|["']{any_spelling("tool-schemas")}["']:|{any_spelling("tool-schemas")}=""")
 _NAME = re.compile(r"\w+")
 _DECLARES_A_NAME = r"""name(?<!\wname)(?:["']|: str|\(self\) -> str)? ?[:=]\s*(?:return )?["']"""
 

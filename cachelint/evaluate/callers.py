@@ -21,6 +21,7 @@ from cachelint.evaluate.running_loops import running_pass
 from cachelint.evaluate.signatures import fits
 from cachelint.evaluate.spots import Definition, Route, Spot
 from cachelint.evaluate.suspects import Suspicion, suspicion
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Lazy, Origin, Unknown, Value
 from cachelint.project.outline import Outline
@@ -33,8 +34,6 @@ STEPS_PER_ARGUMENT = 800
 _SUPER_INIT = "super().__init__"
 _DICT_VALUE = re.compile(r": [\w.]*$")
 _WORD = re.compile(r"\w+")
-_MAPPERS = ("map", "imap", "imap_unordered")
-_ROW_MAPPERS = ("map", "apply", "progress_apply")  # methods of the rows themselves
 
 
 class Callers:
@@ -324,7 +323,7 @@ def _is_named(argument: Site, name: str) -> bool:
 def _handed_arguments(call: Site, position: int, arguments: Arguments) -> Arguments:
     rest = arguments.without(position)
     name, is_last = call.operand_site(0).text.rpartition(".")[2], "" not in call.node.data[0][position:]
-    if name in (_ROW_MAPPERS if is_last else _MAPPERS):
+    if name in spellings("row-mappers" if is_last else "mappers"):
         rows = call.operand_site(0 if is_last else position + 1)
         row = Origin(Change.DATA, rows.place, rows.label, cadence=Cadence.CALL)
         return Arguments([Unknown((row,), rows.label, rows.place)])

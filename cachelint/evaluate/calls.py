@@ -47,6 +47,7 @@ from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.templates import TemplateCall, template_call
 from cachelint.knowledge.frameworks import evaluated_methods
 from cachelint.knowledge.names import mentions, opens_with
+from cachelint.knowledge.spellings import any_spelling, spellings
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
 from cachelint.model.values import Choice, Items, Lazy, Record, Text, Unknown, Value, force
@@ -58,7 +59,7 @@ MAX_NAMESAKES = 2
 MAX_PREDICATE_LINES = 15
 _CALLABLES = (Function, Bound, External, Class)
 _SCALAR = re.compile(r"-> (?:bool|int|float|None):")
-_MEMOISED = re.compile(r"@[\w.]*(?:lru_cache|\bcache|memoize|cache_resource|cache_data)\b")
+_MEMOISED = re.compile(rf"(?=@)[@\w.]*{any_spelling('memoisers')}\b")
 
 
 class Target(NamedTuple):
@@ -132,11 +133,11 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
     if (found := call_method(receiver, name, arguments, site)) is not None:
         return found
     if isinstance(receiver, Instance) and receiver.cls and member(receiver.cls, name) is MISSING:
-        if name in ("model_dump", "dict", "_asdict", "to_dict"):
+        if name in spellings("object-to-dict"):
             return model_dumped(receiver, arguments, site)
-        if name == "model_dump_json":
+        if name in spellings("object-to-json"):
             return dumped("", Arguments([model_dumped(receiver, arguments, site)]), site)
-        if name in ("model_copy", "copy", "_replace"):
+        if name in spellings("object-copiers"):
             changes = arguments.get(None, "update")
             return (
                 with_fields(receiver, changes if isinstance(changes, Record) else arguments.keywords(), site)
@@ -145,9 +146,9 @@ def _call_on(receiver: Value, name: str, arguments: Arguments, site: Site) -> Va
     if isinstance(receiver, Class) and member(receiver, name) is MISSING:
         if name == "__subclasses__":
             return Items(tuple(child for child in subclasses(receiver) if receiver in bases_of(child)))
-        if name in ("model_json_schema", "schema"):
+        if name in spellings("class-to-schema"):
             return Opaque(lambda: origins_of(schema_of(receiver)), site, None, "fixed")
-        if name in ("model_validate", "parse_obj") and (data := arguments.get(0)):
+        if name in spellings("dict-to-object") and (data := arguments.get(0)):
             return instantiate(receiver, Arguments(spread=data), site)
     return call(method_on(receiver, name, site), arguments, site)
 

@@ -9,6 +9,7 @@ from cachelint.evaluate.objects import Arguments, External, Opaque, Rendered
 from cachelint.evaluate.origins import ORDERS, origins_of
 from cachelint.evaluate.sequences import leaves, map_items, unordered
 from cachelint.evaluate.strings import structure_text
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
 from cachelint.model.places import Step
@@ -16,7 +17,7 @@ from cachelint.model.values import Choice, Group, Items, Lazy, Origin, Record, T
 from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_DEPTH = 6
-_QUERY = re.compile(r"\.(?:execute|fetch|fetchall|hgetall|query|find)\(")
+_QUERY = re.compile(rf"\.{any_spelling('store-reads')}\(")
 _ORDERED = re.compile(r"order.by|sort", re.I)
 _OF_A_BLOCK = re.compile(r"dumps\((?:item|block|part)[,)]")
 _FOR_TEXT = re.compile(r"""["']text["']""")

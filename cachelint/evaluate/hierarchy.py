@@ -7,6 +7,7 @@ from typing import cast
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.objects import MISSING, Class, External, Function, Instance, options_of
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.values import Value
 from cachelint.syntax.graph import Op
 lazy from cachelint.evaluate.scopes import Scope
@@ -139,7 +140,7 @@ def are_related(one: Class, other: Class) -> bool:
 
 def is_made_of_fields(cls: Class) -> bool:
     decorators = cls.outline.code[cls.statement.start : cls.statement.header]
-    return "dataclass" in decorators or inherits(cls, ".BaseModel", ".NamedTuple")
+    return "dataclass" in decorators or inherits(cls, *spellings("printed-classes"))
 
 
 def shows_its_fields(cls: Class) -> bool:

@@ -50,13 +50,14 @@ from cachelint.evaluate.suspects import Suspicion, first_and_likeliest, suspicio
 from cachelint.evaluate.validators import model_validators, validated
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import marker_fields
+from cachelint.knowledge.spellings import any_spelling, spellings
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import ABSENT, Choice, Const, Count, Group, Items, Record, Tag, Unknown, Value
 lazy from cachelint.evaluate.object_data import attributes_of
 
 MAX_OVERRIDES = 3
 MAX_HOST_LINES = 200  # the objects of a longer constructor would take the steps that the prompt needs
-_FIELD_MAKERS = re.compile(r"\.(?:field|Field|PrivateAttr|ib)\(\)$")
+_FIELD_MAKERS = re.compile(rf"\.{any_spelling('field-makers')}\(\)$")
 
 
 def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Value | None = None) -> Value:
@@ -129,8 +130,8 @@ def _field(cls: Class, name: str, arguments: Arguments | None, site: Site, outsi
     if isinstance(declared, Function):
         return None
     default = _default(declared, site)
-    alias = declared.given("alias", "validation_alias") if isinstance(declared, External) else None
-    is_blank_setting = _is_blank(default) and inherits(cls, *site.evaluator.library.settings_classes)
+    alias = declared.given(*spellings("field-aliases")) if isinstance(declared, External) else None
+    is_blank_setting = _is_blank(default) and inherits(cls, *spellings("settings-classes"))
     if is_blank_setting or (literal(alias) or "").isupper():
         return Opaque((), site, default)  # an environment variable may set it
     if arguments is None and _is_blank(default) and not shows_its_fields(cls) and not outside_bases(cls):
@@ -186,7 +187,7 @@ def _as_declared(element: Unknown, declared: Value, site: Site) -> Value:
 def _default(declared: Value, site: Site) -> Value:
     if not (isinstance(declared, External) and declared.arguments and _FIELD_MAKERS.search(declared.name)):
         return declared
-    factory = declared.arguments.get(None, "default_factory", "factory")
+    factory = declared.arguments.get(None, *spellings("field-factories"))
     if factory and declared.site:
         return capped(site.evaluator.call(factory, Arguments(), _made_for(declared.site, site)), Cadence.CONVERSATION)
     return declared.arguments.get(0, "default") or Unknown(label=declared.label, place=declared.place)
@@ -204,7 +205,7 @@ def attribute(owner: Value, name: str, site: Site) -> Value:
     if isinstance(owner, Instance):
         return _of_instance(owner, name, site)
     if isinstance(owner, External):
-        if owner.name in evaluator.library.ambient:
+        if owner.name in spellings("ambient"):
             return ambient_attribute(site)
         return evaluator.external(f"{owner.name}.{name}", owner, site)
     if isinstance(owner, Choice):

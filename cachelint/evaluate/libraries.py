@@ -40,6 +40,7 @@ from cachelint.evaluate.strings import joined, substituted
 from cachelint.evaluate.tables import table_writes
 from cachelint.evaluate.window_sizes import LARGE_CAP, distance_from_end
 from cachelint.knowledge.library import Entry
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
 from cachelint.model.values import NONE, Choice, Const, Count, Group, Items, Record, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
@@ -72,7 +73,7 @@ def call_external(callee: External, arguments: Arguments, site: Site) -> Value:
     is_search = library.retrieval.match(method) and not name.startswith(("re.", "regex."))
     inputs = [callee, *arguments.values()]
     passed_on = found_with(inputs, site) if is_search else lambda: guessed(site, inputs)() + notes_read_by(site)
-    if name.startswith(("hashlib.", "base64.", "datetime.", "time.", "math.", "zlib.")):
+    if name.startswith(spellings("pure-modules")):
         passed_on = lambda: origins_of(callee, *arguments.values())  # noqa: E731
     return External(name + "()", callee, arguments, site, passed_on)
 

@@ -3,6 +3,7 @@
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import outside_bases, per_class
 from cachelint.evaluate.objects import Arguments, Class, External, Instance
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.values import Items, Value
 
 ELEMENTS = "data"
@@ -26,4 +27,4 @@ def first_elements(cls: Class, arguments: Arguments, site: Site) -> Value:
 
 @per_class
 def _list_bases(cls: Class) -> list[External]:
-    return [base for base in outside_bases(cls) if base.name in cls.outer.evaluator.library.list_classes]
+    return [base for base in outside_bases(cls) if base.name in spellings("list-classes")]

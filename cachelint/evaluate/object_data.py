@@ -13,10 +13,12 @@ from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import leaves, map_items
 from cachelint.evaluate.strings import text_of
 from cachelint.evaluate.writers import CONSTRUCTORS
+from cachelint.knowledge.spellings import any_spelling, spellings
 from cachelint.model.values import FALSE, Choice, Items, Lazy, Record, Unknown, Value, force
 from cachelint.project.searches import all_matches
 
 _EXCLUDED = re.compile(r"^\s+(\w+):[^\n]*Field\([^:]*?\bexclude=True", re.M)
+_COMPUTED = re.compile(any_spelling("computed-fields"))
 _SET = re.compile(r"\bself\.(\w+)(?::[^=\n]*)? = ")
 
 
@@ -52,12 +54,12 @@ def model_dumped(instance: Instance, arguments: Arguments, site: Site) -> Record
     """What a model's own `model_dump` gives: its computed fields too, and none that is excluded."""
     assert instance.cls is not None
     whole = fields_of(instance, site, truth(arguments.get(None, "exclude_none") or FALSE) is True)
-    computed = (method.name for method in methods_of(instance.cls) if "computed_field" in method.decorators)
+    computed = (method.name for method in methods_of(instance.cls) if _COMPUTED.search(method.decorators))
     fields = {**whole.fields, **{name: Lazy(partial(attribute, instance, name, site)) for name in computed}}
     included, excluded = (_names_in(arguments.get(None, option)) for option in ("include", "exclude"))
     for cls in lineage(instance.cls):
         excluded += all_matches(_EXCLUDED, cls.outline.code[cls.statement.start : cls.statement.end])
-    if "exclude_unset" in arguments.named or "exclude_defaults" in arguments.named:
+    if not arguments.named.keys().isdisjoint(spellings("without-defaults")):
         excluded += [name for name in fields if "default_factory" in getattr(member(instance.cls, name), "label", "")]
     return Record(
         {name: fields[name] for name in fields if name not in excluded and name in (included or fields)}, site.place

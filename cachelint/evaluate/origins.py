@@ -7,6 +7,7 @@ from operator import attrgetter
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Arguments, Bound, External, FilePath, Instance, Opaque, Rendered, Test
 from cachelint.knowledge.names import ends_with, is_named, mentions
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import (
     Choice,
@@ -30,6 +31,7 @@ VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
 # A fresh id is only the key of what such a call finds. It may be run in a thread.
 _LOOK_UP = re.compile(r"(?:[\w.]*to_thread\( ?)?[\w.]*?(?<![a-z_])_?(?:get|load|find|fetch|read|lookup)_\w+[(,]")
+_SCRATCH_PATH = re.compile(any_spelling("scratch-paths") + r"\(")
 STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.COPIED, Tag.SORTED, Tag.EXAMPLES)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)
 _SLOTS = {kind: [slot for base in kind.__mro__[:-1] for slot in vars(base)["__slots__"]] for kind in _PLAIN_UNKNOWNS}
@@ -90,7 +92,6 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
         own = origins_of(inputs[0]) if tag else ()
         is_look_up = _LOOK_UP.match(site.label) is not None
         is_a_pick = is_look_up and ends_with(site.label.partition("(")[0].rpartition(".")[0], "fixed-table")
-        scratch_paths = site.evaluator.library.scratch_paths
         return tuple(
             origin._replace(
                 assumption=origin.assumption or note,
@@ -102,7 +103,7 @@ def guessed(site: Site, inputs: list[Value], tag: str = "") -> Callable[[], tupl
             and not (tag and origin.tag == Tag.TURN)
             and not (is_look_up and origin.change in (Change.RANDOM, *ORDERS))
             and not (is_a_pick and origin.change == Change.DATA and origin not in origins_of(*inputs[:1]))
-            and not (origin.change == Change.RANDOM and any(call in origin.label for call in scratch_paths))
+            and not (origin.change == Change.RANDOM and _SCRATCH_PATH.search(origin.label))
             and not (origin.change in (*VOLATILE, *ORDERS) and (tag or len(origin.via) > 1))
         )
 

@@ -7,12 +7,12 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.sequences import last_few
 from cachelint.evaluate.window_sizes import LARGE_CAP
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import TRUE, Items, Record, Unknown, Value
 
 QUERY = "query"  # the kind of such a list, whose methods only fetch it
-RUNNERS = ("execute", "exec", "scalars", "fetch", "fetch_all", "execute_fetchall")
 _SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
 _NEWEST_FIRST = re.compile(r"""desc\b|DESC|order_by\(\s*["']-|,\s*-1\)""")
 _DESCENDING = re.compile(r"""order_by\(\s*["']-""")
@@ -21,7 +21,7 @@ _STORED_TURNS = re.compile(r"(?:get|load|fetch|list|read)_\w*(?:messages|history
 
 
 def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
-    if name in RUNNERS:
+    if name in spellings("query-runners"):
         first = arguments.get(0)
         if isinstance(first, Items) and first.kind == QUERY:
             return first
@@ -37,7 +37,7 @@ def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
     if name == "lrange" and (trim := _TRIM.search((lines := site.frame.code.lines).text)):
         size = float(trim[1]) if trim[1].isdecimal() else number(_named(trim[1], site))
         return _window(size, site, lines.place(*trim.span())) if size else None
-    if _STORED_TURNS.match(name) and (size := number(arguments.get(None, "limit", "last_n"))):
+    if _STORED_TURNS.match(name) and (size := number(arguments.get(None, *spellings("row-limits")))):
         return _window(size, site)
     return None
 

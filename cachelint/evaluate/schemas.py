@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import body_of, lineage
 from cachelint.evaluate.objects import Class, External, Function
-from cachelint.knowledge.library import description_keywords
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.values import Record, Unknown, Value
 from cachelint.syntax.graph import Op
 
@@ -16,7 +16,6 @@ _COMPUTED = r"""description=(?:\(\s*)?(?:f["']|[\w.]+\()|json_schema_extra=|"\s*
 _COMPUTED_FIELD = re.compile(rf"\s*(\w+)\s*:.*?(?:{_COMPUTED})", re.S)
 _ANNOTATION = re.compile(r"\s*\w+\s*:([^=]*)")
 _CLASS_NAME = re.compile(r"\b[A-Z]\w*")
-_FIELD_TEXTS = ("description", "json_schema_extra")
 
 
 def schema_of(cls: Class) -> Record:
@@ -32,7 +31,9 @@ def _computed_fields(cls: Class, seen: set[Class], depth: int) -> dict[str, Valu
             found = _COMPUTED_FIELD.match(text, statement.start, statement.end)
             declared = body.lookup(found[1]) if found else None
             if found and isinstance(declared, External) and (arguments := declared.arguments):
-                told[found[1]] = Record({key: one for key in _FIELD_TEXTS if (one := arguments.get(None, key))})
+                told[found[1]] = Record(
+                    {key: one for key in spellings("field-texts") if (one := arguments.get(None, key))}
+                )
             annotation = _ANNOTATION.match(text, statement.start, statement.end) if depth < MAX_NESTING else None
             for name in _CLASS_NAME.findall(annotation[1]) if annotation else ():
                 nested = body.module.lookup(name) if f"class {name}" in text else None
@@ -46,7 +47,7 @@ def given_description(function: Function) -> Value | None:
     """The description that a decorator is given, which takes the docstring's place."""
     for call in _decorator_calls(function):
         for position, keyword in enumerate(call.node.data[0], 1):
-            if keyword in description_keywords():
+            if keyword in spellings("description-keywords"):
                 return call.operand(position)
     return None
 

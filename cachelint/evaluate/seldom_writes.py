@@ -5,6 +5,7 @@ import re
 from cachelint.evaluate.tools import declares_a_tool, is_listed_as_a_tool
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.names import mentions, opens_with
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.project.outline import Outline, Statement, end_of_block, loops_in
 from cachelint.project.searches import occurs
 from cachelint.syntax.commands import is_in_a_command
@@ -16,7 +17,7 @@ _BRANCH = re.compile(
 )
 _RETURNS = re.compile(r"\s*return\b[^\n]*")
 _ELSE = re.compile(r"\s*else:")
-_FOR_A_USER = re.compile(r"@[\w.]*\.(?:command|put|patch|delete)\b")
+_FOR_A_USER = re.compile(rf"@[\w.]*\.{any_spelling('user-actions')}\b")
 _LOOK_BACK = 1500  # characters
 
 

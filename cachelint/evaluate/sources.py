@@ -15,6 +15,7 @@ from cachelint.evaluate.operators import BUCKET, is_a_few
 from cachelint.evaluate.origins import derived, origins_of
 from cachelint.evaluate.sequences import items_of, leaves
 from cachelint.knowledge.library import Entry
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
@@ -34,7 +35,7 @@ def from_source(source: Entry, callee: Value, arguments: Arguments, site: Site) 
     first, name = arguments.get(0), getattr(callee, "name", "")
     if "unless-given" in source and (given := arguments.get(source["unless-given"])):
         value: Value = derived(site, given)
-    elif "random_state" in arguments.named or (source.get("seedable") and is_seeded(callee, site)):
+    elif arguments.named.keys() & spellings("seed-keywords") or (source.get("seedable") and is_seeded(callee, site)):
         return derived(site, *arguments.values(), *filter(None, [_seed_of(callee)]))
     elif origin.change == Change.RANDOM and _fills_a_missing_id(site):
         return Unknown(label=site.label, place=site.place)

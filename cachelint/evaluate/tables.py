@@ -6,7 +6,7 @@ from cachelint.evaluate.constants import usual_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.objects import Arguments
-from cachelint.evaluate.queries import RUNNERS
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
 from cachelint.model.values import Origin, Tag
 from cachelint.syntax.graph import NO_NODE
@@ -18,7 +18,7 @@ _SELECT = re.compile(r"\s*select\b.*?\bfrom\s+(\w+)", re.I | re.S)
 def table_writes(method: str, arguments: Arguments, call: Site) -> tuple[Origin, ...]:
     """A cause for each function that changes the table. It counts only if that function runs between sends."""
     reader = call.frame.function
-    query = _SELECT.match(usual_text(arguments.get(0)) or "") if method in RUNNERS else None
+    query = _SELECT.match(usual_text(arguments.get(0)) or "") if method in spellings("query-runners") else None
     if query is None:
         return ()
     write = re.compile(rf"\b(?:update|into|delete\s+from)\s+{query[1]}\b", re.I)

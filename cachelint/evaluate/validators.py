@@ -5,10 +5,12 @@ import re
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import lineage, methods_of, per_class
 from cachelint.evaluate.objects import Arguments, Class, Function
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.values import Unknown, Value
 
-_OF_THE_MODEL = re.compile(r"""model_validator\(\s*mode=["']after""")
-_OF_FIELDS = re.compile(r"[@.](?:field_)?validator\(([^)]*)")
+_OF_THE_MODEL = re.compile(rf"""{any_spelling("model-validators")}\(\s*mode=["']after""")
+_OF_FIELDS = re.compile(rf"[@.]{any_spelling('field-validators')}\(([^)]*)")
+_ANY = re.compile(rf"(?:{any_spelling('field-validators')}|{any_spelling('model-validators')})\(")
 
 
 def model_validators(cls: Class) -> list[str]:
@@ -28,7 +30,7 @@ def validated(value: Value, cls: Class, field: str, site: Site) -> Value:
 @per_class
 def _validators(cls: Class) -> list[tuple[Function, str]]:
     """Each with its decorators as they are written."""
-    if all(one.outline.code.find("validator(", one.statement.start, one.statement.end) < 0 for one in lineage(cls)):
+    if not any(_ANY.search(one.outline.code, one.statement.start, one.statement.end) for one in lineage(cls)):
         return []
-    methods = (method for method in methods_of(cls) if "validator(" in method.decorators)
+    methods = (method for method in methods_of(cls) if _ANY.search(method.decorators))
     return [(one, one.scope.outline.text[one.statement.start : one.statement.header]) for one in methods]

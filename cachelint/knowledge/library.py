@@ -59,10 +59,6 @@ class Library:
         self.web_request = str(data["web-request"])  # a pattern, in which REQUEST stands for a parameter
         self.session = re.compile(data["session"])
         self.dict_classes = tuple(data["dict-classes"])
-        self.list_classes = frozenset(data["list-classes"])
-        self.settings_classes = tuple(data["settings-classes"])
-        self.scratch_paths = tuple(name + "(" for name in data["scratch-paths"])
-        self.ambient = frozenset(data["ambient"])
         generators = (
             call for entry in sources if entry["change"] in ("clock", "random") for call in entry.get("calls", ())
         )
@@ -72,7 +68,6 @@ class Library:
         self.slow_calls = re.compile("|".join(re.escape(".".join(call.split(".")[-2:]) + "(") for call in slow))
         prompts = (call for entry in sources if entry["change"] == "data" for call in entry.get("calls", ()))
         self.asks = re.compile(rf"\b(?:{'|'.join(re.escape(call.rpartition('*.')[2]) for call in prompts)})\(")
-        self.fan_out = frozenset(data["fan-out"])
         self._commands = [(command.split(), entry) for entry in sources for command in entry.get("commands", ())]
 
     def source_of_command(self, line: str) -> Entry | None:
@@ -80,11 +75,6 @@ class Library:
         program, *words = line.split() or [""]
         fitting = (entry for (first, *rest), entry in self._commands if first == program and set(rest) <= set(words))
         return next(fitting, None)
-
-
-@cache
-def description_keywords() -> tuple[str, ...]:
-    return tuple(load("library.json")["description-keywords"])
 
 
 @cache

@@ -7,6 +7,7 @@ from functools import cache
 
 from cachelint.knowledge.data import load
 from cachelint.knowledge.library import Entry, under
+from cachelint.knowledge.spellings import any_spelling
 
 
 class Sdks:
@@ -26,7 +27,7 @@ class Sdks:
         self._ignored = re.compile(rf"\(\)|\.(?:{'|'.join(data['ignored-links'])})\b")
         self._endings = tuple("." + ending for send in self.sends for ending in send.get("endings", ()))
         endings = (re.escape(ending[1:]) for ending in self._endings)
-        self.called = re.compile(rf"\.(?:{'|'.join(endings)})\(|\blitellm\.a?completion\(|await acompletion\(")
+        self.called = re.compile(rf"\.(?:{'|'.join(endings)})\(|\b{any_spelling('bare-sends')}")
 
     def plain(self, name: str) -> str:
         """A dotted name without its calls and without the links that change nothing."""

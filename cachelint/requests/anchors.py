@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cachelint.knowledge.data import load
 from cachelint.knowledge.sdks import Sdks
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.project.outline import Outline, Statement
 
 
@@ -60,7 +61,7 @@ _SCHEMA_LIST = {
 }
 _LISTING = re.compile(r"\.join(?=\((?:self\.\w+|[\w.]*[A-Z_]{4})\))")
 _DESCRIBES = re.compile(r"""\b(?:description["']?(?::| ?=)|default=)""")
-_OF_A_TOOL = re.compile(r"input_?[Ss]chema|parameters")
+_OF_A_TOOL = re.compile(any_spelling("tool-schemas"))
 _STUB_WORDS = "cleared|removed|omitted|pruned|elided|masked|expired"
 _STUB = {quote + "[": rf"{quote}\[(?=[^{quote}\n]{{0,50}}?(?i:{_STUB_WORDS}))" for quote in "\"'"}
 _DRAWN_NAME = re.compile(r"""name["']?\]? ?[:=][^\n]{0,120}uuid""")

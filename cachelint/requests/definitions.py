@@ -5,11 +5,9 @@ from cachelint.evaluate.objects import Bound, Class, External, Function, Instanc
 from cachelint.evaluate.origins import ORDERS
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import map_items
-from cachelint.knowledge.library import description_keywords
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
 from cachelint.model.values import Choice, Const, Group, Items, Record, Text, Unknown, Value, force
-
-_COLLECTIONS = ("FunctionToolset()", "ToolNode()")
 
 
 def definition_of(tool: Value) -> Value:
@@ -23,15 +21,19 @@ def definition_of(tool: Value) -> Value:
         return described
     made = tool.outside if isinstance(tool, Instance) else tool
     arguments = made.arguments if isinstance(made, External) else None
-    members = arguments.get(0, "tools") if arguments and getattr(made, "name", "").endswith(_COLLECTIONS) else None
+    members = (
+        arguments.get(0, "tools")
+        if arguments and getattr(made, "name", "").endswith(spellings("tool-collections"))
+        else None
+    )
     if isinstance(members, Items):
         return Group(map_items(members.items, definition_of))
     told = {
         name: text
-        for name in ("name", "name_override", *description_keywords())
+        for name in (*spellings("tool-names"), *spellings("description-keywords"))
         if arguments and (text := arguments.get(None, name))
     }
-    if arguments and isinstance(schema := arguments.get(None, "args_schema", "fn_schema"), Class):
+    if arguments and isinstance(schema := arguments.get(None, *spellings("tool-schema-classes")), Class):
         told["schema"] = schema_of(schema)
     if isinstance(tool, External | Instance | Bound):
         return Record({**told, "parameters": Unknown(label=tool.label)}, tool.place)

@@ -4,6 +4,7 @@ import re
 
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Function
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.places import Step
 from cachelint.requests.schedules import called_name, calls_in
 from cachelint.syntax.graph import Op
@@ -13,7 +14,7 @@ def fan_out_around(send: Site) -> Step | None:
     """The launch of the send itself, or of a function on the way to it."""
     entered = ((inner.caller.at(inner.call), inner.function) for inner in send.frame.outwards() if inner.caller)
     for call, function in ((send, None), *entered):
-        launches = calls_in(call.frame, call.evaluator.library.fan_out) if call.node.op == Op.CALL else ()
+        launches = calls_in(call.frame, spellings("fan-out")) if call.node.op == Op.CALL else ()
         for launch in launches:
             if _starts_many(launch, call) and (function or _is_handed_to(launch, call)):
                 is_warm = _is_warm(call, function, min(launch.node.start, call.node.start))

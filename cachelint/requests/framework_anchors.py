@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from cachelint.knowledge.frameworks import Framework, frameworks
+from cachelint.knowledge.spellings import spellings
 from cachelint.project.index import Index
 from cachelint.project.outline import Outline
 
 MAX_GENERATIONS = 3
 _RECEIVER = re.compile(r"\b(\w+)(?:\(\)|\[[^\]\n]*\])?\s*$")
-_NEVER = frozenset(("asyncio", "subprocess", "uvicorn", "anyio", "trio", "mcp", "tool", "itertools"))
+_NEVER = spellings("no-agents")
 _SUBCLASS_CALLS = (re.compile(r"Agent\w*\("), re.compile(r"instruction(?<=[\s(]instruction)s?="))
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import (\([^)]*|[^\n]*)")
 _WORD = re.compile(r"\w+")

@@ -15,6 +15,7 @@ from cachelint.evaluate.objects import MISSING, Arguments, Bound, Class, Functio
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.knowledge.library import Entry
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Const, Items, Origin, Record, Value
 from cachelint.project.outline import Outline
@@ -165,7 +166,7 @@ def stored_by(callback: Value, arguments: Arguments, site: Site) -> list[Value]:
     copies = [
         call
         for call in _steps_of(callback, arguments, site, Op.CALL)
-        if call.operand_site(0).text.endswith(".override")
+        if call.operand_site(0).text.endswith(spellings("request-copiers"))
     ]
     return stored + [messages for call in copies if (messages := arguments_at(call).get(None, "messages"))]
 

@@ -29,7 +29,7 @@ SHARE_OF_A_TURN = 0.15  # of the steps for a system prompt
 STEPS_PER_OLD_MESSAGE = 150  # only its markers matter, and its text may be the work of every tool
 _OF_GROWTH = (Change.STATE, Change.COMPLETION_ORDER)
 STEPS_PER_OLD_TEXT = 20
-_UNRENDERED = frozenset(("type", "id", "signature", "status", "encrypted_content", "thoughtSignature", "citations"))
+_UNRENDERED = frozenset(body_keys("unrendered"))
 
 
 @dataclass(slots=True)

@@ -12,6 +12,7 @@ from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.running_loops import running_pass
 from cachelint.knowledge.data import load
 from cachelint.knowledge.names import mentions
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.syntax.graph import NO_NODE, Op
@@ -144,7 +145,7 @@ def _timetable_entry(frame: Frame, task: Function) -> Gap | None:
     if "task" not in task.decorators:
         return None
     entry = re.compile(rf"""["']task["']: ["'][\w.]*\b{task.name}["'][^{{}}]*""")
-    for outline, _ in frame.evaluator.index.search(task.name, re.compile("(?i)beat_schedule")):
+    for outline, _ in frame.evaluator.index.search(task.name, re.compile(any_spelling("timetables"))):
         if (found := entry.search(outline.text)) and (seconds := _period(found[0], frame)):
             return seconds, outline.place(*found.span())
     return None

@@ -68,9 +68,9 @@ def _send_of(callee: Value, arguments: Arguments, site: Site) -> Entry | None:
         return None
     send = sdks.send_ending(getattr(callee, "label", "")) or sdks.send_ending(site.operand_site(0).text)
     needs = send.get("needs") if send else None
-    if not needs or any(name in arguments.named for name in needs):
+    if not (send and needs) or any(name in arguments.named for name in needs):
         return send
-    signs = (needs[0], "bedrock-runtime") if send and send["api"].startswith("bedrock") else needs[:1]
+    signs = (needs[0], *send.get("signs", ()))
     return send if arguments.spread and any(sign in site.frame.code.lines.text for sign in signs) else None
 
 

@@ -7,6 +7,8 @@ from cachelint.evaluate.constants import number, usual
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.mappings import as_mapping
 from cachelint.evaluate.writers import CONSTRUCTORS
+from cachelint.knowledge.sdks import body_keys
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.request import Fault, Storage
 from cachelint.model.values import Const
 from cachelint.requests.assembly import Submission
@@ -16,7 +18,7 @@ from cachelint.requests.timing import Timing
 from cachelint.syntax.graph import NO_NODE, Op
 
 _DEFAULT_SECONDS = 3600.0
-_SENDS = ("generate_content", "generate_content_stream")
+_SENDS = spellings("stored-cache-users")
 _TARGET = re.compile(r"\b(\w+) = (?:await )?$")
 _KEEPS = re.compile(r"self\.[\w\[\]]+ = |\bif\b[^\n]*self\.")
 _HANDS_BACK = re.compile(r"\b(?:return|yield) ")
@@ -35,11 +37,11 @@ def with_storage(submission: Submission, site: Site) -> Submission:
     seconds = float(digits) if digits.replace(".", "", 1).isdecimal() else None
     if "expire_time" in config.fields and len(spans := calls_in(site.frame, ("timedelta",))) == 1:
         seconds = number(site.frame.value(spans[0].index))
-    is_named = bool(index.files_with("cached_content") or index.files_with("cachedContent") or _escapes(site))
+    is_named = any(map(index.files_with, body_keys("stored-cache"))) or _escapes(site)
     storage = Storage(
         ttl_seconds=_DEFAULT_SECONDS if ttl is None and "expire_time" not in config.fields else seconds,
         used=is_named and not _is_never_read(site),
-        deleted=bool(index.files_with("caches.delete")),
+        deleted=any(map(index.files_with, spellings("stored-cache-deletes"))),
         single_use=_serves_one_request(site),
     )
     return submission._replace(storage=storage, faults=tuple(faults))
@@ -48,7 +50,7 @@ def with_storage(submission: Submission, site: Site) -> Submission:
 def _is_never_read(site: Site) -> bool:
     """Whether the name that holds the cache occurs nowhere else in the project."""
     target = _TARGET.search(site.frame.code.snippet.text, 0, site.node.start)
-    if target is None or site.evaluator.index.files_with("caches.list"):
+    if target is None or any(map(site.evaluator.index.files_with, spellings("stored-cache-listings"))):
         return False
     uses = site.evaluator.index.search(target[1], re.compile(rf"\b{target[1]}\b"))
     return len(list(islice(uses, 2))) == 1
@@ -69,7 +71,7 @@ def _escapes(site: Site) -> bool:
         return target is not None or text[: site.node.start].rstrip().endswith(("return", "return await"))
     pattern = _KEPT.format(target[1])
     lines = re.findall(pattern, text[site.node.end :]) if site.frame.function else []
-    return any("generate_content" not in line for line in lines)
+    return any(_SENDS[0] not in line for line in lines)
 
 
 def _senders(frame: Frame) -> list[str]:

@@ -7,6 +7,7 @@ from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.list_classes import elements_of
 from cachelint.evaluate.objects import External, Instance, Rendered
 from cachelint.evaluate.origins import has_state, has_tag
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import (
@@ -27,7 +28,6 @@ from cachelint.model.values import (
 from cachelint.requests.variants import Decisions, Picker
 
 MAX_VISITS = 20_000
-_NOT_GIVEN = ("NOT_GIVEN", ".omit", ".Omit()", ".NotGiven()")
 
 
 class Within(NamedTuple):
@@ -92,7 +92,7 @@ class Walker:
             return (value, within) if elements is value else self.one(elements, within)
         if type(value) is Const:
             return (None if value.value is None else value), within
-        return (None if isinstance(value, External) and value.name.endswith(_NOT_GIVEN) else value), within
+        return (None if isinstance(value, External) and value.name.endswith(spellings("not-given")) else value), within
 
     def field(self, record: Record, key: str, within: Within) -> Value | None:
         return self.one(record.fields.get(key), within)[0]

@@ -107,7 +107,7 @@ def _edits_a_parameter(code: str) -> bool:
 @cache
 def _hands_on_a_parameter(code: str) -> bool:
     """Whether a function passes a list of messages that it is given to a call that is made only for its effect."""
-    lists = {name for name in _parameters_of(code) if mentions(name, "message-list")}
+    lists = {name for name in _parameters_of(code) if mentions(name, "message-list") or f"messages={name}" in code}
     return bool(lists) and any(not lists.isdisjoint(re.split(r"[ ,=]+", given)) for given in _FOR_EFFECT.findall(code))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from cachelint.evaluate.frames import Frame, Site
+from cachelint.knowledge.names import mentions
 from cachelint.syntax.graph import NO_NODE, Op
 
 MAX_HOPS = 4
@@ -20,6 +21,24 @@ def tests_in(frame: Frame, guard: int) -> Iterator[Site]:
                 pending += node.args
             else:
                 yield frame.owner(node.scope).at(index)
+
+
+def lists_added_after(site: Site) -> Iterator[Site]:
+    """The variables and attributes whose elements the rest of a function adds to some list."""
+    frame = site.frame
+    for adds in (one for op in (Op.BINARY, Op.STAR, Op.MUTATE) for one in frame.sites(op) if one.index >= site.index):
+        if adds.node.op == Op.STAR or adds.node.data[0] in ("+", "extend"):
+            added = adds.operand_site(-1)
+            added = added.operand_site(0) if added.node.op == Op.USE else added
+            yield from [added] if added.node.op in (Op.PARAMETER, Op.ATTR, Op.FREE, Op.CARRIED) else ()
+
+
+def depends_on_the_history(call: Site) -> bool:
+    """Whether a call is made under a test of the messages, or of a list that is added later, as on a first turn."""
+    tests = [test.text for test in tests_in(call.frame, call.node.guard)]
+    if any(mentions(test, "messages") for test in tests):
+        return True
+    return bool(tests) and any(added.text in tests for added in lists_added_after(call))
 
 
 def is_only_used_if(value: Site, fits: Callable[[Site, bool], bool], hops: int = MAX_HOPS) -> bool:

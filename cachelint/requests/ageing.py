@@ -12,6 +12,7 @@ from cachelint.model.cadence import Change
 from cachelint.model.values import Const, Count, Group, Items, Origin, Record, Unknown
 from cachelint.project.searches import occurs
 from cachelint.requests.assembly import Submission, left_to_callers
+from cachelint.requests.roles import names_of_messages
 from cachelint.syntax.graph import NO_NODE, Op
 
 _ALL_BUT_THE_LAST = re.compile(r"\[\d?: ?-")
@@ -20,7 +21,7 @@ _ASKS_A_MODEL = re.compile(rf"(?i){word_pattern('call-of-a-model')}\w*\(|agent\.
 
 def may_age_messages(function: Function) -> bool:
     source = function.source
-    walks_messages = "for " in source and mentions(source, "messages")
+    walks_messages = "for " in source and (mentions(source, "messages") or bool(names_of_messages(function.unmasked)))
     return walks_messages and (mentions(source, "age") or occurs(_ALL_BUT_THE_LAST, source))
 
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from cachelint.knowledge.data import load
+from cachelint.knowledge.names import words_for
 from cachelint.knowledge.sdks import Sdks
 from cachelint.knowledge.spellings import any_spelling
 from cachelint.project.outline import Outline, Statement
@@ -29,6 +30,7 @@ class Kind(IntEnum):
     LISTING = 12  # names are joined for a tool's description, or for the default of its parameter
     SECTION = 13  # an object that is named for a system prompt is given one more part
     DOCUMENT = 14  # a block for a document is made near a name that is drawn
+    FETCH = 15  # a call gives a system message, and a list is added later on
 
 
 class Anchor(NamedTuple):
@@ -36,6 +38,7 @@ class Anchor(NamedTuple):
     end: int  # of the text that gave it away
 
 
+MAX_GETTERS = 8
 # A pattern that opens with a word is searched for many times faster, and is compiled only if a file holds the word.
 _Spellings = dict[str, str]
 # Files are first searched as they are saved, so a pattern that spans lines must pass over comments and blank lines.
@@ -49,7 +52,7 @@ _SYSTEM_MESSAGE = {
     # One that is yielded is a notice for the log.
     "Message(": rf"""Message\((?<!yield Message\()(?={_GAP}(?:["']system["']|[\w.]+\.SYSTEM),)""",
 }
-_FETCHED_MESSAGE = re.compile(r"_system_message(?:(?<=get_system_message)|(?<=build_system_message))(?=\()")
+_ADDS_A_LIST = re.compile(r"\.extend\(|\w \+= [\w.]+\n|\] \+ \w|, \*\w")
 _THEN_AN_EDIT = rf"""(?:{_NEXT_LINE}){{1,4}}?[\w.]+?(?:\[\w+\])?(?:\[["']content["']\]|\.content)(?= \+?= )"""
 _SYSTEM_EDIT = {
     test: re.escape(test) + r"(?:[^\n:]*+:|\), None\))" + _THEN_AN_EDIT
@@ -62,7 +65,7 @@ _SCHEMA_LIST = {
 _LISTING = re.compile(r"\.join(?=\((?:self\.\w+|[\w.]*[A-Z_]{4})\))")
 _DESCRIBES = re.compile(r"""\b(?:description["']?(?::| ?=)|default=)""")
 _OF_A_TOOL = re.compile(any_spelling("tool-schemas"))
-_STUB_WORDS = "cleared|removed|omitted|pruned|elided|masked|expired"
+_STUB_WORDS = "|".join(words_for("stub"))
 _STUB = {quote + "[": rf"{quote}\[(?=[^{quote}\n]{{0,50}}?(?i:{_STUB_WORDS}))" for quote in "\"'"}
 _DRAWN_NAME = re.compile(r"""name["']?\]? ?[:=][^\n]{0,120}uuid""")
 _DOCUMENT_SOURCE = re.compile(r"""source(?<!\wsource)["']?(?=[:=])""")
@@ -70,7 +73,8 @@ _CONSTANT = {word: rf"{word}\w*(?=(?:: str)? = (?:\({_GAP})?f[\"'])" for word in
 _BODY_KEY = {key: rf"""{key}(?<=["']{key})["']\s*[:\]]""" for key in ("messages", "contents", "input")}
 _BODY_KEY["messages="] = r"messages=(?<!\wmessages=)"
 # A helper in another module may do the posting.
-_GIVEN_A_BODY = re.compile(r"(?<![\w.])(?<!def )([\w.]++)\((?=[^()]*,[\s#]*+(?:\w+=)?(?:body|payload|data)[\s#]*[,)])")
+_GIVEN_A_BODY = r"(?<![\w.])(?<!def )([\w.]++)\((?=[^()]*,[\s#]*+(?:\w+=)?(?:{})[\s#]*[,)])"
+_NAMES_A_BODY = re.compile(r"""(?<!\w)(\w++)(?:: [^=\n]{1,40})? = \{[^{}]*["']model["']:""")
 _CACHE_KEY = re.compile(r"""prompt_cache_key["']\s*[:\]]""")
 _TOOLS = re.compile(r"tools=(?<!\wtools=)(?!None|\[\])")
 _UNORDERED = re.compile(r"set\(|\.keys\(\) *[&|-]|as_completed")
@@ -150,26 +154,29 @@ class AnchorFinder:
         yield from (found.end() for found in posts)
         are_definitions = all(text.endswith("def ", 0, found.start()) for found in posts)
         if has_endpoint and are_definitions and _has_body(text):
-            yield from (found.end(1) for found in _GIVEN_A_BODY.finditer(outline.code))
+            bodies = "|".join(dict.fromkeys([*words_for("request-body"), *_NAMES_A_BODY.findall(text)]))
+            yield from (found.end(1) for found in re.finditer(_GIVEN_A_BODY.format(bodies), outline.code))
+
+    def _system_prompts(self, outline: Outline) -> Iterator[Anchor]:
+        text = outline.text
+        for kind, patterns in (
+            (Kind.MESSAGE, _SYSTEM_MESSAGE),
+            (Kind.ARGUMENT, self._named),
+            (Kind.ENTRY, self._keyed),
+            (Kind.BUILDER, self._builder),
+            (Kind.CONSTANT, _CONSTANT),
+            (Kind.EDIT, _SYSTEM_EDIT),
+            (Kind.SECTION, _SECTION),
+        ):
+            matches = (found for pattern in _patterns_for(text, patterns) for found in pattern.finditer(text))
+            yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
 
     def _others(self, outline: Outline) -> Iterator[Anchor]:
         text = outline.text
         if "ystem" in text or "SYSTEM" in text or "developer" in text or "instructions" in text:
-            for kind, spellings in (
-                (Kind.MESSAGE, _SYSTEM_MESSAGE),
-                (Kind.ARGUMENT, self._named),
-                (Kind.ENTRY, self._keyed),
-                (Kind.BUILDER, self._builder),
-                (Kind.CONSTANT, _CONSTANT),
-                (Kind.EDIT, _SYSTEM_EDIT),
-                (Kind.SECTION, _SECTION),
-            ):
-                matches = (found for pattern in _patterns_for(text, spellings) for found in pattern.finditer(text))
-                yield from (Anchor(kind, found.end()) for found in matches if _is_live(outline, found))
-        if "history" in text:
-            for found in in_code(outline, _FETCHED_MESSAGE):
-                if (statement := outline.at(found.start())) and outline.once(_speaks_of_a_history, statement):
-                    yield Anchor(Kind.MESSAGE, found.end())
+            built = list(self._system_prompts(outline))
+            yield from built
+            yield from (Anchor(Kind.FETCH, end) for end in _fetched_messages(outline, built))
         if "description" in text and "ool" in text:
             joins = (found for found in _LISTING.finditer(text) if _describes_a_tool(outline, found.start()))
             yield from (Anchor(Kind.LISTING, found.end()) for found in joins)
@@ -195,6 +202,28 @@ class AnchorFinder:
             )
 
 
+def _fetched_messages(outline: Outline, built: list[Anchor]) -> Iterator[int]:
+    """The calls that give a system message to code which goes on to add a list, as it would a history."""
+    text = outline.text
+    lines = ((text.rfind("\n", max(end - 200, 0), end) + 1, end) for kind, end in built if kind == Kind.MESSAGE)
+    homes = (outline.at(end - 1) for start, end in lines if start and text[start:end].lstrip().startswith("return "))
+    getters = [rf"{home.name}(?<!\w{home.name})" for home in dict.fromkeys(homes) if home and home.kind == "def"]
+    getters = getters[:MAX_GETTERS] + [f"_{word}" for word in words_for("system-message") if f"_{word}(" in text]
+    for call in (call for name in getters for call in in_code(outline, re.compile(rf"{name}(?=\()"))):
+        if (
+            (home := outline.at(call.start()))
+            and home.kind == "def"
+            and outline.header_end(home) < call.end() <= outline.once(_last_list, home)
+        ):
+            yield call.end()
+
+
+def _last_list(outline: Outline, statement: Statement) -> int:
+    return max(
+        (found.end() for found in _ADDS_A_LIST.finditer(outline.code, statement.start, statement.end)), default=0
+    )
+
+
 def _describes_a_tool(outline: Outline, offset: int) -> bool:
     line = outline.text[max(offset - 300, 0) : offset].rpartition("\n")[2]
     if not _DESCRIBES.search(line) or not (statement := outline.at(offset)):
@@ -207,10 +236,6 @@ def _describes_a_tool(outline: Outline, offset: int) -> bool:
 def _is_of_a_drawn_document(source: re.Match[str]) -> bool:
     around = source.string[max(source.start() - 1000, 0) : source.end() + 300]
     return "document" in around and "format" in around and _DRAWN_NAME.search(around) is not None
-
-
-def _speaks_of_a_history(outline: Outline, statement: Statement) -> bool:
-    return outline.code.find("history", statement.start, statement.end) >= 0
 
 
 def _holds_a_schema(outline: Outline, statement: Statement) -> bool:

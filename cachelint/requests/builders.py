@@ -6,6 +6,7 @@ from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.calls import arguments_at
 from cachelint.evaluate.constants import is_none
 from cachelint.evaluate.frames import Site
+from cachelint.evaluate.guards import depends_on_the_history
 from cachelint.evaluate.hierarchy import field_names, outside_bases
 from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import Arguments, External, Function, Instance, options_of
@@ -37,7 +38,9 @@ _WHOLE = {
     Kind.LISTING: (Op.CALL,),
     Kind.SECTION: (Op.CALL,),
     Kind.DOCUMENT: (Op.DICT, Op.CALL),
+    Kind.FETCH: (Op.CALL,),
 }
+_OF_A_MESSAGE = (Kind.MESSAGE, Kind.FETCH)
 _UNMISTAKABLE = re.compile(rf"(?:{word_pattern('system-prompt')}\w*|tools)$", re.I)
 _GIVEN_A_PROMPT = re.compile(rf"=\s*(?:self\.)?{word_pattern('system-prompt')}\s*[,)]")
 _WITH_A_ROLE = re.compile(r"\(\s*role=[^\n]*,\s*content=")
@@ -58,7 +61,7 @@ def spot_of(anchor: Anchor, outline: Outline, callers: Callers) -> Spot | None:
         return None
     if anchor.kind == Kind.ARGUMENT and _is_passed_along(outline, anchor.end, function):
         return None
-    if anchor.kind == Kind.MESSAGE and function and opens_with(function.name, "logging"):
+    if anchor.kind in _OF_A_MESSAGE and function and opens_with(function.name, "logging"):
         return None
     if anchor.kind == Kind.AGEING and not (function and may_age_messages(function)):
         return None
@@ -125,7 +128,9 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         return [Submission(Record({"tools": Items((tool,))}), "unknown", site.place, sent=False)]
     if anchor.kind == Kind.SECTION:
         return [Submission(_of_section(site), "unknown", site.place, sent=False)]
-    if anchor.kind == Kind.MESSAGE:
+    if anchor.kind == Kind.FETCH and depends_on_the_history(site):
+        return []
+    if anchor.kind in _OF_A_MESSAGE:
         body = body_around(site)
         if body and is_in_a_middleware(site):
             body = Record(with_graph_state({"messages": conversation(body.get("messages"), site)}, site))
@@ -145,7 +150,7 @@ def built_submissions(site: Site, anchor: Anchor) -> list[Submission]:
         body = _of_argument(site, anchor)
     if (
         isinstance(body, Record)
-        and anchor.kind not in (Kind.MESSAGE, Kind.BODY, Kind.EDIT, Kind.SCHEMA)
+        and anchor.kind not in (*_OF_A_MESSAGE, Kind.BODY, Kind.EDIT, Kind.SCHEMA)
         and not _is_for_a_model(body, site, anchor)
     ):
         return []

@@ -15,18 +15,21 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.guards import tests_in
 from cachelint.evaluate.objects import Arguments, Function, called_in, options_of
 from cachelint.evaluate.sequences import leaves
-from cachelint.knowledge.names import mentions
+from cachelint.knowledge.names import is_named, mentions
 from cachelint.model.places import Place, Step
 from cachelint.model.request import Request
 from cachelint.model.values import ABSENT, Const, Items, Lazy, Record, Unknown, Value, force
+from cachelint.project.outline import Outline
 from cachelint.project.searches import occurs
+from cachelint.requests.roles import names_of_messages
 from cachelint.syntax.graph import Op
 
 MAX_TRIED = 4
 _FIELD = "cache_control"
-_MARKS_A_MESSAGE = re.compile(rf"""\b(?:m|msg|message(?:_dict)?|\w+_(?:msg|message))\[["']{_FIELD}["']\](?= = )""")
+_MARKS = re.compile(rf"""(?<!\w)(\w++)\[["']{_FIELD}["']\](?= = )""")
 _TESTS_FOR_A_RESULT = re.compile(r"""== ["']tool["']""")
 _FIRST_PARAMETER = re.compile(r"\(\s*(?:(?:self|cls),\s*)?(\w+)")
+_CONTENT = re.compile(r"""\bcontent["')\]]*$""")
 _CLAUDES_BLOCK = re.compile(r"""["']type["']: ["']tool_result["']""")
 
 
@@ -54,18 +57,27 @@ def with_lost_markers(requests: list[Request], send: Site) -> list[Request]:
 def _markings(evaluator: Evaluator) -> Iterator[_Marking]:
     """A module with a send of its own marks for that send."""
     index, callers = evaluator.index, evaluator.callers
-    for outline in map(index.outline, index.files_matching(_FIELD, _MARKS_A_MESSAGE)):
-        for found in () if occurs(evaluator.sdks.called, outline.code) else _MARKS_A_MESSAGE.finditer(outline.text):
+    for outline in map(index.outline, index.files_matching(_FIELD, _MARKS)):
+        for found in () if occurs(evaluator.sdks.called, outline.code) else _MARKS.finditer(outline.text):
+            if not _is_of_a_message(outline, found):
+                continue
             evaluator.effort.renew()
             spot = callers.spot_around(outline, found.end(), Op.SET_ITEM)
             if store := spot and callers.site((spot,)):
                 yield _Marking(store, _role_marked(store))
 
 
+def _is_of_a_message(outline: Outline, mark: re.Match[str]) -> bool:
+    """A block is marked in the same way."""
+    home = outline.at(mark.start())
+    has_a_role = home is not None and mark[1] in names_of_messages(outline.text[home.start : home.end])
+    return has_a_role or is_named(mark[1], "message")
+
+
 def _role_marked(store: Site) -> str:
     """Only a tool's result, or a turn that is nothing but tool calls, has no block of text to hold a marker."""
     comparisons = [test for test in tests_in(store.frame, store.node.guard) if test.node.op == Op.COMPARE]
-    is_for_no_content = any(test.text.startswith("content") for test in comparisons)
+    is_for_no_content = any(_CONTENT.search(test.operand_site(0).text) for test in comparisons)
     return "assistant" if is_for_no_content else "tool"
 
 
@@ -93,7 +105,10 @@ def _converters(request: Request, send: Site, marking: _Marking) -> Iterator[Fun
 
 def _takes_messages(function: Function) -> bool:
     first = _FIRST_PARAMETER.search(function.header)
-    return first is not None and mentions(first[1], "messages")
+    if first is None:
+        return False
+    walks = re.findall(rf"for (?:\w+, )?(\w+) in (?:enumerate\()?{first[1]}\b", function.source)
+    return mentions(first[1], "messages") or not names_of_messages(function.unmasked).isdisjoint(walks)
 
 
 def _rebuilt_without(marking: _Marking, converter: Function) -> Place | None:

@@ -9,6 +9,7 @@ from cachelint.model.values import Const, Items, Record, Unknown
 from cachelint.project.searches import occurs
 from cachelint.requests.assembly import Submission, left_to_callers
 from cachelint.requests.conversions import CONVERTED_AGAIN
+from cachelint.requests.roles import names_of_messages
 from cachelint.requests.sends import conversation
 
 
@@ -35,4 +36,6 @@ def _walks_a_history(frame: Frame) -> bool:
         return False
     loop = frame.at(frame.scope)
     header = frame.code.snippet.text[loop.node.start :].partition("\n")[0]
-    return mentions(header, "messages") and not occurs(loop.evaluator.sdks.called, loop.text)
+    return bool(mentions(header, "messages") or names_of_messages(loop.text)) and not occurs(
+        loop.evaluator.sdks.called, loop.text
+    )

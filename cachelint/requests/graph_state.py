@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from cachelint.evaluate.frames import Site
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.mappings import as_mapping
 from cachelint.evaluate.merging import is_spliced
 from cachelint.evaluate.objects import frame_name
@@ -15,12 +15,13 @@ from cachelint.evaluate.windows import window_origin
 from cachelint.knowledge.frameworks import graph_spelling
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Group, Items, Origin, Tag, Value
-from cachelint.project.outline import Outline
+from cachelint.project.outline import Outline, Statement
 from cachelint.syntax.graph import Op
 
 MAX_WRITES = 4
 _TARGET = re.compile(r"(\w+) = (?:await )?$")
 _TAKES_STATE = re.compile(r"def \w+\([^)]*\bstate\b")
+_FIRST_PARAMETER = re.compile(r"\(\s*(?:self,\s*)?(\w+)")
 _UPDATE = re.compile(r"(?:return|update=)\s*$")
 
 
@@ -45,8 +46,8 @@ def with_graph_state(fields: dict[str, Value], site: Site) -> dict[str, Value]:
 
     def judged(origin: Origin) -> Origin:
         way = origin.path if origin.path[:1] == ("state",) else (origin.label, *origin.path)
-        is_entry = origin.change is None and way[0].startswith("state") and way[1:2] not in ((), ("messages",))
-        cause = written(way[1]) if is_entry else None
+        is_entry = origin.change is None and way[1:2] not in ((), ("messages",))
+        cause = written(way[1]) if is_entry and _is_the_state(way[0], origin) else None
         return cause._replace(via=(*cause.via, *origin.via)) if cause else origin
 
     fields = fields | {key: rewritten(fields[key], judged) for key in ("tools", "system", "messages") if key in fields}
@@ -56,6 +57,22 @@ def with_graph_state(fields: dict[str, Value], site: Site) -> dict[str, Value]:
             tuple(Group((one,), origins=(window,)) if is_spliced(one) else one for one in messages.items)
         )
     return fields
+
+
+def _is_the_state(name: str, symbol: Origin) -> bool:
+    node = symbol.moment.function if isinstance(symbol.moment, Frame) else None
+    return name.startswith("state") or (node is not None and name == node.scope.outline.once(_state_in, node.statement))
+
+
+def _state_in(outline: Outline, function: Statement) -> str | None:
+    """The name of its first parameter, if its own module adds it to a graph."""
+    header = outline.code[function.header : outline.header_end(function)]
+    is_a_node = function.name in outline.once(_nodes_added)
+    return first[1] if is_a_node and (first := _FIRST_PARAMETER.search(header)) else None
+
+
+def _nodes_added(outline: Outline) -> set[str]:
+    return set(re.findall(graph_spelling("adds-node"), outline.text))
 
 
 def _removal(site: Site) -> Origin | None:
@@ -70,7 +87,9 @@ def _removal(site: Site) -> Origin | None:
 def _in_a_node(site: Site, outline: Outline, offset: int, op: int) -> Site | None:
     """The expression of this kind at an offset, if it is in a function that takes the state."""
     statement, callers = outline.at(offset), site.evaluator.callers
-    if not statement or statement.kind != "def" or not _TAKES_STATE.search(outline.code, statement.start, offset):
+    if not statement or statement.kind != "def":
+        return None
+    if not (_TAKES_STATE.search(outline.code, statement.start, offset) or outline.once(_state_in, statement)):
         return None
     spot = callers.spot_around(outline, offset + 1, op)
     return callers.site((spot,)) if spot else None
@@ -110,7 +129,7 @@ def _written(key: str, site: Site) -> Origin | None:
         if update is None or not _UPDATE.search(update.frame.code.snippet.text[: update.node.start]):
             continue
         assumption = f"`{frame_name(update.frame)}` runs between one request and the next"
-        if re.match(rf"""\s*state[^\n+]*{re.escape(key)}[^\n+]*\+ 1\b""", _entry_text(update, key)):
+        if re.match(rf"""\s*\w+[.\[][^\n+]*{re.escape(key)}[^\n+]*\+ 1\b""", _entry_text(update, key)):
             return Origin(Change.COUNTER, place, key, None, Cadence.CALL, assumption=assumption)
         entry = as_mapping(update.frame.value(update.index)).get(key)
         for origin in origins_of(entry) if entry else ():

@@ -1,5 +1,6 @@
 """Who speaks in a message, in any of the forms in which SDKs and frameworks take one."""
 
+import re
 from collections.abc import Iterator
 
 from cachelint.evaluate.constants import literal
@@ -7,12 +8,18 @@ from cachelint.evaluate.frames import SYSTEM_TEST, Site
 from cachelint.evaluate.objects import options_of
 from cachelint.knowledge.names import ends_with
 from cachelint.model.values import Const, Items, Record, Tag, Text, Value, force
-from cachelint.project.searches import occurs
+from cachelint.project.searches import all_matches, occurs
 from cachelint.requests.variants import tests_on
 from cachelint.requests.walking import Within
 from cachelint.syntax.graph import Op
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant"}
+_ROLE_OF = re.compile(r"""(?<!\w)(\w++)(?:\.role\b|\[["']role["']\]|\.get\(["']role["']| = \{\s*["']role["'])""")
+
+
+def names_of_messages(code: str) -> frozenset[str]:
+    """The variables that some code shows to hold a message, by reading or giving them a role."""
+    return all_matches(_ROLE_OF, code) if "role" in code else frozenset()
 
 
 def role_of(message: Value) -> str | None:

@@ -13,6 +13,7 @@ from cachelint.evaluate.objects import Function
 from cachelint.evaluate.spots import Route, Spot
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
+from cachelint.model.places import Place
 from cachelint.model.request import Piece, Request, Section
 from cachelint.model.values import Origin, Tag
 from cachelint.project.outline import Outline
@@ -57,6 +58,20 @@ class _Explored(NamedTuple):
     is_seldom: bool = False  # only a command or a setter runs it
 
 
+class _Seen:
+    """What the routes of one anchor have shown so far."""
+
+    def __init__(self) -> None:
+        self.unmarked: set[Place] = set()  # the sends that also go to a provider that needs no markers
+        self.marks_unknown_text = False
+
+    def add(self, requests: list[Request]) -> None:
+        for one in requests:
+            if one.target.provider.known and not one.target.provider.needs_markers:
+                self.unmarked.add(one.place)
+            self.marks_unknown_text |= any(piece.text is None for piece in _marked_part(one))
+
+
 class Tracer:
     def __init__(self, evaluator: Evaluator, settings: Settings) -> None:
         self.evaluator = evaluator
@@ -64,19 +79,18 @@ class Tracer:
         self.coverage = Coverage(evaluator)
         self._tried: set[Route] = set()
         self._open: list[tuple[Route, Reader]] = []  # routes that every caller is wanted for
-        self._found: dict[Spot, list[Request]] = {}  # by anchor
+        self._seen: dict[Spot, _Seen] = {}  # by anchor
 
     def trace(self, route: Route, read: Reader, routes: int) -> list[Request]:
         """`routes` bounds how many are looked at."""
         requests = self._explore(route, read, routes, 0).requests
-        of_the_anchor = self._found.setdefault(route[0], [])
-        of_the_anchor += requests
-        requests = _with_choice_of_provider(requests, of_the_anchor)
+        seen = self._seen.setdefault(route[0], _Seen())
+        seen.add(requests)
+        requests = [replace(one, has_other_providers=True) if one.place in seen.unmarked else one for one in requests]
         if requests and len(route) == 1 and (anchor := self.evaluator.callers.site(route)):
             requests = with_lost_markers(requests, anchor)
         # A marker that also ends prompts of unknown size is not useless for being too early in one of them.
-        is_generic = any(piece.text is None for one in of_the_anchor for piece in _marked_part(one))
-        return [replace(one, may_have_more=True) if is_generic and one.route else one for one in requests]
+        return [replace(one, may_have_more=True) if seen.marks_unknown_text and one.route else one for one in requests]
 
     def leads(self) -> Iterator[Lead]:
         """The callers that had no room, while the unit has steps left. The likeliest to hold a breaker come first."""
@@ -235,11 +249,6 @@ class Tracer:
 
     def _with_doubts(self, assembled: Assembled) -> list[Request]:
         return [self.coverage.doubted(request, assembled) for request in assembled.requests]
-
-
-def _with_choice_of_provider(requests: list[Request], known: list[Request]) -> list[Request]:
-    elsewhere = {one.place for one in known if one.target.provider.known and not one.target.provider.needs_markers}
-    return [replace(one, has_other_providers=True) if one.place in elsewhere else one for one in requests]
 
 
 def _is_worth_every_caller(outcome: Outcome, is_idle: bool, route: Route) -> bool:

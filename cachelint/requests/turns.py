@@ -47,7 +47,9 @@ class Turns:
                 )
         turns = [at for at, draft in enumerate(drafts) if draft.history]
         self.first_turn = turns[0] if turns else None
-        self._history = {origin.place for at in turns for within in drafts[at].runs for origin in within.origins}
+        growth = [origin for at in turns for within in drafts[at].runs for origin in within.origins]
+        self._history = {origin.place for origin in growth}
+        self._variables = {origin.label for origin in growth if origin.change == Change.STATE}  # that hold it
         listed = [origin for at in turns if (value := drafts[at].value) for origin in timing.traced(value, A_LOOK)]
         self.whole = [origin for origin in listed if not origin.change]  # the symbols that are the history
         self.stores = {origin.place for origin in listed if origin.change == Change.STATE}  # that it is loaded from
@@ -72,7 +74,8 @@ class Turns:
         return origin.place in self._history
 
     def is_a_new_turn(self, origin: Origin) -> bool:
-        return origin.change == Change.STATE and (self.is_own(origin) or mentions(origin.label, "messages"))
+        is_of_the_list = self.is_own(origin) or origin.label in self._variables or mentions(origin.label, "messages")
+        return origin.change == Change.STATE and is_of_the_list
 
     def decide_any(self, choices: Iterable[Choice]) -> bool:
         """Whether the growth of the history decides one of the choices."""

@@ -20,6 +20,7 @@ from cachelint.evaluate.callers import Callers
 from cachelint.evaluate.effort import Effort
 from cachelint.evaluate.frames import Code, Frame, Site, code_of
 from cachelint.evaluate.hierarchy import member
+from cachelint.evaluate.kept_lists import as_its_reader_leaves_it
 from cachelint.evaluate.latches import Latch
 from cachelint.evaluate.memos import made_once
 from cachelint.evaluate.object_data import printed
@@ -28,7 +29,7 @@ from cachelint.evaluate.origins import derived, origins_of
 from cachelint.evaluate.scopes import Scope, imported
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.stores import aged, as_spent
-from cachelint.evaluate.tool_state import as_tools_leave_it
+from cachelint.evaluate.tool_state import as_a_to_do_list, as_tools_leave_it
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.library import Library
 from cachelint.knowledge.sdks import Sdks
@@ -287,8 +288,10 @@ def _attribute(site: Site) -> Value:
     for option in options_of(owner):
         if isinstance(option, Instance) and option.aged:
             is_own = site.text.startswith("self." + name)
-            return as_spent(value, name, site) if is_own else as_tools_leave_it(value, option, name, site)
-    return value
+            if is_own:
+                return as_spent(value, name, site)
+            return as_its_reader_leaves_it(as_tools_leave_it(value, option, name, site), site)
+    return as_a_to_do_list(value, site)
 
 
 def _opaque(site: Site) -> Value:

@@ -1,4 +1,4 @@
-"""Lists in a table that outlives the call, such as one history for each session."""
+"""Lists in a table or an object that outlives the call, such as one history for each session."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import methods_of
+from cachelint.evaluate.merging import is_spliced
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.spots import Definition, Spot
 from cachelint.model.cadence import Change
-from cachelint.model.values import Count, Group, Items, Origin, Unknown
+from cachelint.model.values import Count, Group, Items, Origin, Unknown, Value
 from cachelint.syntax.graph import Op
 
 _TRIMS = ("$delete", "$splice", "pop", "popleft")
@@ -32,6 +33,19 @@ def as_earlier_calls_leave_it(start: Items, call: Site) -> Items:
     windows = remembered(call.evaluator.windows, getter, (), _windows_through, getter) if getter else ()
     added = Group((Unknown(label=call.label, place=call.place),), Count.FEW if windows else Count.MANY, windows)
     return Items((*start.items, added), start.kind, start.place)
+
+
+def as_its_reader_leaves_it(value: Value, read: Site) -> Value:
+    """A list in a long-lived object, which the function that reads it added to on its earlier runs."""
+    function = read.frame.function
+    if type(value) is not Items or function is None or read.frame.parent or any(map(is_spliced, value.items)):
+        return value
+    source, name = function.source, read.text
+    starts_anew = any(reset in source for reset in (f"{name} = [", f"{name}.clear()"))
+    if starts_anew or not any(f"{name}.{method}(" in source for method in ("append", "extend")):
+        return value
+    added = Group((Unknown(label=read.label, place=read.place),), Count.MANY)
+    return Items((*value.items, added), value.kind, value.place)
 
 
 def _windows_through(getter: Function) -> tuple[Origin, ...]:

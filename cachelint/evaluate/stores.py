@@ -7,14 +7,30 @@ from functools import partial
 from cachelint.evaluate.constants import truth
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.latches import latches_in
-from cachelint.evaluate.merging import Growth, settle
-from cachelint.evaluate.objects import Bound, Class, External, Function, Instance
+from cachelint.evaluate.merging import Growth, join_optional, settle
+from cachelint.evaluate.objects import MISSING, Bound, Class, External, Function, Instance, options_of
 from cachelint.evaluate.opening import finish_turns
 from cachelint.evaluate.origins import capped, origins_of
 from cachelint.evaluate.properties import names_of
-from cachelint.evaluate.writers import main_writers, place_of_write, writers_of, writes
+from cachelint.evaluate.sequences import map_items
+from cachelint.evaluate.writers import edited_members, main_writers, place_of_write, writers_of, writes
+from cachelint.knowledge.names import mentions, opens_with
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Choice, Const, Count, Group, Items, Origin, Record, Tag, Text, Unknown, Value
+from cachelint.model.values import (
+    Choice,
+    Const,
+    Count,
+    Group,
+    Items,
+    Lazy,
+    Origin,
+    Record,
+    Tag,
+    Text,
+    Unknown,
+    Value,
+    force,
+)
 from cachelint.syntax.graph import NO_NODE, RESULT
 lazy from cachelint.evaluate.evaluator import Evaluator
 lazy from cachelint.evaluate.scopes import Scope
@@ -33,7 +49,22 @@ def aged(instance: Instance, evaluator: Evaluator) -> Instance:
         value = instance.lookup(name)
         for writer in writers_of(cls, name):
             value = _after_method(evaluator, result, name, value, writer)
+        if value and name in edited_members(cls):
+            return _each_object(value, partial(as_its_holder_leaves_it, name))
         return _aged_value(value, evaluator) if value else None
+
+    def as_its_holder_leaves_it(name: str, held: Instance) -> Instance:
+        """Only plain data is followed, and only through what a turn may run. The rest is wiring, and costly."""
+        held = aged(held, evaluator)
+
+        def field_of(field: str) -> Value | None:
+            value = held.lookup(field)
+            for writer in writers_of(cls, f"{name}.{field}") if isinstance(value, Items | Record | Const) else ():
+                if not opens_with(writer.name, "set-up", "setter") and not mentions(writer.name, "compaction"):
+                    value = _after_method(evaluator, result, f"{name}.{field}", value, writer)
+            return value
+
+        return held.layered(field_of)
 
     result = instance.layered(lookup)
     result.aged = True
@@ -49,24 +80,53 @@ def as_spent(value: Value, name: str, read: Site) -> Value:
 
 
 def _aged_value(value: Value, evaluator: Evaluator) -> Value:
+    if isinstance(value, Record) and value.rest:
+        rest = map_items(value.rest, partial(_aged_entry, evaluator))
+        return Record(value.fields, value.place, value.places, rest, value.origins, value.same)
+    return _each_object(value, evaluator.aged)
+
+
+def _aged_entry(evaluator: Evaluator, entry: Value) -> Value:
+    """An object that a table keeps under a computed key, such as a session, outlives the call that made it."""
+    if not (isinstance(entry, Items) and len(entry.items) == 2):
+        return entry
+    key, kept = entry.items
+    return Items((key, Lazy(lambda: _each_object(force(kept), evaluator.aged))), entry.kind)
+
+
+def _each_object(value: Value, change: Callable[[Instance], Instance]) -> Value:
     if isinstance(value, Choice) and value.size < 4:
-        options = tuple(_aged_value(option, evaluator) for option in value.options)
+        options = tuple(_each_object(option, change) for option in value.options)
         return value if options == value.options else Choice(options, value.key, lambda: value.origins, value.place)
-    return aged(value, evaluator) if isinstance(value, Instance) else value
+    return change(value) if isinstance(value, Instance) else value
+
+
+def _value_at(owner: Value | None, path: str) -> Value | None:
+    name, _, rest = path.partition(".")
+    found = join_optional([one.lookup(name) for one in options_of(owner or MISSING) if isinstance(one, Instance)])
+    return _value_at(found, rest) if rest else found
+
+
+def _with_value_at(owner: Instance, path: str, value: Value | None) -> Instance:
+    name, _, rest = path.partition(".")
+    if rest and (held := owner.lookup(name)):
+        value = _each_object(held, lambda one: _with_value_at(one, rest, value))
+    return owner.layered(lambda asked: value if asked == name else owner.lookup(asked))
 
 
 def _after_method(
     evaluator: Evaluator, owner: Instance, name: str, value: Value | None, writer: Function
 ) -> Value | None:
+    """`name` is an attribute, or a field of one, as in `state.notes`."""
     flags = {latch.name: Const(not latch.spent) for latch in latches_in(writer) if latch.spent is not None}
 
     def run(before: Value | None, is_first: bool = False) -> Value | None:
         unspent = flags if is_first else {}
-        receiver = owner.layered(lambda n: unspent.get("self." + n) or (before if n == name else owner.lookup(n)))
+        found = _with_value_at(owner, name, before)
+        receiver = found.layered(lambda n: unspent.get("self." + n) or found.lookup(n))
         receiver.aged = not unspent
         frame = evaluator.root_frame(writer, receiver)
-        after = frame and frame.left_in("self")
-        return (after.lookup(name) if isinstance(after, Instance) else None) or before
+        return (frame and _value_at(frame.left_in("self"), name)) or before
 
     if value is None:
         return run(None, is_first=True)

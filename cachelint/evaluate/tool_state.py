@@ -2,12 +2,14 @@
 
 import re
 
+from cachelint.evaluate.agent_notes import notes_named
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.objects import Instance, Opaque, options_of
 from cachelint.evaluate.origins import derived
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.tools import ToolBody, declares_a_tool, tool_bodies
 from cachelint.evaluate.writers import find_write
+from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Record, Unknown, Value
 from cachelint.project.outline import open_brackets
@@ -31,6 +33,13 @@ def as_tools_leave_it(value: Value, owner: Instance, name: str, site: Site) -> V
             lambda: value.origins + _written_by_tools(owner, name, site), value.label, value.place, value.lost
         )
     return value
+
+
+def as_a_to_do_list(value: Value, read: Site) -> Value:
+    """A list of tasks that is made empty and never seen to be filled is filled by a tool."""
+    is_unfilled = type(value) is Items and not value.items and mentions(read.node.data, "to-do-list")
+    origins = notes_named(read.text, read) if is_unfilled else ()
+    return Items((Group((derived(read),), Count.MANY, origins),)) if origins else value
 
 
 def _written_by_tools(owner: Instance, name: str, site: Site) -> tuple[Origin, ...]:

@@ -25,6 +25,7 @@ _LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
 _INTO_A_MEMBER = re.compile(rf"self\.(\w+)(?:\.\w+)+(?:{_EDIT}| = )")
 _WALKED = re.compile(r"self\.(\w+)(?:(?:\[[-\w:]*\])?:|\[-?\d\]|\])\n")
+_ALIAS = re.compile(r" (\w++)(?:: [^=\n]++=| =) (self\.[\w.]++)[ #]*+\n")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
 OWN_CALL = re.compile(r"self\.(\w+)\(")
 _CALLS_DEEP = 2
@@ -51,10 +52,33 @@ def writers_of(cls: Class, name: str) -> list[Function]:
         methods = (method for method in methods_of(cls) if method.name not in CONSTRUCTORS)
         spellings = ["self." + one for one in names_of(cls, name)]
         spellings += ["self", "super()"] if name == ELEMENTS and is_a_list(cls) else []
-        writers = [method for method in methods if any(writes(method, one, "." in one) for one in spellings)]
+        writers = [
+            method
+            for method in methods
+            if any(writes(method, one, "." in one) or _write_through_an_alias(method, one) for one in spellings)
+        ]
         return main_writers(writers, "self." + name)
 
     return cast(list[Function], remembered(cls.cache, ("stores", name), [], find))
+
+
+def _write_through_an_alias(function: Function, name: str) -> tuple[int, int] | None:
+    """Where `turns` is edited after `turns = self.log`, as offsets into the module."""
+    code, statement = function.scope.outline.code, function.statement
+    for alias, held in _ALIAS.findall(function.source) if f"= {name}" in function.source else ():
+        if held == name and (at := find_write(code, " " + alias, statement.header, statement.end, rebinding=False)):
+            return at + 1, at + 1 + len(alias)
+    return None
+
+
+def edited_members(cls: Class) -> set[str]:
+    """The attributes whose own fields the methods write, as in `self.state.notes.append(note)`."""
+
+    def find() -> set[str]:
+        methods = (method for method in methods_of(cls) if method.name not in CONSTRUCTORS)
+        return {name for method in methods for name in all_matches(_INTO_A_MEMBER, method.source)}
+
+    return cast(set[str], remembered(cls.cache, "edited members", set(), find))
 
 
 def main_writers(writers: list[Function], name: str) -> list[Function]:
@@ -73,7 +97,7 @@ def place_of_write(writer: Function, name: str) -> Place:
     for spelling in [name] if own == name else ["self." + one for one in names_of(writer.owner, own)]:
         if start := find_write(outline.code, spelling, statement.header, statement.end):
             return outline.place(start, start + len(spelling))
-    return outline.place(statement.header, statement.header + len(name))
+    return outline.place(*_write_through_an_alias(writer, name) or (statement.header, statement.header + len(name)))
 
 
 def first_write(cls: Class, name: str) -> Step | None:

@@ -18,6 +18,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 
 _STEPS = 400
 _LAST_FEW = re.compile(r"\[-[\w.* ]+:\]")
+_CUT_IN_PLACE = re.compile(r"del [\w.]+\[\d?: ?-|(?:\.\w++|\[:\]) = [^\n]{0,80}\[-[\w.* ]+:\]")
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _SAYS_NOTHING = frozenset(("self", "json", "await", "text"))
 _LATER_FORMS = (Op.MUTATE, Op.EFFECT, Op.ADOPT, Op.AFTER, Op.CARRIED, Op.BINARY, Op.SLICE, Op.TYPED, Op.USE, Op.OR)
@@ -26,7 +27,7 @@ _LATER_FORMS = (Op.MUTATE, Op.EFFECT, Op.ADOPT, Op.AFTER, Op.CARRIED, Op.BINARY,
 def saved_window(frames: list[Frame], loaded: set[Place]) -> Origin | None:
     """The cause, if code around a send cuts a history whose unknown turns come from one of these places."""
     turn = next((at + 1 for at, frame in enumerate(frames) if frame.parent and waits_for_the_user(frame)), len(frames))
-    for cut in (cut for frame in frames[:turn] for cut in _cuts_saved_by(frame)):
+    for cut in (cut for frame in frames[:turn] for cut in (*_cuts_saved_by(frame), *_cuts_in_place(frame))):
         value = cut.evaluator.effort.glance(partial(cut.frame.value, cut.index), _STEPS)
         for run in items_of(value, cut) if value else ():
             if type(run) is Group and any(getattr(turn, "place", None) in loaded for turn in leaves(run.items)):
@@ -42,6 +43,15 @@ def _cuts_saved_by(frame: Frame) -> Iterator[Site]:
         for given in _given_to(save) if save.node.scope == frame.scope else ():
             if _is_put_back(given, save):
                 yield from [given] if given.node.op == Op.SLICE else _cuts_inside(save)
+
+
+def _cuts_in_place(frame: Frame) -> Iterator[Site]:
+    """`del turns[:-20]` or `state.turns = state.turns[-20:]`, on a list that the function was handed."""
+    if not occurs(_CUT_IN_PLACE, frame.code.snippet.text):
+        return
+    edits = (edit for edit in frame.sites(Op.MUTATE) if edit.node.data[0] in ("$delete", "$splice"))
+    stores = (store for store in frame.sites(Op.SET_ATTR) if occurs(_CUT_IN_PLACE, store.text))
+    yield from (cut for cut in (*edits, *(store.operand_site(1) for store in stores)) if cut.node.scope == frame.scope)
 
 
 def _given_to(save: Site) -> Iterator[Site]:

@@ -15,6 +15,7 @@ from cachelint.evaluate.spots import Route
 from cachelint.evaluate.writers import CONSTRUCTORS
 from cachelint.knowledge.names import mentions, opens_with
 from cachelint.knowledge.sdks import body_keys
+from cachelint.model.cadence import Cadence
 from cachelint.model.values import Group, Record
 from cachelint.requests.assembly import Submission
 from cachelint.requests.roles import role_of
@@ -63,7 +64,9 @@ def ahead_of_turns(submission: Submission, site: Site) -> Submission:
 
 def _calls_on_any_turn(prompt: Site) -> list[Site]:
     """The calls around a prompt, as far out as nothing shows them to be made only now and then."""
-    calls = []
+    calls: list[Site] = []
+    if prompt.frame.span < Cadence.CALL:
+        return calls  # a constructor's prompt is for the object's own conversation, whoever makes the object
     for call in (frame.caller.at(frame.call) for frame in prompt.frame.outwards() if frame.caller):
         function = call.frame.function
         if function is None or call.node.op != Op.CALL or _runs_seldom(function) or not is_reached(call):

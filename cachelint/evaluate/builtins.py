@@ -6,12 +6,11 @@ from cachelint.evaluate.constants import integer, literal, number, truth
 from cachelint.evaluate.files import path_text
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.kinds import is_instance
-from cachelint.evaluate.merging import Run, is_spliced, join
+from cachelint.evaluate.merging import is_spliced, join
 from cachelint.evaluate.objects import (
     MISSING,
     Arguments,
     External,
-    Instance,
     Opaque,
     Super,
     Test,
@@ -19,6 +18,7 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.operators import boolean
 from cachelint.evaluate.origins import copy_origins, derived, origins_of, without_order
+from cachelint.evaluate.ranking import by_rank
 from cachelint.evaluate.sequences import (
     any_item,
     items_of,
@@ -34,12 +34,11 @@ from cachelint.evaluate.sequences import (
 from cachelint.evaluate.strings import embedded, text_from, text_of
 from cachelint.evaluate.window_sizes import distance_from_end
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
+from cachelint.model.values import Const, Count, Group, Items, Lazy, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
 
 Builtin = Callable[[Value, Arguments, Site], Value]
 MAX_RANGE = 8
-MAX_RANKED = 24
 
 
 def argument_site(site: Site, position: int = 0) -> Site:
@@ -62,23 +61,6 @@ def _sorted(first: Value, arguments: Arguments, site: Site) -> Value:
         drawn = origins_of(site.evaluator.call(key, Arguments([Unknown()]), site))
         items = (Group(items, origins=tuple(o._replace(tag=Tag.SHUFFLE) for o in drawn if o.change == Change.RANDOM)),)
     return Items(by_rank(items, arguments, site), "list", site.place)
-
-
-def by_rank(items: Run, arguments: Arguments, site: Site) -> Run:
-    """A few sections in the order of their priorities, where those are plain numbers or flags."""
-    if not 1 < len(items) <= MAX_RANKED or any(map(is_spliced, items)):
-        return items
-    key, ranks = arguments.get(None, "key"), []
-    for item in map(force, items):
-        if not isinstance(item, Instance | Items | Record):
-            return items
-        rank = site.evaluator.call(key, Arguments([item]), site, item) if key else item
-        rank = force(rank.items[0]) if isinstance(rank, Items) and rank.items else rank
-        if not isinstance(known := getattr(rank, "value", None), int):
-            return items
-        ranks.append(known)
-    is_reversed = truth(arguments.get(None, "reverse") or Const(False)) is True
-    return tuple(items[at] for at in sorted(range(len(items)), key=ranks.__getitem__, reverse=is_reversed))
 
 
 def _enumerate(first: Value, arguments: Arguments, site: Site) -> Value:

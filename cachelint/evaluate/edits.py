@@ -3,7 +3,6 @@
 import re
 from functools import partial
 
-from cachelint.evaluate.builtins import by_rank
 from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
@@ -11,13 +10,14 @@ from cachelint.evaluate.hierarchy import member
 from cachelint.evaluate.kept_lists import is_kept_table
 from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.loops import unrolling
-from cachelint.evaluate.mappings import TEXT_KEYS, PresentKey, field, key_of, merged, with_field
+from cachelint.evaluate.mappings import TEXT_KEYS, PresentKey, field, key_of, merged, with_field, with_origins
 from cachelint.evaluate.merging import Run, as_record, each_option, is_spliced, is_string
 from cachelint.evaluate.namespaces import as_object
 from cachelint.evaluate.objects import MISSING, Arguments, Class, External, Instance, Module, Opaque, Super
 from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.races import as_tasks_finish
-from cachelint.evaluate.rewrites import as_rewritten, loses_a_block, rewriting
+from cachelint.evaluate.ranking import by_rank
+from cachelint.evaluate.rewrites import as_replacement, as_rewritten, loses_a_block, rewriting
 from cachelint.evaluate.sequences import (
     Position,
     adopt,
@@ -110,7 +110,7 @@ def _with_item(owner: Value, key: Value, value: Value, site: Site) -> Value:
     if isinstance(owner, Items) or (is_index and type(owner) in (Unknown, Opaque)):
         if in_place and _is_unchanged(site):
             return owner
-        items = with_item(items_of(owner, site), integer(key), force(value), site)
+        items = with_item(items_of(owner, site), integer(key), as_replacement(force(value), site), site)
         return Items(items, getattr(owner, "kind", "list"), owner.place if isinstance(owner, Items) else None)
     if isinstance(owner, Record) or type(owner) in (Unknown, Opaque, External):
         if in_place and key_of(key) is None:
@@ -241,8 +241,7 @@ def _mutated_list(items: Run, method: str, arguments: Arguments, site: Site) -> 
         is_amid_turns = moves_along or site.operand_site(1).text in ("1", "2")
         if isinstance(element, Record) and is_amid_turns and site.node.guard == NO_NODE:
             # Near the front, this counts only if the list is kept, and the message turns up in a later turn's history.
-            origins = (site.origin(Change.REWRITE),)
-            element = Record(element.fields, element.place, element.places, element.rest, origins, element.same)
+            element = with_origins(element, (site.origin(Change.REWRITE),))
         return _inserted(items, integer(first), element)
     if method == "$splice" and (new := arguments.get(2)) is not None and site.node.args[2] == NO_NODE:
         plain = plain_start(items)

@@ -56,11 +56,12 @@ class Effort:
         finally:
             self.floor = outer
 
-    def aside(self, compute: Callable[[], object], steps: int) -> None:
+    def aside[T](self, compute: Callable[[], T], steps: int) -> T | None:
         """A glance that takes nothing from the steps of the part at hand."""
         left = self.steps
-        self.glance(compute, steps)
+        found = self.glance(compute, steps)
         self.steps = left
+        return found
 
     def test[T](self, compute: Callable[[], T]) -> T | None:
         before, is_outermost = self.steps, self.floor == NO_FLOOR

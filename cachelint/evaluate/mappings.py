@@ -160,6 +160,10 @@ def with_field(record: Record, key: Value, value: Value, site: Site, origins: tu
     return Record(fields, record.place, places, record.rest, origins, record.same)
 
 
+def with_origins(record: Record, origins: tuple[Origin, ...]) -> Record:
+    return Record(record.fields, record.place, record.places, record.rest, record.origins + origins, record.same)
+
+
 def merged(record: Record, other: Value) -> Record:
     """The record after `record.update(other)`."""
     other = as_mapping(force(other))

@@ -1,9 +1,10 @@
 """Tells when a store gives an old message other text."""
 
 import re
+from itertools import batched
 
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.mappings import TEXT_KEYS
+from cachelint.evaluate.mappings import TEXT_KEYS, with_origins
 from cachelint.evaluate.windows import rewrite_origin
 from cachelint.knowledge.names import mentions
 from cachelint.model.cadence import Change
@@ -28,6 +29,15 @@ def rewriting(site: Site, key: str | None, value: int, guard: int) -> tuple[Orig
 def as_rewritten(text: Value, origins: tuple[Origin, ...]) -> Value:
     """An object is sent as a new dict, so the cause of a rewrite goes with its text."""
     return Text((Group((force(text),), origins=origins),)) if origins else text
+
+
+def as_replacement(message: Value, store: Site) -> Value:
+    """What a store puts in a list, with a cause if it is a stub in the place of a message that has grown old."""
+    made = store.operand_site(-1).node
+    if not isinstance(message, Record) or made.op != Op.DICT or "role" not in message.fields or not store.frame.aged:
+        return message
+    fields = ((store.frame.nodes[key].data, text) for key, text in batched(made.args, 2, strict=True))
+    return with_origins(message, tuple(one for key, text in fields for one in rewriting(store, key, text, made.guard)))
 
 
 def changed_fields(call: Site, changes: Record) -> Record:

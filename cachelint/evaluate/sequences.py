@@ -8,11 +8,11 @@ from cachelint.evaluate.first_turns import as_first_said
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import field_names
 from cachelint.evaluate.list_classes import elements_of
-from cachelint.evaluate.mappings import PresentKey, entries
+from cachelint.evaluate.mappings import PresentKey, entries, with_origins
 from cachelint.evaluate.merging import Run, each_option, fork_of, identity, is_spliced, is_string, join
 from cachelint.evaluate.objects import MISSING, FilePath, Instance, Opaque, options_of
-from cachelint.evaluate.origins import ORDERS, derived, origins_of, part_of, without_order
-from cachelint.evaluate.window_sizes import LARGE_CAP, kept_from
+from cachelint.evaluate.origins import ORDERS, derived, has_tag, origins_of, part_of, without_order
+from cachelint.evaluate.window_sizes import AN_OLDER_TURN, LARGE_CAP, kept_from
 from cachelint.evaluate.windows import trimming_origin, window_origin
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Cadence, Change
@@ -329,7 +329,8 @@ def _first(items: Run, count: int) -> Run:
     plain = plain_start(items)
     if count <= plain:
         return items[:count]
-    order = tuple(o for item in items if type(item) is Group for o in item.origins if o.change in ORDERS)
+    runs = (item for item in items if type(item) is Group)
+    order = tuple(one for run in runs for one in run.origins if one.change in ORDERS or one.tag == Tag.RETRIEVED)
     heads = (
         part_of(leaf, "head") if type(leaf) in (Unknown, Opaque) and isinstance(leaf, Unknown) else leaf
         for leaf in leaves(items[plain:])
@@ -380,8 +381,19 @@ def numbered(items: Run, start: int | None, site: Site) -> Run:
 
 def concatenate(left: Run, right: Run, site: Site) -> Run:
     if len(left) + len(right) <= MAX_ITEMS:
-        return left + right
+        return _with_a_moving_message(left, right, site) or left + right
     return (Group((derived(site, *left[:9], *right[:9], lost=True),), Count.MANY),)
+
+
+def _with_a_moving_message(left: Run, right: Run, site: Site) -> Run | None:
+    """In `turns[:-4] + [reminder] + turns[-4:]` the reminder stands at another place on each turn."""
+    message, recent = (left[-1], right[0]) if left and right else (None, None)
+    if type(message) is not Record or type(recent) is not Group or (recent.limit or 0) < AN_OLDER_TURN:
+        return None
+    is_amid_turns = any(type(run) is Group and has_tag(run.origins, Tag.OLD) for run in left)
+    if not is_amid_turns or message in recent.items or all(one.change != Change.WINDOW for one in recent.origins):
+        return None
+    return (*left[:-1], with_origins(message, (site.origin(Change.REWRITE),)), *right)
 
 
 def set_of(items: Run, site: Site) -> Items:
@@ -401,6 +413,7 @@ def length(value: Value, site: Site) -> Value:
             # A time or an id is about as long as the one before.
             return tuple(one for one in inner if one.change not in (Change.CLOCK, Change.RANDOM, Change.KEY_ORDER))
         groups = [item for item in getattr(value, "items", ()) if type(item) is Group]
+        groups += [one for group in groups if group.count == Count.ONCE for one in group.items if type(one) is Group]
         unread = [
             one for group in groups if group.count == Count.MANY for one in group.items if isinstance(one, Unknown)
         ]

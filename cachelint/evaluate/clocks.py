@@ -6,7 +6,7 @@ from cachelint.evaluate.constants import literal
 from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.origins import rewritten
 from cachelint.model.cadence import Cadence, Change
-from cachelint.model.values import Origin, Value
+from cachelint.model.values import Count, Group, Items, Origin, Unknown, Value
 
 _FINE = re.compile(r"%[-_0:#]?[MSfsTXcrR+]|(?<!%)[Hh]:mm")
 _ANY_TIME = re.compile(r"%[-_0:#]?[^Zz%\W]|YY|MM|DD")
@@ -17,6 +17,48 @@ COARSE_PARTS: frozenset[str] = frozenset(
 _ROUNDINGS = ("floor", "ceil", "start_of", "end_of")  # of arrow, pendulum and pandas
 _COARSE_UNITS = frozenset("year quarter month week day hour D h H".split())
 STEADY_PARTS = frozenset("tzinfo tzname utcoffset dst tm_zone tm_isdst".split())
+
+# What a call yields, with a letter for each field or character. `!` stands for one that is finer than the hour.
+_FIELDS, _PRINTED, _ISO = "YMDh!!WJZ", "WWW MMM DD hh:!!:!! YYYY", "YYYY-MM-DD hh:!!:!!.!!!!!!"
+_FORMS = {
+    **dict.fromkeys(("gmtime", "localtime", "timetuple", "utctimetuple"), _FIELDS),
+    **dict.fromkeys(("ctime", "asctime"), _PRINTED),
+    **dict.fromkeys(("isoformat", "now", "utcnow"), _ISO),
+}
+_LAST_CALL = re.compile(r"\b(\w++)\((?:[^()]|\([^()]*\))*+\)\Z")
+_HAS_NO_DATE = re.compile(r"\b(?:time|timestamp|monotonic|perf_counter)(?:_ns)?\(\)")
+
+
+def is_coarse_slice(time: Value, start: int, end: int | None, spelling: str) -> bool:
+    """Whether `time[start:end]` keeps nothing finer than the hour. A text of unknown form may open with a date."""
+    form = _form_of(time) or ("" if start or _HAS_NO_DATE.search(spelling) else _ISO)
+    if form == _ISO and (start < 0 or (end or -1) < 0):
+        return False  # it may end in a zone, or lack the fraction
+    return _is_coarse(form[start:end])
+
+
+def is_coarse_field(time: Value, position: int) -> bool:
+    return _form_of(time) == _FIELDS and _is_coarse(_FIELDS[position : position + 1 or None])
+
+
+def split_time(time: Unknown, separator: str, piece: Value) -> Items | None:
+    """The pieces of a printed time. Each is like `piece`, or slower."""
+    if separator not in ("T", " ", "-") or not any(origin.change == Change.CLOCK for origin in time.origins):
+        return None
+    form = _form_of(time)
+    if form == _PRINTED and separator == " ":
+        return Items(tuple(slowed(piece) if _is_coarse(one) else piece for one in form.split()))
+    coarse = 1 if separator != "-" else 2 if form == _ISO else 0
+    return Items((*[slowed(piece)] * coarse, Group((piece,), Count.FEW))) if coarse else None
+
+
+def _form_of(time: Value) -> str | None:
+    call = _LAST_CALL.search(time.label) if isinstance(time, Unknown) and time.label.endswith(")") else None
+    return _FORMS.get(call[1]) if call else None
+
+
+def _is_coarse(form: str) -> bool:
+    return bool(form) and "!" not in form
 
 
 def is_coarsened_by(method: str, arguments: Arguments) -> bool:

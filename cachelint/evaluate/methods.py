@@ -1,7 +1,15 @@
 """What the methods of strings, lists, dicts and unknown objects return."""
 
 from cachelint.evaluate.boundaries import halves
-from cachelint.evaluate.clocks import COARSE_PARTS, STEADY_PARTS, formatted, is_coarsened_by, slowed, stopped
+from cachelint.evaluate.clocks import (
+    COARSE_PARTS,
+    STEADY_PARTS,
+    formatted,
+    is_coarsened_by,
+    slowed,
+    split_time,
+    stopped,
+)
 from cachelint.evaluate.constants import has_marker, integer, is_none, literal, truth, usual_text
 from cachelint.evaluate.copies import copied
 from cachelint.evaluate.files import path_method
@@ -238,14 +246,6 @@ def _usually_cut(setting: Opaque, name: str, arguments: Arguments, site: Site) -
     return Items(tuple(Opaque(lambda: setting.origins, site, Const(one, site.place), "text") for one in pieces))
 
 
-def _cuts_off_the_date(owner: Unknown, name: str, arguments: Arguments) -> bool:
-    """Whether a printed time is cut so that its date is the first piece."""
-    if name not in ("split", "rsplit", "partition", "rpartition"):
-        return False
-    separator = literal(arguments.get(0, "sep") or Const(" "))
-    return separator in ("T", " ") and any(origin.change == Change.CLOCK for origin in owner.origins)
-
-
 def _of_clock(owner: Unknown, name: str, arguments: Arguments, site: Site) -> Value | None:
     """Methods that keep a value's cadence, or coarsen it if the value is a clock."""
     same = derived(site, owner, lost=owner.lost)
@@ -264,8 +264,9 @@ def _of_clock(owner: Unknown, name: str, arguments: Arguments, site: Site) -> Va
             if {"minute", "second"} <= arguments.named.keys()
             else derived(site, owner, *arguments.values())
         )
-    if _cuts_off_the_date(owner, name, arguments):
-        return Items((slowed(same), Group((same,), Count.FEW)))
+    is_split = name in ("split", "rsplit", "partition", "rpartition")
+    if is_split and (pieces := split_time(owner, literal(arguments.get(0, "sep") or Const(" ")) or "", same)):
+        return pieces
     if name in _OWN_ORDER:
         return Opaque(lambda: owner.origins, site, None, "fixed")
     return part_of(owner, name, site) if name in _KEEP_CADENCE else None

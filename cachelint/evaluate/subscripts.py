@@ -2,7 +2,7 @@
 
 import re
 
-from cachelint.evaluate.clocks import slowed
+from cachelint.evaluate.clocks import is_coarse_field, is_coarse_slice, slowed
 from cachelint.evaluate.constants import integer, is_none, literal, number
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.list_classes import elements_of
@@ -37,8 +37,6 @@ from cachelint.model.values import (
 from cachelint.syntax.graph import NO_NODE, Op
 
 _DRAWS = re.compile(r"(?:randint|randrange|integers|choice|sample|permutation)\(")
-_HAS_NO_DATE = re.compile(r"\b(?:time|timestamp|monotonic|perf_counter)(?:_ns)?\(\)")
-_DATE_LENGTH = len("2000-01-01T00")
 
 
 def index(site: Site) -> Value:
@@ -86,7 +84,8 @@ def subscript(owner: Value, key: Value, site: Site) -> Value:
     if isinstance(owner, External) and name is not None and site.evaluator.library.source_values.get(owner.name):
         return site.evaluator.attribute(owner, name, site)
     if isinstance(owner, Unknown) and name is not None:
-        return part_of(owner, name, site)
+        part = part_of(owner, name, site)
+        return slowed(part) if position is not None and is_coarse_field(owner, position) else part
     if isinstance(owner, Unknown) and isinstance(key, Position):
         return key.element
     return part_of(owner, "*", site) if isinstance(owner, Unknown) else derived(site, owner)
@@ -112,7 +111,7 @@ def _sliced(owner: Value, lower: Value | None, upper: Value | None, step: Value 
     if not isinstance(owner, Items) and (not may_be_list or getattr(owner, "shape", "") == "text"):
         return _cut_text(owner, lower, upper, site)
     if not isinstance(owner, Items) and any(o.change in (Change.CLOCK, Change.RANDOM) for o in origins_of(owner)):
-        return derived(site, owner)
+        return slowed(derived(site, owner)) if _keeps_a_date(owner, lower, upper, site) else derived(site, owner)
     items = sliced(items_of(owner, site), lower, upper, site, site.node.data)
     return Items(reverse(items) if integer(step) == -1 else items, "list", site.place)
 
@@ -122,8 +121,12 @@ def _cut_text(text: Value, lower: Value | None, upper: Value | None, site: Site)
     # What looks like a text may turn out to be a list, and then the cut bounds its length.
     few = Lazy(lambda: Items(sliced(items_of(text, site), lower, upper, site, NO_NODE)))
     cut = Opaque(lambda: origins_of(head), site, few if isinstance(text, Unknown) and is_none(lower) else None, "cut")
-    is_date = not integer(lower) and 0 < (integer(upper) or 0) <= _DATE_LENGTH
-    if is_date and not _HAS_NO_DATE.search(site.text):
+    if _keeps_a_date(text, lower, upper, site):
         return slowed(cut)
     is_a_budget = is_none(lower) and number(upper) is None and mentions(site.text.rpartition(":")[2], "size", "room")
     return text if isinstance(text, Text) and (is_a_budget or (number(upper) or 0) >= 1000) else cut
+
+
+def _keeps_a_date(time: Value, lower: Value | None, upper: Value | None, site: Site) -> bool:
+    is_fixed = all(bound is None or integer(bound) is not None for bound in (lower, upper))
+    return is_fixed and is_coarse_slice(time, integer(lower) or 0, integer(upper), site.text)

@@ -12,6 +12,7 @@ from cachelint.knowledge.names import ends_with, opens_with
 from cachelint.model.places import Place
 from cachelint.project.outline import Outline, end_of_block
 from cachelint.syntax.commands import without_commands
+from cachelint.syntax.graph import NO_NODE, Op
 
 _IF = re.compile(r"\n([ \t]++)if ([^\n]*):[ #]*(?=\n)")
 _TEST = re.compile(
@@ -66,10 +67,37 @@ def _first_pass_gates(loop: str) -> list[_Gate]:
         inside, closing = loop[gate.start : gate.end], " = False" if gate.opens_on else " = "
         stores = re.findall(rf"(?<![\w.]){gate.name}\b(?= :?= |[\w, ]* (?:= |in ))", loop)
         is_counter = re.match(rf"for {gate.name}(?: in range\([^,]*:|, \w+ in enumerate\([\w.]+\):)", loop)
-        is_shut = not gate.opens_on if is_counter else _always_runs(inside, inside.find(gate.name + closing))
+        is_shut = not gate.opens_on if is_counter else always_runs(inside, inside.find(gate.name + closing))
         return len(stores) == 1 and is_shut
 
     return [gate for gate in _find_gates(loop) if "." not in gate.name and closes(gate)]
+
+
+def keeps_once_set(stored: Site, kept: Site) -> bool:
+    """Whether a value goes back to where one of its operands was read, as in `first = first or question`."""
+    frame, node = stored.frame, kept.node
+    if node.op == Op.CARRIED:
+        is_around_the_send = frame.parent is not None and ("running", frame.scope) in frame.parent.children
+        return is_around_the_send and node.scope == frame.scope and node.args[1] == stored.index
+    if node.op != Op.ATTR or not stored.is_assigned_to(kept.text) or not kept.text.startswith("self."):
+        return False
+    return frame.function is not None and frame.function.source.count(kept.text + " = ") == 1
+
+
+def fills_a_latch(branch: Site, holds: bool) -> bool:
+    """Whether one side of a branch is taken only while a name is empty, and the other leaves the name as it is."""
+    test, side = branch.node.args[0], branch.node.args[2 if holds else 1]
+    if NO_NODE in (test, side) or branch.frame.nodes[side].op not in (Op.CARRIED, Op.ATTR):
+        return False
+    kept = branch.frame.at(side)
+    found = _TEST.fullmatch(branch.frame.at(test).text)
+    name = kept.node.data if kept.node.op == Op.CARRIED else kept.text
+    is_tested = found is not None and found["name"] == name and _holds_if_set(found) != holds
+    return is_tested and keeps_once_set(branch, kept)
+
+
+def _holds_if_set(test: re.Match[str]) -> bool:
+    return bool(test["negated"]) == (test["none"] in (" is None", " == 0"))
 
 
 def latch_around(function: Function | None, place: Place) -> Latch | None:
@@ -106,7 +134,7 @@ def _find_gates(code: str) -> Iterator[_Gate]:
     """Each test of a name, with the code that it lets run: its block, or what follows its early return."""
     for test, indent, start, is_whole in _conditions(code):
         name = test["name"]
-        holds_if_set = bool(test["negated"]) == (test["none"] in (" is None", " == 0"))
+        holds_if_set = _holds_if_set(test)
         end = end_of_block(code, start, indent)
         if is_whole and _ONLY_RETURNS.fullmatch(code, start, end) and name + " = " not in code[start:end]:
             start, end, holds_if_set = end, end_of_block(code, end, indent - 1), not holds_if_set
@@ -127,7 +155,7 @@ def _closes(gate: _Gate, function: Function) -> bool:
     """Whether running the code behind a gate is sure to shut it."""
     name, inside = gate.name, function.source[gate.start : gate.end]
     if gate.opens_on:
-        if not _always_runs(inside, inside.find(f"{name} = False")):
+        if not always_runs(inside, inside.find(f"{name} = False")):
             return False
         outline = function.scope.outline
         return outline.code.count(f"{name} = False") == 1 and not _is_raised_again(name, outline)
@@ -139,9 +167,9 @@ def _closes(gate: _Gate, function: Function) -> bool:
     if holder not in ("", "self", "cls"):
         return False
     if (write := find_write(inside, name, 0, len(inside))) is not None:
-        return _always_runs(inside, write)
+        return always_runs(inside, write)
     setters = writers_of(function.owner, attribute) if function.owner and "self." in inside else []
-    return any(_always_runs(inside, inside.find(f"self.{setter.name}(")) for setter in setters)
+    return any(always_runs(inside, inside.find(f"self.{setter.name}(")) for setter in setters)
 
 
 def _is_raised_again(flag: str, outline: Outline) -> bool:
@@ -155,7 +183,7 @@ def _is_counted(gate: _Gate, function: Function) -> bool:
     return source.startswith(f"{gate.name} == 0", gate.at) and f"{gate.name} += 1" in source
 
 
-def _always_runs(block: str, at: int) -> bool:
+def always_runs(block: str, at: int) -> bool:
     """Whether there is code at an offset, and no branch or loop of the block holds it."""
     if at < 0:
         return False

@@ -13,6 +13,7 @@ from cachelint.evaluate.constants import integer, is_none, literal, number, trut
 from cachelint.evaluate.files import joined_path
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.kinds import narrowed
+from cachelint.evaluate.latches import fills_a_latch, keeps_once_set
 from cachelint.evaluate.mappings import as_mapping, key_of, merged
 from cachelint.evaluate.merging import Fork, is_spliced, is_string, join
 from cachelint.evaluate.objects import (
@@ -26,13 +27,13 @@ from cachelint.evaluate.objects import (
     Test,
     options_of,
 )
-from cachelint.evaluate.origins import controlling, derived, origins_of, rewritten, without_order
+from cachelint.evaluate.origins import capped, controlling, derived, origins_of, rewritten, without_order
 from cachelint.evaluate.sequences import concatenate, items_of, set_of
 from cachelint.evaluate.special_methods import operated
 from cachelint.evaluate.strings import concatenated, percent_formatted, repeated
 from cachelint.knowledge.library import marker_fields
 from cachelint.knowledge.names import is_named
-from cachelint.model.cadence import Change
+from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import (
     ABSENT,
     FALSE,
@@ -90,11 +91,17 @@ def branch(site: Site) -> Value:
         if first is frame.value(otherwise):
             return first
     if (known := outcome(frame, test)) is not None:
-        return frame.value(then if known else otherwise)
+        return _as_side(site, frame.value(then if known else otherwise), known)
     for cut, whole in ((then, otherwise), (otherwise, then)):
         if frame.nodes[cut].op == Op.SLICE and frame.nodes[cut].args[0] == whole and _is_needless(site, frame.at(cut)):
             return frame.value(cut)
-    return _either_side(site, narrowed(frame, test, then, True), narrowed(frame, test, otherwise, False)) or MISSING
+    one, other = narrowed(frame, test, then, True), narrowed(frame, test, otherwise, False)
+    return _either_side(site, _as_side(site, one, True), _as_side(site, other, False)) or MISSING
+
+
+def _as_side(branch: Site, value: Value, holds: bool) -> Value:
+    """What fills a name that is kept from then on is the same for the rest of a conversation."""
+    return capped(value, Cadence.CONVERSATION) if fills_a_latch(branch, holds) else value
 
 
 def _is_needless(branch: Site, cut: Site) -> bool:
@@ -140,9 +147,13 @@ def both(site: Site) -> Value:
 def either(site: Site) -> Value:
     left = site.operand(0)
     known = truth(left)
-    if known is not None:
-        return left if known else site.operand(1)
+    if known:
+        return left
     right = site.operand(1)
+    if keeps_once_set(site, site.operand_site(0)):
+        right = capped(right, Cadence.CONVERSATION)
+    if known is not None:
+        return right
     if site.operand_site(0).node.op in (Op.COMPARE, Op.NOT, Op.AND) or isinstance(left, Test):
         return right if truth(right) else _combined(site, left, right)
     if _is_a_stored_id(left) and any(origin.change == Change.RANDOM for origin in origins_of(right)):

@@ -20,6 +20,7 @@ from cachelint.project.searches import occurs
 from cachelint.requests.fan_out import fan_out_around
 from cachelint.requests.lifetimes import is_used_once
 from cachelint.requests.marking_wrappers import is_wrapped_by_a_marker
+from cachelint.requests.restating import only_restates
 from cachelint.requests.schedules import Gap, pause_in, schedule_of
 from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
 from cachelint.syntax.commands import without_commands
@@ -215,7 +216,8 @@ class Timing:
         name = function.name
         if name in CONSTRUCTORS or opens_with(name, "set-up") or mentions(name, "compaction"):
             return False
-        return name in self._called_names or serves_a_tool(function)
+        is_called = name in self._called_names and not only_restates(function, self._turn_frames)
+        return is_called or serves_a_tool(function)
 
     @cached_property
     def _turn_frames(self) -> list[Frame]:

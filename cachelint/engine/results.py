@@ -9,7 +9,13 @@ from cachelint.model.findings import Analysis, Finding, Listing, Severity
 from cachelint.model.places import ENTERS_TEXT, MAKES_BODY, Place, Problem, Step
 from cachelint.project.sources import is_module
 
-_TWINS = {"CL101": "this changes the same line", "CL302": "the history is also changed here"}
+_TWINS = {
+    "CL101": "this changes the same line",
+    "CL102": "it is also seen here",
+    "CL301": "it is also seen here",
+    "CL302": "the history is also changed here",
+}
+_ECHOING = ("CL101", "CL102", "CL301")
 
 
 class UnitResult(NamedTuple):
@@ -83,6 +89,26 @@ def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(kept, key=lambda one: (-one.waste.usd_per_1k_calls, -one.severity, one.place, one.code))
 
 
+def without_echoes(findings: list[Finding]) -> Iterable[Finding]:
+    """A finding that stands where another's value only passes by is that one again, seen from further off.
+
+    This comes last, since the other may itself be dropped when the results of all files meet.
+    """
+    kept = dict(enumerate(findings))
+    passing: dict[tuple[str, str, int], list[tuple[int, Place]]] = {}
+    for at, finding in kept.items():
+        for step in finding.trace if finding.code in _ECHOING and finding.severity != Severity.NOTE else ():
+            passing.setdefault((finding.code, step.place.path, step.place.line), []).append((at, step.place))
+    for at, echo in enumerate(findings):
+        # A variable that is given a new prompt changes for the reason that the prompt does.
+        for own in (echo.place, *([source_of(echo)] if echo.code == "CL301" else [])):
+            passers = passing.get((echo.code, own.path, own.line), ())
+            first = next((other for other, place in passers if place == own and other != at and other in kept), None)
+            if first is not None and at in kept and kept[first].severity >= echo.severity:
+                kept[first] = _with_twin(kept[first], kept.pop(at))
+    return kept.values()
+
+
 def _shared_causes(finding: Finding) -> Iterator[object]:
     """What findings that one edit cures have in common: a body, a marker, a line of the prompt, or their function."""
     if finding.code == "CL101":
@@ -92,6 +118,8 @@ def _shared_causes(finding: Finding) -> Iterator[object]:
         return  # each send has a fix of its own
     if finding.code in ("CL203", "CL302") and finding.scope:
         yield finding.place.path, finding.scope, finding.message if finding.code == "CL203" else ""
+    if finding.code == "CL302" and finding.send.path == finding.place.path:
+        yield finding.send, finding.trace[0].note  # two cuts of one history
     if finding.code == "CL204":
         yield finding.trace[0].place
 
@@ -117,4 +145,4 @@ def combined(results: Sequence[UnitResult], problems: Iterable[Problem]) -> Anal
     listings = [next(same) for _, same in groupby(ranked, key=lambda one: one.place)]
     every = {*problems, *(problem for result in results for problem in result.problems)}
     in_order = sorted(every, key=lambda problem: (problem.path, problem.line or 0, problem.message))
-    return Analysis(tuple(merged_findings(findings)), tuple(listings), tuple(in_order))
+    return Analysis(tuple(without_echoes(merged_findings(findings))), tuple(listings), tuple(in_order))

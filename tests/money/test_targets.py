@@ -8,7 +8,7 @@ from cachelint.knowledge.data import load
 from cachelint.knowledge.models import listed_ids
 from cachelint.knowledge.price_date import price_date, prices_are_stale
 from cachelint.knowledge.providers import all_providers
-from cachelint.knowledge.targets import resolve_target
+from cachelint.knowledge.targets import is_foreign, resolve_target
 
 
 def test_names_in_the_data_refer_to_something():
@@ -95,3 +95,9 @@ def test_durations():
     assert [parse_duration(text) for text in ("30s", "1.5h", "1d", "45", 12)] == [30, 5400, 86_400, 45, 12]
     with pytest.raises(ValueError, match="not a duration"):
         parse_duration("-5m")
+
+
+def test_the_codex_backend_is_never_given_a_claude_model():
+    url = "https://chatgpt.com/backend-api/codex/responses"
+    assert is_foreign("anthropic/claude-opus-4-5", "openai.responses", url)
+    assert not is_foreign("gpt-5.4", "openai.responses", url)

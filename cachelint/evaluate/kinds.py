@@ -3,7 +3,7 @@
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.hierarchy import lineage
 from cachelint.evaluate.merging import each_option, is_string
-from cachelint.evaluate.objects import MISSING, Class, External, Instance, Opaque, Rendered
+from cachelint.evaluate.objects import MISSING, Class, External, Function, Instance, Opaque, Rendered
 from cachelint.model.values import Choice, Const, Items, Record, Unknown, Value, force
 from cachelint.syntax.graph import Op
 
@@ -46,6 +46,7 @@ def _is_a(value: Value, kind: Value) -> bool | None:
         return name in _TYPE_NAMES.get(value.kind, (value.kind, "frozenset"))
     if isinstance(value, Record):
         return True if name in ("dict", "Mapping", "Dict") else False if name.islower() else None
-    if isinstance(value, Instance) and value.cls and name in ("str", "list", "dict"):
+    is_the_projects = isinstance(value, Class | Function) or (isinstance(value, Instance) and value.cls)
+    if is_the_projects and name in ("str", "list", "dict"):
         return False
     return type(value.value).__name__ == name if type(value) is Const else None

@@ -5,7 +5,7 @@ import re
 from cachelint.evaluate.constants import is_none, literal
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.hierarchy import allows_few_values, inherits
-from cachelint.evaluate.merging import join
+from cachelint.evaluate.merging import each_option, join
 from cachelint.evaluate.objects import Arguments, Class, External, Function, Instance, Opaque, options_of
 from cachelint.evaluate.origins import capped, origins_of, part_of
 from cachelint.evaluate.recursion import as_its_own_calls_pass_it
@@ -19,6 +19,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 _SHAPES = {"dict": "mapping", "mapping": "mapping", "mutablemapping": "mapping", "str": "text", "int": "text"}
 _LISTS = ("list", "sequence", "iterable", "tuple", "deque", "collection")
 _SETS = ("set", "frozenset", "abstractset")
+_OF_INTEGERS = re.compile(r"\[int\]")
 _INJECTED = re.compile(r"(?:Depends|Security)\(([\w.]*)")
 _TYPED_AS_A_REQUEST = re.compile(r"(\w++): [\w.]*Request\b")
 _WRAPPERS = ("optional", "union", "annotated", "final", "classvar")
@@ -37,6 +38,8 @@ def parameter(site: Site) -> Value:
         if written.startswith("*"):
             return Items(arguments.all_positional()[position:], "tuple")
         given = arguments.get(position, name)
+        if isinstance(given, Items | Choice) and _OF_INTEGERS.search(_written(site)[0]):
+            given = _in_one_order(given)
         if type(given) is Items and frame.depth == 0 and frame.caller:
             return as_its_own_calls_pass_it(given, site, position)
         if given is not None:
@@ -52,6 +55,15 @@ def _passed(given: Value, site: Site) -> Value:
     if type(given) is Choice and ABSENT in (options := options_of(given)):
         return join([site.operand(1) if option is ABSENT else option for option in options])
     return _as_declared(given, site)
+
+
+def _in_one_order(integers: Value) -> Value:
+    """Small integers come out of a set in the same order in every process."""
+    if isinstance(integers, Choice):
+        return each_option(integers, _in_one_order)
+    if isinstance(integers, Items) and integers.kind == "set":
+        return Items(integers.items, "list", integers.place)
+    return integers
 
 
 def _declaration(frame: Frame, index: int) -> tuple[str, int | None]:

@@ -8,7 +8,7 @@ from cachelint.evaluate.loops import MAX_UNROLLED, State, once_each
 from cachelint.evaluate.merging import MAX_OPTIONS, Growth, Run, is_same, is_spliced, join, prime
 from cachelint.evaluate.objects import Instance, options_of
 from cachelint.evaluate.opening import finish_turns
-from cachelint.evaluate.origins import has_tag, origins_of
+from cachelint.evaluate.origins import origins_of
 from cachelint.evaluate.sequences import any_item, items_of, leaves
 from cachelint.knowledge.library import marker_fields
 from cachelint.model.cadence import Change
@@ -111,12 +111,17 @@ def _running_element(loop: Site, frame: Frame) -> Value:
         if loop.node.data[0] or (len(items) < 3 and not any(map(is_spliced, items))):
             return any_item(items)
         first = force(next(leaves(items), Unknown()))
-        is_count = integer(first) is not None or any(o.change == Change.COUNTER for o in getattr(first, "origins", ()))
-        change = Change.COUNTER if is_count else Change.DATA
+        change = Change.COUNTER if _is_a_count(first) else Change.DATA
         origin = Origin(change, iterable.place, iterable.label, frame, tag=Tag.PASS)
         return _row(items, origin, iterable) or _varying(any_item(items), origin, iterable)
 
     return Lazy(element)
+
+
+def _is_a_count(element: Value) -> bool:
+    """What a count only filters, or what an unread call makes of one, is data."""
+    own = element.origins[:1] if isinstance(element, Unknown) else ()
+    return integer(element) is not None or any(one.change == Change.COUNTER and not one.assumption for one in own)
 
 
 def _row(items: Run, origin: Origin, site: Site) -> Record | None:
@@ -148,7 +153,6 @@ def _varying(value: Value, origin: Origin, site: Site) -> Value:
     if isinstance(value, Choice) and not all(type(option) is Const for option in value.options):
         return value
     if type(value) in (Const, Choice) or (isinstance(value, Unknown) and type(value).__name__ in _PLAIN):
-        is_count = has_tag(getattr(value, "origins", ()), Tag.POSITION) or integer(value) is not None
-        own = origin._replace(change=Change.COUNTER) if is_count else origin
+        own = origin._replace(change=Change.COUNTER) if _is_a_count(value) else origin
         return Unknown(lambda: (own, *(o for o in origins_of(value) if o.change is None)), site.label, site.place)
     return value

@@ -19,6 +19,7 @@ from cachelint.model.values import Choice, Const, Group, Items, Origin, Record, 
 from cachelint.project.searches import occurs
 from cachelint.requests.causes import MADE, causes_from
 from cachelint.requests.layout import Draft
+from cachelint.requests.schedules import called_name
 from cachelint.requests.tool_functions import is_surely_a_tool
 from cachelint.requests.turns import Turns
 from cachelint.requests.walking import Within
@@ -65,7 +66,7 @@ class Selections:
         test = branch_test(choice.key)
         if test and mentions(_name_tested(test), "messages", "question"):
             return  # it only asks whether a question was given
-        if is_seldom(test):
+        if is_seldom(test) or (test and test.node.op == Op.CALL and mentions(called_name(test), "compaction")):
             return
         ends_a_pass = test is not None and test.frame.parent and test.frame.at(test.node.scope).place == choice.place
         for origin in choice.origins if choice.place else ():
@@ -144,7 +145,9 @@ def _opens_alike(choice: Choice) -> bool:
 
     def openings(side: Value) -> set[object]:
         firsts = (next(leaves(one.items), one) for one in options_of(side) if isinstance(one, Items | Group))
-        return {one for first in firsts for one in options_of(first) if "role" in getattr(one, "fields", ())}
+        messages = (one for first in firsts for one in options_of(first) if isinstance(one, Record))
+        # A conversion makes a new message on each side, around the same content.
+        return {one.get("content") or one for one in messages if "role" in one.fields}
 
     first, *others = map(openings, choice.options)
     return bool(first) and all(other == first for other in others)

@@ -23,6 +23,7 @@ MAX_FORMS = 40
 A_NOTE = 300  # characters
 STEPS_FOR_THE_LIST = 2500
 _CARRY_FIRST = (Op.MUTATE, Op.EFFECT, Op.AFTER, Op.ADOPT, Op.SET_ITEM, Op.TYPED, Op.STAR, Op.USE, Op.CARRIED)
+_HAS_A_STATUS = re.compile(r"""[(,{]\s*(?:status=|["']status["']: )["']""")
 _CUTS_IN_PLACE = re.compile(r"\.clear\(\)|:[^\[\]\n]*\] = ")
 
 
@@ -61,7 +62,9 @@ def body_around(site: Site) -> Record | None:
 
 
 def _is_an_event(message: Site) -> bool:
-    """Whether a message is made only to be shown to the user."""
+    """Whether a message is made only to be shown to the user, or is an item of a response, which has a status."""
+    if occurs(_HAS_A_STATUS, message.text):
+        return True
     takers = message.frame.graph_index.takers
     calls = (at for made in (message.index, *takers(message.index, Op.LIST)) for at in takers(made, Op.CALL))
     return any(mentions(called_name(message.frame.at(at)), "notice") for at in calls)

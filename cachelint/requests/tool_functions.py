@@ -11,7 +11,7 @@ from cachelint.evaluate.tools import (
     is_listed_as_a_tool,
     tool_bodies,
 )
-from cachelint.knowledge.names import is_named, mentions
+from cachelint.knowledge.names import ends_with, is_named, mentions
 from cachelint.project.outline import Outline
 
 _BY_TOOL_NAME = re.compile(r"""getattr\(self, f?["'](\w+_)(?:\{|["'] \+ )[\w.]+""")
@@ -31,7 +31,7 @@ def serves_a_tool(function: Function) -> bool:
 def is_surely_a_tool(function: Function) -> bool:
     """Whether it is declared as one, stands in a table of them, or is called by one."""
     if declares_a_tool(function.decorators):
-        return True
+        return not _makes_a_tool(function)
     if function.closure and is_handed_out(function.name, function.closure.frame.code.snippet.text):
         return True
     if _is_in_a_tool(function):
@@ -44,6 +44,12 @@ def is_surely_a_tool(function: Function) -> bool:
     if is_listed_as_a_tool(name, outline):
         return True
     return any(_is_called_in(function, body) for body in tool_bodies(function.scope.evaluator.index))
+
+
+def _makes_a_tool(function: Function) -> bool:
+    """Then the program gives it its arguments, once, and the model runs what it returns."""
+    _, arrow, returned = function.header.rpartition("->")
+    return function.is_factory or bool(arrow and ends_with(returned.strip(" \n:"), "tool-class"))
 
 
 def _is_called_in(function: Function, tool: ToolBody) -> bool:

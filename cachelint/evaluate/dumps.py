@@ -9,6 +9,7 @@ from cachelint.evaluate.objects import Arguments, External, Opaque, Rendered
 from cachelint.evaluate.origins import ORDERS, origins_of
 from cachelint.evaluate.sequences import leaves, map_items, unordered
 from cachelint.evaluate.strings import structure_text
+from cachelint.knowledge.names import is_named
 from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.findings import Edit, EditKind
@@ -19,8 +20,7 @@ from cachelint.syntax.graph import NO_NODE, Op
 MAX_DEPTH = 6
 _QUERY = re.compile(rf"\.{any_spelling('store-reads')}\(")
 _ORDERED = re.compile(r"order.by|sort", re.I)
-_OF_A_BLOCK = re.compile(r"dumps\((?:item|block|part)[,)]")
-_FOR_TEXT = re.compile(r"""["']text["']""")
+_OF_A_VARIABLE = re.compile(r"dumps\((\w+)[,)]")
 _METHOD_CALL = re.compile(r"(?:await )?[\w.]+\.(\w+)\(")
 
 
@@ -42,8 +42,12 @@ def dumped(name: str, arguments: Arguments, site: Site) -> Value:
 
 def _is_a_last_resort(dump: Site) -> bool:
     """Code that flattens any message dumps the blocks that are no text, and a system prompt has none."""
-    is_in_a_loop = dump.node.scope != NO_NODE and _OF_A_BLOCK.search(dump.text) is not None
-    return is_in_a_loop and _FOR_TEXT.search(dump.frame.at(dump.node.scope).text) is not None
+    given = _OF_A_VARIABLE.search(dump.text) if dump.node.scope != NO_NODE else None
+    if given is None:
+        return False
+    # Unless its name shows it to be a block, the loop must take the text of this very variable where it has one.
+    owner = "" if is_named(given[1], "block") else rf"\b{given[1]}(?:\[|\.get\()"
+    return re.search(rf"""{owner}["']text["']""", dump.frame.at(dump.node.scope).text) is not None
 
 
 def _may_be_text(source: Value, dump: Site) -> bool:

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Arguments, Bound, External, FilePath, Instance, Opaque, Rendered, Test
-from cachelint.knowledge.names import ends_with, is_named, mentions
+from cachelint.knowledge.names import ends_with, is_named, mentions, words_for
 from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import (
@@ -30,7 +30,7 @@ ORDERS = (Change.SET_ORDER, Change.COMPLETION_ORDER, Change.LISTING_ORDER)
 VOLATILE = (Change.CLOCK, Change.RANDOM, Change.COUNTER)
 _WHOLE_VALUE = ("head", "hex", "text", "isoformat", "timestamp", "astimezone", "hexdigest", "datetime")
 # A fresh id is only the key of what such a call finds. It may be run in a thread.
-_LOOK_UP = re.compile(r"(?:[\w.]*to_thread\( ?)?[\w.]*?(?<![a-z_])_?(?:get|load|find|fetch|read|lookup)_\w+[(,]")
+_LOOK_UP = re.compile(rf"(?:[\w.]*to_thread\( ?)?[\w.]*?(?<![a-z_])_?(?:{'|'.join(words_for('finding'))})_\w+[(,]")
 _SCRATCH_PATH = re.compile(any_spelling("scratch-paths") + r"\(")
 STRUCTURAL = (Tag.OLD, Tag.REVISIT, Tag.MARKED, Tag.LOOP, Tag.COPIED, Tag.SORTED, Tag.EXAMPLES)
 _PLAIN_UNKNOWNS = (Unknown, Opaque, External, Test, FilePath)

@@ -6,13 +6,13 @@ from itertools import batched
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.mappings import TEXT_KEYS, with_origins
 from cachelint.evaluate.windows import rewrite_origin
-from cachelint.knowledge.names import mentions
+from cachelint.knowledge.names import mentions, words_for
 from cachelint.model.cadence import Change
 from cachelint.model.values import Group, Origin, Record, Text, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
 
 _REMOVALS = ("pop", "remove", "clear", "$delete")
-_ABRIDGES = re.compile(r"[\w.]*(?:trunc|shorten|trim|clip|abridge)|[A-Z_]+\.format\(")
+_ABRIDGES = re.compile(rf"[\w.]*(?:{'|'.join(words_for('abridging'))})|[A-Z_]+\.format\(")
 _DROPS_IMAGES = re.compile(r"""!= ["'](?:input_)?image|["']image["'] not in""")
 
 

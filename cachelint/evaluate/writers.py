@@ -9,11 +9,12 @@ from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.objects import Class, Function, Instance
 from cachelint.evaluate.properties import names_of
 from cachelint.evaluate.suspects import likeliest
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.places import Place, Step
 from cachelint.project.searches import all_matches
 from cachelint.syntax.lower_expressions import MUTATORS
 
-CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+CONSTRUCTORS = ("__init__", *spellings("later-constructors"))
 MAX_WRITERS = 5
 _EDIT = rf"\[[^\n]*\]\s*[-+|]?=(?!=)|\s*[-+|]=|(?:\[[^\n]*\])?\.(?:{'|'.join(sorted(MUTATORS))})\("
 _EDITED = re.compile(_EDIT)

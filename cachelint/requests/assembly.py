@@ -237,7 +237,7 @@ def _is_for_any_model(submission: Submission, target: Target, model: Value | Non
 
 def _beside_a_cache(body: Record) -> list[Fault]:
     """A Gemini request that names a cache cannot also carry what belongs in the cache."""
-    cache = body.get("cached_content") or body.get("cachedContent")
+    cache = next(filter(None, map(body.get, body_keys("stored-cache"))), None)
     if cache is None or isinstance(cache, Choice) or is_none(cache):
         return []
     keys = [key for key in ("system_instruction", "systemInstruction", "tools", "tool_config") if key in body.places]

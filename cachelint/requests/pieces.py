@@ -8,6 +8,7 @@ from cachelint.evaluate.merging import is_spliced
 from cachelint.evaluate.origins import VOLATILE, has_tag, origins_of
 from cachelint.evaluate.sequences import items_of
 from cachelint.evaluate.thresholds import is_seldom
+from cachelint.knowledge.names import words_for
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place
 from cachelint.model.request import Cause, Piece, Section
@@ -24,7 +25,7 @@ from cachelint.requests.variants import tests_on
 
 MAX_FIXED_CHOICES = 8
 _ONE_OF_A_FEW = re.compile(  # as a field of a row
-    r"""^[\w.\["'(]*(?<![a-z])(?:type|kind|category|language|locale|mode|agent)(?:["'\]]*|["'], "\w+"\))$"""
+    rf"""^[\w.\["'(]*(?<![a-z])(?:{"|".join(words_for("category"))})(?:["'\]]*|["'], "\w+"\))$"""
 )
 
 

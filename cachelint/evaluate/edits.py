@@ -7,7 +7,7 @@ from cachelint.evaluate.constants import integer, number
 from cachelint.evaluate.effects import after_call
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import member
-from cachelint.evaluate.kept_lists import is_kept_table
+from cachelint.evaluate.kept_lists import as_started_earlier, is_kept_table
 from cachelint.evaluate.list_classes import ELEMENTS, is_a_list
 from cachelint.evaluate.loops import unrolling
 from cachelint.evaluate.mappings import TEXT_KEYS, PresentKey, field, key_of, merged, with_field, with_origins
@@ -53,6 +53,7 @@ from cachelint.model.values import (
 )
 from cachelint.syntax.graph import NO_NODE, Op
 
+_DISPLAYS = (Op.LIST, Op.DICT)
 _LIST_METHODS = ("append", "appendleft", "extend", "insert", "sort", "reverse", "popleft", "$delete", "$splice")
 
 
@@ -64,11 +65,10 @@ def _stored(store: Site, position: int) -> Value:
     """A list that is started once, in a session or under a key, also holds what earlier calls added to it."""
     nodes, index = store.frame.nodes, store.node.args[position]
     is_for_a_new_key = store.node.op == Op.SET_ITEM and nodes[index].op == Op.ONCE and not store.frame.parent
-    is_started = is_for_a_new_key and nodes[nodes[index].args[0]].op == Op.LIST and is_kept_table(store.operand_site(0))
+    is_written_out = is_for_a_new_key and (nodes[nodes[index].args[0]].op in _DISPLAYS or "maxlen" in store.text)
+    is_started = is_written_out and is_kept_table(store.operand_site(0))
     if is_started or (nodes[index].op == Op.LIST and store.evaluator.library.session.match(store.text)):
-        value = store.frame.at(index)
-        added = Group((Unknown(label=store.label, place=store.place),), Count.MANY)
-        return Items((*items_of(store.operand(position), value), added), "list", value.place)
+        return Lazy(lambda: as_started_earlier(store.operand(position), store))
     return store.frame.lazy(index)
 
 

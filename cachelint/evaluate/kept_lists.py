@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Site
 from cachelint.evaluate.hierarchy import methods_of
 from cachelint.evaluate.merging import is_spliced
-from cachelint.evaluate.objects import Function
+from cachelint.evaluate.objects import Function, options_of
+from cachelint.evaluate.sequences import regrouped
 from cachelint.evaluate.spots import Definition, Spot
 from cachelint.model.cadence import Change
-from cachelint.model.values import Count, Group, Items, Origin, Unknown, Value
+from cachelint.model.places import Place
+from cachelint.model.values import Count, Group, Items, Lazy, Origin, Record, Unknown, Value, force
+from cachelint.project.searches import occurs
+from cachelint.project.sources import is_module
 from cachelint.syntax.graph import Op
+lazy from cachelint.evaluate.evaluator import Evaluator
 
 _TRIMS = ("$delete", "$splice", "pop", "popleft")
+_MAY_CUT = re.compile(r"del |\.pop|\[:\] = |\[-[^\]\n]+:\]")
+_ENTRY = r"(?:\[|\.(?:get|setdefault)\()"
+_FROM_A_TABLE = re.compile(rf"((?:self\.)?\w+){_ENTRY}\w")
 
 
 def is_kept_table(table: Site) -> bool:
@@ -48,22 +58,58 @@ def as_its_reader_leaves_it(value: Value, read: Site) -> Value:
     return Items((*value.items, added), value.kind, value.place)
 
 
+def as_started_earlier(start: Value, store: Site) -> Value:
+    """What is stored once under a new key, with the elements that earlier calls added to its lists."""
+    earlier = Unknown(label=store.label, place=store.place)
+    if isinstance(start, Record):
+        fields = {key: Lazy(partial(_grown_if_empty, value, store)) for key, value in start.fields.items()}
+        return Record(fields, start.place, start.places, start.rest, start.origins, start.same)
+    if not isinstance(start, Items) or start.kind != "list":
+        return start
+    cap = start.items[0] if start.items else None
+    if type(cap) is Group and cap.limit:
+        return Items((regrouped(cap, (*cap.items, earlier)),), start.kind, start.place)
+    return Items((*start.items, Group((earlier,), Count.MANY)), start.kind, start.place)
+
+
+def _grown_if_empty(field: Value, store: Site) -> Value:
+    value = force(field)
+    return as_started_earlier(value, store) if isinstance(value, Items) and not value.items else value
+
+
+def window_in_its_table(read: Place, evaluator: Evaluator) -> Origin | None:
+    """The cause, if a list is read out of a table there, and a function beside the reader cuts that table's lists."""
+    if not is_module(read.path):
+        return None
+    outline = evaluator.index.outline(read.path)
+    found = _FROM_A_TABLE.match(outline.code, outline.offset(read.line, read.column))
+    statement = outline.at(found.start()) if found else None
+    reader = evaluator.definition(outline, statement) if statement and statement.kind == "def" else None
+    if not (found and isinstance(reader, Function) and ("." in found[1] or reader.scope.module.has(found[1]))):
+        return None
+    return next(_windows_on(re.escape(found[1]) + _ENTRY, reader), None)
+
+
 def _windows_through(getter: Function) -> tuple[Origin, ...]:
-    taken = re.compile(rf"(\w+) = (?:self\.)?{getter.name}\(")
-    for sibling in methods_of(getter.owner) if getter.owner else getter.scope.functions:
-        name = found[1] if getter.name and (found := taken.search(sibling.source)) else None
-        may_trim = name and re.search(rf"del {name}\[|{name}\.pop|{name}\[:\] = ", sibling.source)
-        if may_trim and (window := next(_windows_in(sibling), None)):
-            return (window,)
-    return ()
+    return tuple(islice(_windows_on(rf"(?:self\.)?{getter.name}\(", getter), 1)) if getter.name else ()
 
 
-def _windows_in(function: Function) -> Iterator[Origin]:
-    evaluator = function.scope.evaluator
+def _windows_on(taken: str, reader: Function) -> Iterator[Origin]:
+    """`taken` is a pattern for the code by which the functions beside the reader get hold of a list."""
+    for sibling in methods_of(reader.owner) if reader.owner else reader.scope.functions:
+        if occurs(_MAY_CUT, sibling.source) and re.search(taken, sibling.source):
+            names = (rf"{name}\b" for name in re.findall(rf"\b(\w++) = {taken}", sibling.source))
+            yield from _windows_in(sibling, re.compile(f"(?:del )?(?:{'|'.join((taken, *names))})"))
+
+
+def _windows_in(function: Function, subject: re.Pattern[str]) -> Iterator[Origin]:
+    callers = function.scope.evaluator.callers
     definition = Definition(function.scope.outline, function.statement)
-    graph = evaluator.callers.graph_of(definition)
+    graph = callers.graph_of(definition)
     for at, node in enumerate(graph.nodes if graph else ()):
-        is_trim = node.op == Op.MUTATE and node.data[0] in _TRIMS
-        if is_trim and (trim := evaluator.callers.site((Spot(definition, at),))):
-            groups = (one for one in getattr(trim.frame.value(at), "items", ()) if isinstance(one, Group))
-            yield from (one for group in groups for one in group.origins if one.change == Change.WINDOW)
+        is_store = node.op == Op.SET_ITEM and not node.data[0]
+        is_edit = is_store or (node.op == Op.MUTATE and node.data[0] in _TRIMS)
+        if is_edit and (edit := callers.site((Spot(definition, at),))) and subject.match(edit.text):
+            left = edit.operand(2) if is_store else edit.frame.value(at)
+            runs = (run for one in options_of(left) for run in getattr(one, "items", ()) if isinstance(run, Group))
+            yield from (one for run in runs for one in run.origins if one.change == Change.WINDOW)

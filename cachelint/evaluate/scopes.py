@@ -9,7 +9,7 @@ from functools import cached_property
 from cachelint.evaluate.effort import remembered
 from cachelint.evaluate.frames import Frame
 from cachelint.evaluate.objects import MISSING, Class, External, Function, Instance, Module
-from cachelint.evaluate.stores import aged, aged_global
+from cachelint.evaluate.stores import aged_global
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import Choice, Const, Items, Record, Value
 from cachelint.project.outline import Outline, Statement
@@ -122,8 +122,6 @@ class Scope:
         value = self.lookup(name)
         if value is MISSING or isinstance(value, (Function, Class, Module)):
             return value
-        if isinstance(value, Instance):
-            return self._settled.setdefault(name, aged(value, self.evaluator))
         return remembered(self._settled, name, value, lambda: aged_global(self, name, value))
 
     def resolve(self, name: str) -> Value:

@@ -36,6 +36,7 @@ lazy from cachelint.evaluate.evaluator import Evaluator
 lazy from cachelint.evaluate.scopes import Scope
 
 _TAKEN_BACK = re.compile(r"finally:\s+self\.(\w+)\.(?:discard|remove)\(")
+_PLAIN_DATA = (Items, Record, Const)
 _GLOBAL = re.compile(r"global ([\w, ]*)")
 
 
@@ -54,13 +55,13 @@ def aged(instance: Instance, evaluator: Evaluator) -> Instance:
         return _aged_value(value, evaluator) if value else None
 
     def as_its_holder_leaves_it(name: str, held: Instance) -> Instance:
-        """Only plain data is followed, and only through what a turn may run. The rest is wiring, and costly."""
+        """Only plain data is followed, and not through what seldom runs. The rest is wiring, and costly."""
         held = aged(held, evaluator)
 
         def field_of(field: str) -> Value | None:
             value = held.lookup(field)
-            for writer in writers_of(cls, f"{name}.{field}") if isinstance(value, Items | Record | Const) else ():
-                if not opens_with(writer.name, "set-up", "setter") and not mentions(writer.name, "compaction"):
+            for writer in writers_of(cls, f"{name}.{field}") if isinstance(value, _PLAIN_DATA) else ():
+                if not opens_with(writer.name, "setter") and not mentions(writer.name, "compaction"):
                     value = _after_method(evaluator, result, f"{name}.{field}", value, writer)
             return value
 
@@ -168,6 +169,9 @@ def _growth(writer: Function, name: str) -> Growth:
 
 
 def aged_global(scope: Scope, name: str, value: Value) -> Value:
+    if isinstance(value, Instance):
+        held = aged(value, scope.evaluator)
+        return held.layered(partial(_field_of_a_global, scope, name, held))
     is_mutable = isinstance(value, Items | Record)
     if not is_mutable and "global " not in scope.outline.code:
         return value
@@ -192,6 +196,21 @@ def aged_global(scope: Scope, name: str, value: Value) -> Value:
         # Something that was not followed fills it, such as a decorator in another module.
         return Items((Group((Unknown(label=name, place=value.place),), Count.FEW),), value.kind, value.place)
     return _aged_value(value, scope.evaluator)
+
+
+def _field_of_a_global(scope: Scope, name: str, held: Instance, field: str) -> Value | None:
+    value, path = held.lookup(field), f"{name}.{field}"
+    if not isinstance(value, _PLAIN_DATA) or path not in scope.outline.code:
+        return value
+
+    def run(writer: Function, before: Value) -> Value:
+        frame = scope.evaluator.root_frame(writer, None, {name: held.with_attribute(field, before)})
+        return (frame and _value_at(frame.left_in(name), field)) or before
+
+    for writer in main_writers([function for function in scope.functions if writes(function, path)], path):
+        step = partial(run, writer)
+        value = filled_in(value, writer, [path], step) or settle(value, step, _growth(writer, path))
+    return value
 
 
 def _as_decorator(factory: Function) -> Function:

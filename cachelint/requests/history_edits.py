@@ -1,9 +1,10 @@
 """The causes for which earlier turns are not sent again as they were: cuts, edits and conversions."""
 
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from cachelint.evaluate.frames import Frame
+from cachelint.evaluate.kept_lists import window_in_its_table
 from cachelint.evaluate.origins import has_state
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
@@ -56,7 +57,10 @@ def _windows(turns: Turns) -> list[Origin]:
 def _saved_windows(turns: Turns, history: Draft) -> list[Origin]:
     loaded = {kind.place for kind in history.kinds if isinstance(kind, Unknown) and kind.place}
     window = saved_window(turns.timing.frames, loaded) if loaded else None
-    return [window._replace(moment=None)] if window else []
+    if window or turns.timing.send is None:
+        return [window._replace(moment=None)] if window else []
+    in_tables = (window_in_its_table(place, turns.timing.send.evaluator) for place in sorted(loaded))
+    return list(islice(filter(None, in_tables), 1))
 
 
 def _of_conversion(turns: Turns, history: Draft) -> Iterator[Cause]:

@@ -5,25 +5,21 @@ import re
 from cachelint.evaluate.constants import literal
 from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.origins import rewritten
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import Count, Group, Items, Origin, Unknown, Value
 
 _FINE = re.compile(r"%[-_0:#]?[MSfsTXcrR+]|(?<!%)[Hh]:mm")
 _ANY_TIME = re.compile(r"%[-_0:#]?[^Zz%\W]|YY|MM|DD")
-COARSE_PARTS: frozenset[str] = frozenset(
-    """date year month day hour weekday isoweekday isocalendar toordinal days tm_year tm_mon tm_mday tm_wday tm_yday
-    tm_hour to_date_string to_formatted_date_string day_name""".split()
-)
-_ROUNDINGS = ("floor", "ceil", "start_of", "end_of")  # of arrow, pendulum and pandas
-_COARSE_UNITS = frozenset("year quarter month week day hour D h H".split())
-STEADY_PARTS = frozenset("tzinfo tzname utcoffset dst tm_zone tm_isdst".split())
+COARSE_PARTS: frozenset[str] = frozenset(spellings("coarse-time-parts"))
+STEADY_PARTS = frozenset(spellings("steady-time-parts"))
 
 # What a call yields, with a letter for each field or character. `!` stands for one that is finer than the hour.
 _FIELDS, _PRINTED, _ISO = "YMDh!!WJZ", "WWW MMM DD hh:!!:!! YYYY", "YYYY-MM-DD hh:!!:!!.!!!!!!"
 _FORMS = {
-    **dict.fromkeys(("gmtime", "localtime", "timetuple", "utctimetuple"), _FIELDS),
-    **dict.fromkeys(("ctime", "asctime"), _PRINTED),
-    **dict.fromkeys(("isoformat", "now", "utcnow"), _ISO),
+    **dict.fromkeys(spellings("time-as-fields"), _FIELDS),
+    **dict.fromkeys(spellings("time-as-words"), _PRINTED),
+    **dict.fromkeys(spellings("time-as-iso"), _ISO),
 }
 _LAST_CALL = re.compile(r"\b(\w++)\((?:[^()]|\([^()]*\))*+\)\Z")
 _HAS_NO_DATE = re.compile(r"\b(?:time|timestamp|monotonic|perf_counter)(?:_ns)?\(\)")
@@ -63,8 +59,8 @@ def _is_coarse(form: str) -> bool:
 
 def is_coarsened_by(method: str, arguments: Arguments) -> bool:
     """Whether a method of a time keeps nothing finer than the hour."""
-    if method in _ROUNDINGS:
-        return literal(arguments.get(0)) in _COARSE_UNITS
+    if method in spellings("time-roundings"):
+        return literal(arguments.get(0)) in spellings("coarse-time-units")
     return method in COARSE_PARTS or (method == "isoformat" and literal(arguments.get(1, "timespec")) == "hours")
 
 

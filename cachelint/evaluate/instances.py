@@ -63,7 +63,7 @@ _FIELD_MAKERS = re.compile(rf"\.{any_spelling('field-makers')}\(\)$")
 def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Value | None = None) -> Value:
     """An object of the class. Without arguments, nothing is known of how it was made."""
     if arguments is not None:
-        if inherits(cls, *site.evaluator.library.dict_classes):
+        if inherits(cls, *spellings("dict-classes")):
             return arguments.keywords(site.place)
         if inherits(cls, "Enum"):
             return arguments.get(0) or derived(site)

@@ -45,6 +45,7 @@ from cachelint.evaluate.strings import brace_formatted, dollar_formatted, joined
 from cachelint.evaluate.templates import environment_method, rendered
 from cachelint.evaluate.unread_templates import filled_unread
 from cachelint.knowledge.names import mentions
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
 from cachelint.model.values import NONE, Const, Count, Group, Items, Record, Unknown, Value, force
 
@@ -52,11 +53,8 @@ _KEEP_TEXT = frozenset("strip lstrip rstrip encode decode expandtabs ljust rjust
 _PURE_TEXT = frozenset("lower upper title capitalize casefold removeprefix removesuffix".split())
 _TESTS = frozenset("startswith endswith isdigit isspace isalpha isalnum exists is_file is_dir".split())
 _SET_ALGEBRA = frozenset("union intersection difference symmetric_difference".split())
-_KEEP_CADENCE = frozenset(
-    """isoformat timestamp astimezone time timetz total_seconds hexdigest digest hex ctime split rsplit partition
-    rpartition splitlines zfill json read text fetchall fetchone all to_iso8601_string result""".split()
-)
-_OWN_ORDER = frozenset("model_dump model_json_schema schema dict to_dict _asdict json_schema as_dict".split())
+_KEEP_CADENCE = frozenset(spellings("same-value"))
+_OWN_ORDER = frozenset(spellings("in-declared-order"))
 # A project's method is never matched by one of these names alone.
 BUILT_IN_NAMES = (
     _KEEP_TEXT | _PURE_TEXT | _TESTS | _SET_ALGEBRA | _KEEP_CADENCE | _OWN_ORDER | COARSE_PARTS
@@ -96,7 +94,7 @@ def call_method(owner: Value, name: str, arguments: Arguments, site: Site) -> Va
 
 
 def _is_data(owner: External, name: str) -> bool:
-    is_result = "()" in owner.name or owner.name.endswith((".json", ".args", ".form"))
+    is_result = "()" in owner.name or owner.name.endswith(spellings("web-request-data"))
     return is_result and name in ("get", "items", "keys", "values", "strftime", "format", *_KEEP_TEXT, *_OWN_ORDER)
 
 

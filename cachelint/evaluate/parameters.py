@@ -11,6 +11,7 @@ from cachelint.evaluate.origins import capped, origins_of, part_of
 from cachelint.evaluate.recursion import as_its_own_calls_pass_it
 from cachelint.knowledge.frameworks import held_attribute
 from cachelint.knowledge.names import ends_with, mentions
+from cachelint.knowledge.spellings import any_spelling, spellings
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.values import ABSENT, Choice, Count, Group, Items, Lazy, Record, Tag, Unknown, Value
 from cachelint.project.searches import all_matches
@@ -20,7 +21,7 @@ _SHAPES = {"dict": "mapping", "mapping": "mapping", "mutablemapping": "mapping",
 _LISTS = ("list", "sequence", "iterable", "tuple", "deque", "collection")
 _SETS = ("set", "frozenset", "abstractset")
 _OF_INTEGERS = re.compile(r"\[int\]")
-_INJECTED = re.compile(r"(?:Depends|Security)\(([\w.]*)")
+_INJECTED = re.compile(rf"{any_spelling('dependencies')}\(([\w.]*)")
 _TYPED_AS_A_REQUEST = re.compile(r"(\w++): [\w.]*Request\b")
 _WRAPPERS = ("optional", "union", "annotated", "final", "classvar")
 
@@ -118,7 +119,11 @@ def _comes_with_a_web_request(parameter: Site) -> bool:
         return False
     if not library.route.search(function.decorators):
         name = parameter.node.data
-        is_request = name in library.request_parameters or name in all_matches(_TYPED_AS_A_REQUEST, function.header)
+        is_request = (
+            name in spellings("web-request-parameters")
+            or name in all_matches(_TYPED_AS_A_REQUEST, function.header)
+            or any(f"{name}.{part}" in function.source for part in spellings("web-request-parts"))
+        )
         return bool(is_request and re.search(library.web_request.replace("REQUEST", name), function.source))
     annotation, default = _written(parameter)
     if injected := _INJECTED.search(annotation + default):
@@ -178,7 +183,7 @@ def _as_type(value: Unknown, site: Site, annotation: Site) -> Value | None:
 
 
 def _instance_of(named: Value, value: Unknown, site: Site) -> Value | None:
-    if isinstance(named, Class) and not inherits(named, *site.evaluator.library.dict_classes, "Enum"):
+    if isinstance(named, Class) and not inherits(named, *spellings("dict-classes"), "Enum"):
         return site.evaluator.some_instance(named, site, value)
     if isinstance(named, External) and (
         site.evaluator.is_client_type(named.name) or ends_with(named.name, "retriever")

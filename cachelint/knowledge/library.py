@@ -55,10 +55,8 @@ class Library:
         self.records = under("calls", data["records"])
         self.retrieval = re.compile(data["retrieval"])
         self.route = re.compile(rf"@(?:[\w.]*\.|(?=\w+_))(?:{'|'.join(data['route-decorators'])})\b")
-        self.request_parameters = frozenset(data["request-parameters"])
         self.web_request = str(data["web-request"])  # a pattern, in which REQUEST stands for a parameter
         self.session = re.compile(data["session"])
-        self.dict_classes = tuple(data["dict-classes"])
         generators = (
             call for entry in sources if entry["change"] in ("clock", "random") for call in entry.get("calls", ())
         )

@@ -12,6 +12,7 @@ from cachelint.evaluate.objects import Function, called_in
 from cachelint.evaluate.thresholds import only_cuts_a_list
 from cachelint.evaluate.writers import CONSTRUCTORS, OWN_CALL
 from cachelint.knowledge.names import mentions, opens_with
+from cachelint.knowledge.spellings import any_spelling
 from cachelint.model.cadence import Cadence, Change
 from cachelint.model.places import Place, Step
 from cachelint.model.values import Origin, Tag, Unknown
@@ -26,9 +27,7 @@ from cachelint.requests.tool_functions import is_surely_a_tool, serves_a_tool
 from cachelint.syntax.commands import without_commands
 from cachelint.syntax.graph import Op
 
-_TURNS = re.compile(
-    r"""["'](?:assistant|tool|tool_result|tool_use|tool_calls|toolResult)["']|\.ASSISTANT\b|\b(?:AI|Assistant|Tool)Message\b|\.tool_calls\b"""
-)
+_TURNS = re.compile(rf"""["']{any_spelling("turn-keys")}["']|(?:\b|(?=\.)){any_spelling("turn-names")}\b""")
 _ROLE_CHECK = re.compile(r"not in [(\[{][^\n]*:\n\s*raise ")  # it only refuses what is no role at all
 _FORCED_TOOL = re.compile(r"""["']type["']: ["']tool["']""")
 

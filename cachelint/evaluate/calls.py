@@ -36,7 +36,7 @@ from cachelint.evaluate.objects import (
 )
 from cachelint.evaluate.origins import ORDERS, VOLATILE, capped, guessed, origins_of, rewritten
 from cachelint.evaluate.parameters import typed
-from cachelint.evaluate.queries import newest_rows
+from cachelint.evaluate.queries import newest_rows, query_behind
 from cachelint.evaluate.retrieval import asks_a_store, found_with
 from cachelint.evaluate.schemas import schema_of
 from cachelint.evaluate.sequences import items_of
@@ -115,7 +115,7 @@ def call_node(site: Site) -> Value:
         return call(frame.value(called), arguments_at(site), site)
     if len(site.node.args) > 1 and asks_a_store(site):
         return Unknown(found_with([Unknown(), *arguments_at(site).values()], site), site.label, site.place)
-    receiver = frame.value(function.args[0])
+    receiver = frame.value(query_behind(frame, function) or function.args[0])
     if receiver is MISSING or is_none(receiver):
         # The program would fail here, so something that was not followed has set it.
         receiver = Unknown(label=frame.at(function.args[0]).label, place=frame.at(called).place, lost=True)

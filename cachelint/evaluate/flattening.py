@@ -64,9 +64,9 @@ def _first_few(members: list[Value], count: int) -> tuple[Value, ...]:
 
 
 def _of_kind(parts: Unknown, kind: Collection[Change]) -> tuple[Origin, ...]:
-    return tuple(origin for origin in parts.origins if origin.change in kind)
+    return tuple(origin for origin in parts.origins if (origin.change or Change.DATA) in kind)
 
 
 def _changes_in(values: list[Value]) -> tuple[Origin, ...]:
     of_each = (origins for origins in map(origins_of, values) if not has_tag(origins, Tag.TURN))
-    return tuple(origin for origins in of_each for origin in origins if origin.change)
+    return tuple(origin for origins in of_each for origin in origins if origin.change or origin.tag == Tag.RETRIEVED)

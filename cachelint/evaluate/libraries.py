@@ -20,6 +20,7 @@ from cachelint.evaluate.object_data import attributes_of, fields_of
 from cachelint.evaluate.objects import (
     Arguments,
     Bound,
+    Class,
     External,
     FilePath,
     Function,
@@ -42,7 +43,7 @@ from cachelint.evaluate.window_sizes import LARGE_CAP, distance_from_end
 from cachelint.knowledge.library import Entry
 from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
-from cachelint.model.values import NONE, Choice, Const, Count, Group, Items, Record, Tag, Unknown, Value, force
+from cachelint.model.values import NONE, Choice, Const, Count, Group, Items, Lazy, Record, Tag, Unknown, Value, force
 from cachelint.syntax.graph import NO_NODE, Op
 
 Behaviour = Callable[[Arguments, Site], Value | None]
@@ -115,10 +116,11 @@ def _deque(arguments: Arguments, site: Site) -> Value:
 
 
 def _default_dict(arguments: Arguments, site: Site) -> Value:
-    """Its values are unknown, unless they are sets, or deques with a cap."""
+    """Its values are unknown, unless they are sets, objects of the project, or deques with a cap."""
     factory = arguments.get(0)
-    if getattr(factory, "name", "") == "set":
-        return Record({}, site.place, rest=(Items((Unknown(), Items((), "set", site.place)), "tuple"),))
+    if factory and (getattr(factory, "name", "") == "set" or isinstance(factory, Class)):
+        first = Lazy(lambda: site.evaluator.call(factory, Arguments(), site))
+        return Record({}, site.place, rest=(Items((Unknown(), first), "tuple"),))
     made = site.evaluator.call(factory, Arguments(), site) if factory and "maxlen" in site.text else None
     if not (isinstance(made, Items) and made.items and isinstance(cap := made.items[0], Group)):
         return _dict(arguments.without(1), site)

@@ -27,13 +27,14 @@ from cachelint.model.values import (
     Value,
     force,
 )
-from cachelint.project.searches import occurs
+from cachelint.project.searches import all_matches, occurs
 from cachelint.syntax.graph import NO_NODE, LoopData, Op
 
 MAX_UNROLLED = 40
 MAX_PASSES = 120
 _REFUSAL = re.compile(r"([<>]=?) (\w+)(:\s+raise\b)?")
 _WALKS_BY_INDEX = re.compile(r"\w+ < len\([\w.]+\)")
+_GIVEN_TO_A_HOOK = re.compile(r"\n\s++(?:await )?(?!self\.)[\w.]++\((?!self\b)(\w++)\)")
 _TARGET = re.compile(r"for (\w+) in ")
 State = Callable[[int], Value]  # the value of each CARRIED node between two passes
 
@@ -283,7 +284,8 @@ def after_loop(site: Site) -> Value:
 
 
 def _attribute_after(before: Instance, name: str, loop: Site, after: Callable[[], Value]) -> Value | None:
-    if not may_write(loop.text, before, name):
+    is_handed_on = loop.operand_site(0).node.data in all_matches(_GIVEN_TO_A_HOOK, loop.text)
+    if not (is_handed_on or may_write(loop.text, before, name)):
         return before.lookup(name)
     made = after()
     return made.lookup(name) if isinstance(made, Instance) else before.lookup(name)

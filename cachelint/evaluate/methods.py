@@ -87,6 +87,8 @@ def call_method(owner: Value, name: str, arguments: Arguments, site: Site) -> Va
         return path_method(FilePath(owner, lambda: origins_of(owner), site), name, arguments, site)
     if found := environment_method(owner, name, arguments, site):
         return found
+    if name == "encode" and (given := arguments.get(0)) and usual_text(given) is None:
+        return None  # it is given no codec, so it is an embedding model's or a serialiser's
     if type(owner) in (Unknown, Opaque, Test) or (isinstance(owner, External) and _is_data(owner, name)):
         assert isinstance(owner, Unknown)
         return _of_unknown(owner, name, arguments, site)

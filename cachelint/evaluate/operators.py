@@ -15,7 +15,7 @@ from cachelint.evaluate.frames import Site
 from cachelint.evaluate.kinds import narrowed
 from cachelint.evaluate.latches import fills_a_latch, keeps_once_set
 from cachelint.evaluate.mappings import as_mapping, key_of, merged
-from cachelint.evaluate.merging import Fork, is_spliced, is_string, join
+from cachelint.evaluate.merging import MAX_OPTIONS, Fork, is_spliced, is_string, join
 from cachelint.evaluate.objects import (
     MISSING,
     Class,
@@ -200,12 +200,20 @@ def compare(site: Site) -> Value:
 
     def trace() -> tuple[Any, ...]:
         found = without_order(o for side in sides for o in (origins_of_test(side) or origins_of(side)))
+        if sign in ("in", "not in") and isinstance(right, Items):
+            found += _deciding_the_members(right)
         if sign not in _ORDERINGS and any(map(_is_names, sides)):
             return tuple(origin for origin in found if origin.change or origin.tag != Tag.PASS)
         is_setting = not any(origin.tag in (Tag.PASS, Tag.POSITION) for origin in found) and Const in map(type, sides)
         return found if is_setting else (*found, site.origin(None, tag=Tag.POSITION))
 
     return Test(trace, site.label, site.place)
+
+
+def _deciding_the_members(collection: Items) -> tuple[Origin, ...]:
+    """The origins of the tests that put members into a collection."""
+    choices = (item for item in collection.items[:MAX_OPTIONS] if type(item) is Choice and is_spliced(item))
+    return tuple(origin for choice in choices for origin in choice.origins)
 
 
 def one_of(site: Site) -> Value:

@@ -3,7 +3,7 @@
 import re
 
 from cachelint.evaluate.constants import number, truth, usual_text
-from cachelint.evaluate.frames import Site
+from cachelint.evaluate.frames import Frame, Site
 from cachelint.evaluate.objects import Arguments
 from cachelint.evaluate.sequences import last_few
 from cachelint.evaluate.window_sizes import LARGE_CAP
@@ -11,6 +11,7 @@ from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Change
 from cachelint.model.places import Place
 from cachelint.model.values import TRUE, Items, Record, Unknown, Value
+from cachelint.syntax.graph import Node, Op
 
 QUERY = "query"  # the kind of such a list, whose methods only fetch it
 _SQL = re.compile(r"order\s+by\b.*\bdesc\b.*\blimit\s+(\d*)", re.I | re.S)
@@ -40,6 +41,15 @@ def newest_rows(name: str, arguments: Arguments, site: Site) -> Value | None:
     if _STORED_TURNS.match(name) and (size := number(arguments.get(None, *spellings("row-limits")))):
         return _window(size, site)
     return None
+
+
+def query_behind(frame: Frame, method: Node) -> int | None:
+    """The call `cursor.execute(...)` whose rows a later `cursor.fetchall()` gives."""
+    cursor = frame.nodes[method.args[0]]
+    if cursor.op != Op.EFFECT or cursor.data != 0 or not method.data.startswith("fetch"):
+        return None
+    runner = frame.nodes[frame.nodes[cursor.args[1]].args[0]]
+    return cursor.args[1] if runner.data in spellings("query-runners") else None
 
 
 def _named(dotted: str, site: Site) -> Value:

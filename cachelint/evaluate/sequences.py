@@ -39,6 +39,7 @@ lazy from cachelint.evaluate.files import writes_to
 MAX_ITEMS = 2000
 _WHOLE_NUMBER = re.compile(r"(?:int|len)\(.*\)")
 _NEWEST_FIRST = re.compile(r"reversed\(|\[::-1\]\[")
+_PAST_THE_OPENING = ("[2:]", "[3:]", "[4:]")
 LENGTH = "#"  # in a symbol's path
 
 
@@ -322,7 +323,10 @@ def sliced(items: Run, lower: Value | None, upper: Value | None, site: Site, gua
 def _replaces_its_list(cut: Site) -> bool:
     """Code that lifts out the system message does so too, but to a list that is made anew for each request."""
     lifts_the_system = cut.text.endswith("[1:]") and cut.frame.code.sorts_by_role and not cut.text.startswith("self.")
-    return cut.is_assigned_to(cut.text.partition("[")[0]) and not lifts_the_system
+    name, text = cut.text.partition("[")[0], cut.frame.code.snippet.text
+    ahead = text[text.rfind("\n", 0, cut.node.start) + 1 : cut.node.start].lstrip()
+    keeps_its_opening = ahead.startswith(f"{name} = ") and ahead.endswith("] + ") and cut.text[-4:] in _PAST_THE_OPENING
+    return keeps_its_opening or (cut.is_assigned_to(name) and not lifts_the_system)
 
 
 def _first(items: Run, count: int) -> Run:

@@ -48,7 +48,7 @@ def index(site: Site) -> Value:
 
 
 def _picked_by(key: Unknown, element: Value, site: Site) -> Value:
-    """An element at a position that is drawn at random, or that the loop around a send counts up."""
+    """An element at a position that is drawn, that a search finds, or that the loop around a send counts up."""
     cause = site.operand_site(1).node.op
     if cause not in (Op.ELEMENT, Op.CARRIED, Op.CALL) or not isinstance(element, Unknown | Choice):
         return element
@@ -58,6 +58,8 @@ def _picked_by(key: Unknown, element: Value, site: Site) -> Value:
             return Unknown((origin._replace(assumption=assumption),), site.label, site.place)
         if origin.change == Change.COUNTER and origin.tag == Tag.PASS and isinstance(element, Unknown):
             return with_origin(element, origin._replace(change=Change.DATA))
+        if origin.tag == Tag.RETRIEVED:
+            element = with_origin(element, origin)
     return element
 
 

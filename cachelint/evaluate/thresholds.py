@@ -12,7 +12,7 @@ from cachelint.syntax.graph import Op
 _HOUR = 3600
 _MANY_TURNS = 10
 _MEASURED = re.compile(r"(?:[\w.]+\(|.* - )?(?P<name>[\w.]+)\)?")
-_CUTS = re.compile(r"(self\.\w+)(?:\[:\])? = .*\1\[-|del (self\.\w+)\[:")
+_CUTS = re.compile(r"(?<![\w.])(\w++\.[\w.]++)(?:\[:\])? = .*\1\[-|del (\w++\.[\w.]++)\[:")
 
 
 def branch_test(key: Hashable) -> Site | None:

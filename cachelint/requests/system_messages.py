@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.merging import each_option, identity
+from cachelint.evaluate.merging import Run, each_option, identity, is_spliced
 from cachelint.evaluate.objects import Instance, options_of
 from cachelint.evaluate.sequences import leaves, map_items
 from cachelint.evaluate.writers import CONSTRUCTORS
@@ -53,7 +53,8 @@ def body_around(site: Site) -> Record | None:
     for node in reversed(holders):
         value = site.evaluator.effort.glance(partial(frame.value, node), STEPS_FOR_THE_LIST)
         if value is None:
-            return Record({"messages": Items((message, *_unread_rest(frame.at(holders[0]))))})
+            rest = _rest_for_any_caller(site, node) or _unread_rest(frame.at(holders[0]))
+            return Record({"messages": Items((message, *rest))})
         for whole in options_of(value):
             if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
                 return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})
@@ -93,6 +94,18 @@ def _joins_a_kept_list(message: Site) -> bool:
         if method.node.op == Op.ATTR and opens_with(method.node.data, "addition"):
             return method.node.data != "append" or method.operand_site(0).node.op == Op.ATTR
     return False
+
+
+def _rest_for_any_caller(made: Site, holder: int) -> Run:
+    """The runs of turns behind a message with no caller known, where what one passes is too much work to read."""
+    function, frame = made.frame.function, made.frame
+    entry = made.evaluator.entry_frame(function) if function and frame.caller and not function.closure else None
+    whole = entry.memo.get(holder) if entry else None
+    if entry is None or not isinstance(whole, Items):
+        return ()
+    first, *rest = whole.items or (whole,)
+    opens = any(_is_form_of(leaf, entry.at(made.index)) for leaf in leaves((first,)))
+    return map_items(tuple(filter(is_spliced, rest)), partial(_as_message, site=made)) if opens else ()
 
 
 def _unread_rest(holder: Site) -> tuple[Value, ...]:

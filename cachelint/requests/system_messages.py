@@ -13,8 +13,6 @@ from cachelint.model.values import Choice, Const, Count, Group, Items, Record, T
 from cachelint.project.searches import occurs
 from cachelint.requests.measuring import is_only_measured
 from cachelint.requests.schedules import called_name
-from cachelint.requests.sends import conversation
-from cachelint.requests.turn_prompts import is_made_for_each_turn
 from cachelint.requests.variants import Picker
 from cachelint.requests.walking import Walker, Within
 from cachelint.syntax.graph import NO_NODE, Op
@@ -58,8 +56,7 @@ def body_around(site: Site) -> Record | None:
         for whole in options_of(value):
             if isinstance(whole, Items) and any(_is_form_of(leaf, site) for leaf in leaves(whole.items)):
                 return Record({"messages": Items(map_items(whole.items, lambda item: _as_message(item, site)))})
-    alone = Items((message,))
-    return Record({"messages": conversation(alone, site) if is_made_for_each_turn(site) else alone})
+    return Record({"messages": Items((message,))})
 
 
 def _is_an_event(message: Site) -> bool:

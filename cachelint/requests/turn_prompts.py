@@ -2,21 +2,22 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
 from itertools import islice
 
 from cachelint.evaluate.callers import is_reached
 from cachelint.evaluate.frames import Site
-from cachelint.evaluate.guards import tests_in
+from cachelint.evaluate.guards import depends_on_the_history, lists_added_after
 from cachelint.evaluate.objects import Function
 from cachelint.evaluate.origins import has_state
 from cachelint.evaluate.sequences import leaves
 from cachelint.evaluate.spots import Route
 from cachelint.evaluate.writers import CONSTRUCTORS
-from cachelint.knowledge.names import mentions, opens_with
+from cachelint.knowledge.names import ends_with, is_named, mentions, opens_with
 from cachelint.knowledge.sdks import body_keys
+from cachelint.knowledge.spellings import spellings
 from cachelint.model.cadence import Cadence
 from cachelint.model.values import Group, Record
+from cachelint.project.searches import all_matches
 from cachelint.requests.assembly import Submission
 from cachelint.requests.roles import role_of
 from cachelint.requests.schedules import called_name
@@ -26,20 +27,13 @@ from cachelint.syntax.graph import Op
 
 MAX_ROUTES = 8
 MAX_CALLERS = 4
-_TAKES_A_MESSAGE = re.compile(r"[(,]\s*message\s*[:,)=]")
 _STEPS = 300
-_TAKES_A_HISTORY = re.compile(r"[(,]\s*\w*history\s*[:,)=]")
-_ADDS_A_TURN = re.compile(r"(?:history|messages)\.append\(")
-_HAS_EARLIER_TURNS = re.compile(r"history|session\b|conversation")
-
-
-def is_made_for_each_turn(prompt: Site) -> bool:
-    """A caller that is given the user's message builds it, whatever the history holds, and then adds that history."""
-    return any(map(_then_passes_a_history, _calls_on_any_turn(prompt)))
+_PARAMETER = re.compile(r"[(,]\s*(\w+)\s*(?=[:,)=])")
+_APPEND = re.compile(r"""(?<!\w)(\w++)\.append\((\s*\{\s*["']role["'])?""")
 
 
 def is_built_for_each_turn(route: Route, prompt: Site) -> bool:
-    """The same by looser signs, on this route or a longer one. The prompt is not read again, so this is cheap."""
+    """By the signs of a caller on this route or a longer one. The prompt is not read again, so this is cheap."""
     callers = prompt.evaluator.callers
     pending = deque([route])
     for _ in range(MAX_ROUTES):
@@ -71,9 +65,9 @@ def _calls_on_any_turn(prompt: Site) -> list[Site]:
         function = call.frame.function
         if function is None or call.node.op != Op.CALL or _runs_seldom(function) or not is_reached(call):
             break
-        if called_name(call) == "Thread":
+        if called_name(call) in spellings("threads"):
             break  # a job in the background has a conversation of its own
-        if any(mentions(test.text, "messages") for test in tests_in(call.frame, call.node.guard)):
+        if depends_on_the_history(call):
             break
         if is_in_a_command(call.frame.code.outline, call.frame.code.snippet.source_offset(call.node.start)):
             break
@@ -81,38 +75,23 @@ def _calls_on_any_turn(prompt: Site) -> list[Site]:
     return calls
 
 
-def _is_asked(call: Site) -> bool:
-    header = call.frame.function.header if call.frame.function else ""
-    return mentions(header, "question") or _TAKES_A_MESSAGE.search(header) is not None
-
-
-def _then_passes_a_history(call: Site) -> bool:
-    lists = list(_lists_added_after(call))
-    return (_is_asked(call) and any(map(_is_named_as_a_history, lists))) or any(map(_gains_replies, lists))
-
-
 def _serves_a_turn(call: Site) -> bool:
+    """Whether a caller is given earlier turns, adds one on each pass, or answers a user and has some at hand."""
     function = call.frame.function
     assert function is not None
-    loop = call.frame.at(call.frame.scope).text if call.frame.parent else ""
-    if _TAKES_A_HISTORY.search(function.header) or (loop.startswith(("while", "for _")) and _ADDS_A_TURN.search(loop)):
+    parameters = all_matches(_PARAMETER, function.header)
+    if any(ends_with(name, "given-history") for name in parameters) or _adds_a_turn_on_each_pass(call):
         return True
-    is_asked = _is_asked(call) or "user_message" in function.source
-    return is_asked and _HAS_EARLIER_TURNS.search(function.source) is not None
+    is_asked = mentions(function.header, "question") or any(is_named(name, "asked") for name in parameters)
+    if (is_asked or mentions(function.source, "user-message")) and mentions(function.source, "earlier-turns"):
+        return True
+    return any(map(_gains_replies, lists_added_after(call)))
 
 
-def _lists_added_after(call: Site) -> Iterator[Site]:
-    for node in call.frame.nodes[call.index :]:
-        is_sum = node.op == Op.BINARY and node.data[0] == "+"
-        if is_sum or node.op == Op.STAR or (node.op == Op.MUTATE and node.data[0] == "extend"):
-            added = call.frame.at(node.args[-1])
-            added = added.operand_site(0) if added.node.op == Op.USE else added
-            yield from [added] if added.node.op in (Op.PARAMETER, Op.ATTR, Op.FREE, Op.CARRIED) else ()
-
-
-def _is_named_as_a_history(added: Site) -> bool:
-    name = added.node.data
-    return isinstance(name, str) and name.endswith("history")
+def _adds_a_turn_on_each_pass(call: Site) -> bool:
+    loop = call.frame.at(call.frame.scope).text if call.frame.parent else ""
+    appends = _APPEND.findall(loop) if loop.startswith(("while", "for _")) else ()
+    return any(has_a_role or mentions(name, "messages") for name, has_a_role in appends)
 
 
 def _gains_replies(added: Site) -> bool:

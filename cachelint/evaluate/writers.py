@@ -26,7 +26,7 @@ _LONGEST_OWNER = 200  # characters between a `del` and the name
 _HANDED_ON = re.compile(r"self\.(\w+)(?=\.\w+\(|[,)])")
 _INTO_A_MEMBER = re.compile(rf"self\.(\w+)(?:\.\w+)+(?:{_EDIT}| = )")
 _WALKED = re.compile(r"self\.(\w+)(?:(?:\[[-\w:]*\])?:|\[-?\d\]|\])\n")
-_ALIAS = re.compile(r" (\w++)(?:: [^=\n]++=| =) (self\.[\w.]++)[ #]*+\n")
+_ALIAS = re.compile(r"([ \t]\w++)(?:: [^=\n]++=| =) (self\.[\w.]++)[ #]*+\n")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
 OWN_CALL = re.compile(r"self\.(\w+)\(")
 _CALLS_DEEP = 2
@@ -66,9 +66,10 @@ def writers_of(cls: Class, name: str) -> list[Function]:
 def _write_through_an_alias(function: Function, name: str) -> tuple[int, int] | None:
     """Where `turns` is edited after `turns = self.log`, as offsets into the module."""
     code, statement = function.scope.outline.code, function.statement
+    # An alias comes with the blank before it, which may be a tab.
     for alias, held in _ALIAS.findall(function.source) if f"= {name}" in function.source else ():
-        if held == name and (at := find_write(code, " " + alias, statement.header, statement.end, rebinding=False)):
-            return at + 1, at + 1 + len(alias)
+        if held == name and (at := find_write(code, alias, statement.header, statement.end, rebinding=False)):
+            return at + 1, at + len(alias)
     return None
 
 

@@ -62,6 +62,7 @@ class Evaluator:
         self.loaded: set[str] = set()  # the files that the code reads
         self.clearings: set[bool] = set()  # for the places that take a marker off: whether off every element
         self.trims_markers = False  # one of those places spares the last few
+        self.enum_members: set[Value] = set()  # each is held as its value, but may not be sortable as that is
         self._scopes: dict[object, Scope] = {}
         self._parsed: dict[tuple[str, int], tuple[Code, Graph] | None] = {}
         self._sites: dict[tuple[Hashable, int], int] = {}

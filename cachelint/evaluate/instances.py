@@ -66,7 +66,7 @@ def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Va
         if inherits(cls, *spellings("dict-classes")):
             return arguments.keywords(site.place)
         if inherits(cls, "Enum"):
-            return arguments.get(0) or derived(site)
+            return _as_a_member(arguments.get(0) or derived(site), site)
         if cls.label.endswith("Template") and "{{" in _opening_text(first := arguments.get(0)) and first:
             return Template(first, True)
         if bases := outside_bases(cls):
@@ -83,6 +83,11 @@ def instantiate(cls: Class, arguments: Arguments | None, site: Site, outside: Va
     for name in (*CONSTRUCTORS, *(model_validators(cls) if arguments else ())):
         built = _constructed(built, cls, name, arguments if name == "__init__" else Arguments(), site)
     return built
+
+
+def _as_a_member(value: Value, site: Site) -> Value:
+    site.evaluator.enum_members.add(value)
+    return value
 
 
 def _opening_text(value: Value | None) -> str:
@@ -238,7 +243,9 @@ def _of_namespace(owner: Module | Class | Super, name: str, site: Site) -> Value
     if isinstance(owner, Class):
         found = member(owner, name)
         if isinstance(found, External) and found.name == "enum.auto()":
-            return Const(name.lower(), found.place)  # as in a `StrEnum`; in any other it need only be distinct
+            found = Const(name.lower(), found.place)  # as in a `StrEnum`; in any other it need only be distinct
+        if found and is_string(found) and inherits(owner, "Enum", "Flag"):
+            _as_a_member(found, site)
         is_bound = isinstance(found, Function) and "classmethod" in found.decorators
         return Bound(found, Arguments([owner])) if is_bound else _inherited(owner, name, found, site)
     receiver = owner.receiver

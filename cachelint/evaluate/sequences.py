@@ -94,7 +94,9 @@ def _in_set_order(value: Items, site: Site) -> Run:
     if not members or (is_plain and len(members) < 2) or all(map(_is_integer, members)):
         return value.items
     made = (Step(value.place, "the set is made here"),) if value.place and value.place != site.place else ()
-    edit = Edit(EditKind.SORT_STRINGS, site.place) if site.node.op == Op.USE and all(map(is_string, members)) else None
+    is_sortable = site.node.op == Op.USE and all(map(is_string, members))
+    key = "" if site.evaluator.enum_members.isdisjoint(members) else "str"
+    edit = Edit(EditKind.SORT_STRINGS, site.place, key) if is_sortable else None
     origin = site.origin(Change.SET_ORDER, Cadence.PROCESS)._replace(via=made, edit=edit)
     return (Group(unordered(value.items), Count.ONCE, (origin,)),)
 

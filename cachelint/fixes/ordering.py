@@ -63,9 +63,8 @@ def sort_strings(node: cst.BaseExpression, site: Site) -> cst.BaseExpression:
 
 
 def _sorted_strings(node: cst.BaseExpression, site: Site) -> cst.Call:
-    """The analysis holds a member of an enum as its value, but the members themselves cannot be compared."""
-    if site.may_hold_enums and _callee(site.parent) != "join":
-        return with_keyword(_sorted(node, site), "key", cst.Name("str"))
+    if site.edit.argument and _callee(site.parent) != "join":  # which only takes strings
+        return with_keyword(_sorted(node, site), "key", cst.Name(site.edit.argument))
     return _sorted(node, site)
 
 

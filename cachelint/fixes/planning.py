@@ -2,10 +2,9 @@
 
 import os
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from importlib.util import decode_source
 from typing import NamedTuple
 
@@ -13,15 +12,12 @@ import libcst as cst
 
 from cachelint.engine.interpreter import on_deep_stack, tuned
 from cachelint.engine.review import Review
-from cachelint.engine.suppressions import paths_of
 from cachelint.fixes.rewriting import Task, parse_module, rewrite
 from cachelint.fixes.safety import is_fixable, is_safe
-from cachelint.model.findings import EditKind, Finding, Severity
-from cachelint.project.sources import is_module
+from cachelint.model.findings import Finding, Severity
 from cachelint.project.workspace import Workspace
 
 _MOST_ANALYSES = 200
-_PLAIN_ENUM = re.compile(r"class (\w+)\((?:enum\.)?Enum\)")
 
 
 class FileFix(NamedTuple):
@@ -89,7 +85,7 @@ class _Planner:
         by_file: dict[str, dict[Task, list[Finding]]] = {}
         for finding in batch:
             assert finding.edit
-            task = Task(finding.edit, apis.get(finding.send, ""), self._may_hold_enums(finding))
+            task = Task(finding.edit, apis.get(finding.send, ""))
             by_file.setdefault(finding.edit.place.path, {}).setdefault(task, []).append(finding)
         contents, edited = {}, []
         for path, tasks in by_file.items():
@@ -100,17 +96,6 @@ class _Planner:
                 contents[path] = content
                 edited += [finding for task in done for finding in tasks[task]]
         return contents, edited
-
-    def _may_hold_enums(self, finding: Finding) -> bool:
-        if not (finding.edit and finding.edit.kind is EditKind.SORT_STRINGS):
-            return False
-        lines = (line for path in paths_of(finding) for line in self.review.texts.lines(path))
-        return any(name in line for line in lines for name in self._enums)
-
-    @cached_property
-    def _enums(self) -> set[str]:
-        modules = filter(is_module, self.review.workspace.files)
-        return {name for path in modules for name in _PLAIN_ENUM.findall("\n".join(self.review.texts.lines(path)))}
 
     def _adopt(self, contents: dict[str, bytes], edited: Sequence[Finding]) -> bool:
         workspace = self.review.workspace

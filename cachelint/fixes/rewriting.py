@@ -39,7 +39,6 @@ _FAILURES = (
 class Task(NamedTuple):
     edit: Edit
     api: str = ""
-    may_hold_enums: bool = False
 
 
 class Rewritten(NamedTuple):
@@ -151,7 +150,7 @@ def _replacement(
     parent = next(outer for outer in reversed(path[:-1]) if not isinstance(outer, cst.Arg | cst.Element))
     inner = source.path_to(edit.inner)[-1] if edit.inner and edit.inner.path == edit.place.path else None
     in_f_string = any(isinstance(outer, cst.FormattedString) for outer in path[:-1])
-    site = Site(edit, task.api, source.module, parent, inner, in_f_string, imported, task.may_hold_enums)
+    site = Site(edit, task.api, source.module, parent, inner, in_f_string, imported)
     if edit.kind is not EditKind.SPLIT_BLOCK:
         return path, _REWRITES[edit.kind](node, site)
     if not isinstance(parent, cst.List):

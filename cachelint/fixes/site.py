@@ -16,4 +16,3 @@ class Site(NamedTuple):
     inner: cst.CSTNode | None
     in_f_string: bool
     imported: Callable[[str], cst.Module | None]  # a module of the project, by the name in an import
-    may_hold_enums: bool

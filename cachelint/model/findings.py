@@ -27,7 +27,7 @@ class EditKind(StrEnum):
 
     SORT_KEYS = "sort-keys"  # the dumps call; the argument is its qualified name
     REORDER_KEYS = "reorder-keys"  # the same, where the project has chosen their order
-    SORT_STRINGS = "sort-strings"  # an expression, known to hold strings or paths, whose order is taken
+    SORT_STRINGS = "sort-strings"  # strings or paths whose order is taken; the argument is a key to sort by
     SORT_TOOLS = "sort-tools"  # the expression given as the tool list
     ADD_BREAKPOINT = "add-breakpoint"  # the send; the argument is "conversation" or "system"
     SPLIT_BLOCK = "split-block"  # the marked block's dict; `inner` is the changing expression in its text

@@ -70,6 +70,23 @@ def test_the_finding_goes_and_a_second_pass_changes_nothing(project, source, rul
     assert project.read("app.py") == fixed
 
 
+@pytest.mark.parametrize(
+    ("ports", "written"),
+    [
+        ('class Port(Kind):\n    A = "a"\n    B = "b"\nPORTS = {Port.A, Port.B}', "sorted(PORTS, key=str)"),
+        ("class Port(Kind):\n    A = auto()\n    B = auto()\nPORTS = {Port.A, Port.B}", "sorted(PORTS, key=str)"),
+        ('class Port(Kind):\n    A = "a"\n    B = "b"\nPORTS = {Port("a"), Port("b")}', "sorted(PORTS, key=str)"),
+        ('class Port(Enum):\n    A = "a"\nPORTS = {"Oban", "Mull"}', "sorted(PORTS)"),
+    ],
+    ids=["inherited", "automatic", "called", "unrelated"],
+)
+def test_a_sort_gets_a_key_only_for_members_of_an_enum(project, ports, written):
+    setup = f"from enum import Enum, auto\nclass Kind(Enum):\n    pass\n{ports}\n"
+    project.write({"app.py": program(marked('", ".join(str(port) for port in PORTS) + RULES'), setup=setup)})
+    project.run("--fix", status=0)
+    assert written in project.read("app.py")
+
+
 def test_keys_in_an_order_that_the_project_chose_are_sorted_only_on_request(project):
     source = program(marked("RULES + json.dumps(FORM)"), setup='FORM = {"reasons": "...", "answer": "..."}\n')
     project.write({"app.py": source})

@@ -30,7 +30,9 @@ def table_writes(method: str, arguments: Arguments, call: Site) -> tuple[Origin,
     found = []
     for sibling in methods_of(reader.owner) if reader.owner else reader.scope.functions:
         outline, statement = sibling.scope.outline, sibling.statement
-        if at := write.search(outline.text, statement.start, statement.end):
+        writes = write.finditer(outline.text, statement.start, statement.end)
+        # A reader that deletes only evicts, and new rows are another function's doing.
+        if at := next((one for one in writes if sibling is not reader or one[0][:6].lower() != "delete"), None):
             assumption = f"`{sibling.name}` changes the rows of `{query[1]}` that are read"
             place = outline.place(*at.span())
             found.append(Origin(Change.STATE, place, query[1], sibling, assumption=assumption, tag=Tag.STORED))

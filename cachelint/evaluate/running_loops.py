@@ -27,7 +27,7 @@ from cachelint.model.values import (
     force,
 )
 from cachelint.project.sources import is_module
-from cachelint.syntax.graph import NO_NODE, Op, edit_behind
+from cachelint.syntax.graph import NO_NODE, YIELDED, Op, edit_behind
 
 MAX_CELL = 2000  # characters; a longer text is a prompt of its own
 _PLAIN = ("Unknown", "Opaque", "Position", "External", "FilePath")
@@ -62,6 +62,8 @@ def running_pass(frame: Frame, loop: int) -> Frame:
 
     def growth(index: int) -> Growth:
         node = frame.nodes[index]
+        if node.data == YIELDED:  # no pass can read what the earlier ones yielded
+            return Growth(Count.MANY, ())
         changed = frame.at(edit_behind(frame.nodes, node.args[1])) if node.args[1] != NO_NODE else site
         return Growth(Count.MANY, (Origin(Change.STATE, changed.place, node.data, steady, tag=Tag.PASS),))
 

@@ -51,7 +51,9 @@ def refreshed(page: str) -> str:
         "One cause gives one finding, from the first of these that fits:",
         ", ".join(PRECEDENCE) + ".",
         "Sends that share one body make one CL203 or CL204 finding, and values that enter one line of a prompt\n"
-        "make one CL101 finding. Its trace names the others.",
+        "make one CL101 finding. Two cuts of one history in the file that sends it make one CL302 finding. A CL101,\n"
+        "CL102 or CL301 finding that stands on the trace of another of its rule is folded into that one. Each trace\n"
+        "names the other places.",
     ]
     return "\n\n".join(sections) + "\n"
 
